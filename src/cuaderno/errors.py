@@ -1,0 +1,64 @@
+"""What can go wrong, as one-line messages that name the cause and the mend."""
+
+import importlib.util
+import json
+import warnings
+from pathlib import Path
+
+_EXTRA_MODULES = {
+    "local": ("torch", "transformers"),
+    "gguf": ("llama_cpp",),
+    "claude": ("anthropic", "genai_prices"),
+}
+
+
+class CuadernoError(Exception):
+    """A failure that the user can act on. The command prints it as one line, with no traceback."""
+
+
+class InputError(CuadernoError, ValueError):
+    """An argument, a setting or a file is not acceptable."""
+
+
+class MissingExtraError(CuadernoError, ImportError):
+    """An optional part of the package is not installed."""
+
+
+class Notice(UserWarning):
+    """Something that the user should know, though the work went on."""
+
+
+def notify(message: str) -> None:
+    warnings.warn(message, Notice, stacklevel=3)
+
+
+def has_extra(extra: str) -> bool:
+    return all(importlib.util.find_spec(module) for module in _EXTRA_MODULES[extra])
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    if not has_extra(extra):
+        raise MissingExtraError(f"{purpose} needs the [{extra}] extra. Run: {_install_command(extra)}")
+
+
+def _install_command(extra: str) -> str:
+    """The package is not on PyPI, so the command names the place that it was installed from."""
+    import sys
+    from importlib.metadata import distribution
+    from urllib.parse import urlparse
+    from urllib.request import url2pathname
+
+    origin = json.loads(distribution("cuaderno-vivo").read_text("direct_url.json") or "{}")
+    url = origin.get("url", "")
+    if vcs := origin.get("vcs_info"):
+        target = f'"cuaderno-vivo[{extra}] @ {vcs["vcs"]}+{url}@{vcs["commit_id"]}"'
+    elif origin.get("dir_info", {}).get("editable"):
+        target = f'-e "{Path(url2pathname(urlparse(url).path))}[{extra}]"'
+    elif url:
+        target = f'"cuaderno-vivo[{extra}] @ {url}"'
+    else:
+        target = f'"cuaderno-vivo[{extra}]"'  # already installed, so pip adds only the extra's packages
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    if importlib.util.find_spec("pip"):
+        return f"{python} -m pip install {target}"
+    return f"uv pip install --python {python} {target}"

@@ -1,0 +1,1 @@
+"""Summaries, titles and answers from a person's notes, each checked against the note."""

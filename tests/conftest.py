@@ -1,0 +1,36 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path, monkeypatch):
+    """No test sees the developer's data, keys or language."""
+    for name in list(os.environ):
+        if name.startswith(("ANTHROPIC_", "OPENAI_", "CUADERNO_")) and not name.startswith("CUADERNO_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("CUADERNO_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("CUADERNO_LANG", "en")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def cuaderno():
+    """Runs the command in this process: `cuaderno("generate", "--json").stdout`."""
+    from click.testing import CliRunner
+
+    from cuaderno.cli.app import app
+
+    def run(*arguments, input=None):
+        return CliRunner().invoke(app, [str(word) for word in arguments], input=input, catch_exceptions=False)
+
+    return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A skipped test is a failure: `make test` leaves tests out by their marker instead."""
+    report = yield
+    if report.skipped:
+        report.outcome = "failed"
+    return report
