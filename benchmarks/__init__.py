@@ -1,0 +1,1 @@
+"""Measurements, each beside its peer or its floor. Run one with `python -m benchmarks.NAME`."""

@@ -1,0 +1,89 @@
+"""What a sampler setting is: its kind, its range, its help, and the check of a value against them."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any, Literal
+
+from cuaderno.errors import InputError
+
+_LARGEST_ID = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class Control:
+    en: str
+    es: str
+    kind: Literal["number", "integer", "ids", "bias", "stages"] = "number"
+    low: float = 0
+    high: float = math.inf
+    above_low: bool = False  # `low` itself is not allowed
+    slider: tuple[float, float, float] = (0, 1, 0.01)  # the useful part of the range, and its step
+    stage: str | None = None  # the function in filters.py that this setting turns on
+    history: bool = False  # it is a penalty, so it needs the tokens so far
+    needs: tuple[str, ...] = ()  # a companion: it means nothing without one of these
+    fallback: float | None = None  # a companion's value when it is not given
+    common: bool = False  # shown before the rest
+
+    @property
+    def range(self) -> str:
+        kind = "a whole number" if self.kind == "integer" else "a number"
+        if self.high < math.inf:
+            return f"{kind} from {self.low:g} to {self.high:g}"
+        if self.low == -math.inf:
+            return "a finite number"
+        return f"{kind} above {self.low:g}" if self.above_low else f"{kind}, {self.low:g} or more"
+
+    def checked(self, name: str, value: Any) -> Any:
+        """`value` in its plain, immutable form."""
+        if self.kind == "bias":
+            return Bias(value)
+        if self.kind in ("ids", "stages"):
+            if isinstance(value, str) or not isinstance(value, Iterable):
+                raise InputError(f"{name} must be a list of {self.kind}; got {value!r}")
+            return tuple(_token_id(name, item) for item in value) if self.kind == "ids" else tuple(value)
+        whole = self.kind == "integer"
+        valid = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+        valid = valid and abs(value) < 1.7e308 and self.low <= value <= self.high
+        if not valid or (self.above_low and value == self.low):
+            raise InputError(f"{name} must be {self.range}; got {value!r}")
+        return int(value) if whole else float(value)
+
+
+def setting(en: str, es: str, default: Any = None, **details: Any) -> Any:
+    """A dataclass field that carries its `Control`."""
+    return field(default=default, metadata={"control": Control(en, es, **details)})
+
+
+class Bias(Mapping[int, float]):
+    """A mapping that cannot change, so that a sampler stays frozen and hashable."""
+
+    def __init__(self, values: Mapping[Any, Any]) -> None:
+        if not isinstance(values, Mapping):
+            raise InputError(f"logit_bias must map token ids to numbers; got {values!r}")
+        for token, value in values.items():
+            if not isinstance(value, Real) or not value < math.inf:
+                raise InputError(f"logit_bias for id {token!r} must be a number or -inf; got {value!r}")
+        self._values = {_token_id("logit_bias", token): float(value) for token, value in values.items()}
+
+    def __getitem__(self, token: int) -> float:
+        return self._values[token]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._values.items()))
+
+    def __repr__(self) -> str:
+        return repr(self._values)
+
+
+def _token_id(name: str, value: Any) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or not 0 <= int(value) <= _LARGEST_ID:
+        raise InputError(f"{name} takes token ids, whole numbers from 0 up; got {value!r}")
+    return int(value)

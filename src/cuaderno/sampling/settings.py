@@ -1,0 +1,190 @@
+"""The sampler's fields, each with its range and its help in English and Spanish.
+
+Validation, the command's flags, the explorer's sliders and the reference page all come from here.
+This module imports neither Numba nor NumPy, so that `--help` is quick.
+"""
+
+import dataclasses
+import math
+from collections import namedtuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from cuaderno.errors import InputError
+from cuaderno.sampling.controls import Bias, Control, setting
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "stable": {"min_p": 0.1, "max_entropy": 0.5},
+    "creative": {"temperature": 1.3, "min_p": 0.02, "max_entropy": 4.0},
+}
+_COUNTED = ("repetition_penalty", "frequency_penalty", "presence_penalty")
+
+
+# fmt: off
+@dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
+class Settings:
+    """The stages run in the order of these fields, unless `order` says otherwise."""
+
+    logit_bias: Mapping[int, float] | None = setting(
+        "Adds a value to a token's logit; -inf bans the token.",
+        "Suma un valor al logit de un token; -inf lo prohíbe.",
+        kind="bias")
+    repetition_penalty: float | None = setting(
+        "Divides a seen token's logit by this, or multiplies it if negative.",
+        "Divide por esto el logit de un token ya visto, o lo multiplica si es negativo.",
+        above_low=True, slider=(1, 2, 0.01), history=True)
+    frequency_penalty: float | None = setting(
+        "Taken from a token's logit for each time it was seen.",
+        "Se resta al logit de un token por cada vez que ha salido.",
+        low=-math.inf, slider=(0, 2, 0.05), history=True)
+    presence_penalty: float | None = setting(
+        "Taken once from the logit of each token seen.",
+        "Se resta una vez al logit de cada token ya visto.",
+        low=-math.inf, slider=(0, 2, 0.05), history=True)
+    penalty_window: int | None = setting(
+        "How many of the latest tokens those three penalties see; all, unless given.",
+        "Cuántos de los últimos tokens ven esas tres penalizaciones; todos, si no se indica.",
+        kind="integer", low=1, slider=(1, 256, 1), needs=_COUNTED)
+    no_repeat_ngram: int | None = setting(
+        "Bans a token that would repeat a run of this many tokens.",
+        "Prohíbe el token que repetiría una secuencia de este largo.",
+        kind="integer", low=1, slider=(1, 8, 1), history=True)
+    dry_multiplier: float | None = setting(
+        "DRY: what a token loses for extending a repeat.",
+        "DRY: lo que pierde un token por alargar una repetición.",
+        slider=(0, 3, 0.05), history=True)
+    dry_base: float | None = setting(
+        "DRY: how fast that loss grows with the repeat's length.",
+        "DRY: cuánto crece esa pérdida con el largo de la repetición.",
+        low=1, slider=(1, 4, 0.05), needs=("dry_multiplier",), fallback=1.75)
+    dry_allowed_length: int | None = setting(
+        "DRY: the length from which a repeat is penalised.",
+        "DRY: el largo a partir del cual se penaliza una repetición.",
+        kind="integer", low=1, slider=(1, 10, 1), needs=("dry_multiplier",), fallback=2)
+    dry_breakers: Sequence[int] | None = setting(
+        "DRY: ids that no repeat spans and that are never penalised.",
+        "DRY: ids que cortan toda repetición y nunca se penalizan.",
+        kind="ids", needs=("dry_multiplier",))
+    temperature: float = setting(
+        "Divides the logits: lower is surer, higher is more varied, 0 is greedy.",
+        "Divide los logits: más baja es más segura, más alta es más variada, 0 es voraz.",
+        default=1.0, slider=(0, 3, 0.05), stage="temperature", common=True)
+    temperature_range: float | None = setting(
+        "Lets the temperature move this far: up when the model doubts, down when it is sure.",
+        "Deja que la temperatura se mueva tanto: sube si el modelo duda y baja si está seguro.",
+        slider=(0, 2, 0.05), stage="temperature")
+    temperature_exponent: float | None = setting(
+        "Bends how doubt moves the temperature.",
+        "Curva el modo en que la duda mueve la temperatura.",
+        slider=(0.1, 4, 0.1), needs=("temperature_range",), fallback=1)
+    top_n_sigma: float | None = setting(
+        "Keeps the logits within this many deviations of the largest.",
+        "Conserva los logits a no más de estas desviaciones del mayor.",
+        slider=(0, 5, 0.1), stage="top_n_sigma")
+    top_k: int | None = setting(
+        "Keeps the k most likely tokens.",
+        "Conserva los k tokens más probables.",
+        kind="integer", low=1, slider=(1, 100, 1), stage="top_k", common=True)
+    top_p: float | None = setting(
+        "Keeps the fewest likeliest tokens whose probabilities add up to this.",
+        "Conserva los tokens más probables hasta sumar esta probabilidad.",
+        high=1, stage="top_p", common=True)
+    min_p: float | None = setting(
+        "Keeps the tokens with at least this share of the largest probability.",
+        "Conserva los tokens con al menos esta fracción de la probabilidad mayor.",
+        high=1, stage="min_p", common=True)
+    typical_p: float | None = setting(
+        "Keeps the tokens whose surprise is nearest the entropy, up to this mass.",
+        "Conserva los tokens de sorpresa más cercana a la entropía, hasta esta masa.",
+        high=1, stage="typical_p")
+    epsilon: float | None = setting(
+        "Keeps the tokens with at least this probability.",
+        "Conserva los tokens con al menos esta probabilidad.",
+        high=1, slider=(0, 0.2, 0.0005), stage="epsilon")
+    eta: float | None = setting(
+        "Like epsilon, with a bar that drops when the entropy is high.",
+        "Como epsilon, con un listón que baja cuando la entropía es alta.",
+        high=1, slider=(0, 0.2, 0.0005), stage="eta")
+    xtc_probability: float | None = setting(
+        "XTC: how often the obvious choices are dropped, all but the least likely.",
+        "XTC: con qué frecuencia se quitan las opciones obvias, salvo la menos probable.",
+        high=1, stage="xtc")
+    xtc_threshold: float | None = setting(
+        "XTC: the probability from which a choice is obvious.",
+        "XTC: la probabilidad a partir de la cual una opción es obvia.",
+        high=1, slider=(0, 0.5, 0.01), needs=("xtc_probability",), fallback=0.1)
+    mirostat_tau: float | None = setting(
+        "Mirostat 2: steers the text toward this surprise, in bits per token.",
+        "Mirostat 2: lleva el texto hacia esta sorpresa, en bits por token.",
+        slider=(0, 10, 0.1), stage="mirostat")
+    mirostat_eta: float | None = setting(
+        "Mirostat 2: how fast it corrects.",
+        "Mirostat 2: con qué rapidez corrige.",
+        needs=("mirostat_tau",), fallback=0.1)
+    max_entropy: float | None = setting(
+        "A ceiling in bits: cools any step that has more entropy than this.",
+        "Un techo en bits: enfría todo paso que tenga más entropía.",
+        slider=(0, 8, 0.05), stage="max_entropy", common=True)
+    min_keep: int = setting(
+        "No cut keeps fewer tokens than this.",
+        "Ningún corte deja menos tokens que estos.",
+        default=1, kind="integer", low=1, slider=(1, 20, 1))
+    order: Sequence[str] | None = setting(
+        "The stages to run first; the rest follow in their usual order.",
+        "Las etapas que van primero; las demás siguen en su orden habitual.",
+        kind="stages")
+    # fmt: on
+
+    def __post_init__(self) -> None:
+        for name, control in CONTROLS.items():
+            value = getattr(self, name)
+            object.__setattr__(self, name, DEFAULTS[name] if value is None else control.checked(name, value))
+            if value is not None and control.needs and all(getattr(self, n) is None for n in control.needs):
+                raise InputError(f"{name} does nothing without {' or '.join(control.needs)}")
+        for position, stage in enumerate(order := self.order or ()):
+            if stage not in MOVABLE_STAGES:
+                raise InputError(f"order has no stage {stage!r}; it takes {', '.join(MOVABLE_STAGES)}")
+            if stage in order[:position]:
+                raise InputError(f"order names {stage!r} twice")
+
+    @classmethod
+    def preset(cls, name: str, **overrides: Any) -> Self:
+        """`"stable"` for one right answer, `"creative"` for many different ones."""
+        if name not in PRESETS:
+            raise InputError(f"there is no preset {name!r}; choose {' or '.join(PRESETS)}")
+        return cls(**PRESETS[name] | overrides)
+
+    def replace(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The settings that differ from pure sampling; as keywords, they make the same sampler."""
+        given = {name: getattr(self, name) for name in CONTROLS if getattr(self, name) != DEFAULTS[name]}
+        return {name: dict(value) if isinstance(value, Bias) else value for name, value in given.items()}
+
+    def value(self, name: str) -> Any:
+        """A setting, or the value that a companion has when it is not given."""
+        given = getattr(self, name)
+        return CONTROLS[name].fallback if given is None else given
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        """The stages that are on, in the order in which they run."""
+        active = {CONTROLS[name].stage for name in self.to_dict()}
+        return tuple(stage for stage in dict.fromkeys([*(self.order or ()), *STAGES]) if stage in active)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.to_dict().items())})"
+
+
+CONTROLS: dict[str, Control] = {field.name: field.metadata["control"] for field in dataclasses.fields(Settings)}
+DEFAULTS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Settings)}
+STAGES = tuple(dict.fromkeys(control.stage for control in CONTROLS.values() if control.stage))
+MOVABLE_STAGES = tuple(stage for stage in STAGES if stage != "max_entropy")
+DIALS = tuple(name for name, control in CONTROLS.items() if control.kind in ("number", "integer"))
+
+# What a filter reads: XTC's coin and Mirostat's μ for this draw, and every numeric setting as a float.
+if TYPE_CHECKING:
+    Knobs = Any
+else:
+    Knobs = namedtuple("Knobs", ["coin", "mu", *DIALS])

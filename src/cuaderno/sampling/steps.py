@@ -1,0 +1,36 @@
+"""The record of one draw."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+
+@dataclass(slots=True)
+class Alternative:
+    """One of the model's likeliest tokens. Its `probability` is 0 if the sampler cut it."""
+
+    token: int
+    probability: float
+    model_probability: float
+    text: str | None = None
+
+
+@dataclass(slots=True)
+class Step:
+    """A token and how it was chosen. Entropies are in bits.
+
+    `probability` and `entropy` describe the distribution drawn from; the `model_` pair describes the raw
+    logits at temperature 1. `kept` tokens survived, to which the model gave `kept_mass`.
+    """
+
+    token: int
+    probability: float
+    model_probability: float
+    entropy: float
+    model_entropy: float
+    kept: int
+    kept_mass: float
+    alternatives: list[Alternative]
+    text: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
