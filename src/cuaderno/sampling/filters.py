@@ -140,7 +140,7 @@ def max_entropy(row: Row, knobs: Knobs) -> Row:
     if bound == 0:
         return _first_maxima(row, 1.0)
     # The likeliest few have no more entropy than the whole row, and their answer is a cheap first guess.
-    likeliest = keep_best(row, 1024.0) if len(row.logits) > 8192 else row
+    likeliest = keep_best(row, 256.0) if len(row.logits) > 8192 else row
     too_hot = measure(likeliest)[1] > bound
     if not too_hot and measure(row)[1] <= bound:
         return row
