@@ -2,23 +2,17 @@
 
 import json
 import math
-import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from cuaderno.language import say
+from cuaderno.language.display import safe
+
 if TYPE_CHECKING:
     from rich.console import Console
-    from rich.table import Table
-
-# Control characters other than tab and newline, and the marks that reorder a line.
-_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def safe(text: str) -> str:
-    """`text` with anything that a terminal would obey spelled out."""
-    return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -29,15 +23,8 @@ def console(*, stderr: bool = False) -> "Console":
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
 
 
-def table(*headings: str, text_columns: int = 1) -> "Table":
-    """A plain table. Columns after the first `text_columns` hold numbers. Pass cells through `safe`."""
-    from rich import box
-    from rich.table import Table
-
-    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for index, heading in enumerate(headings):
-        result.add_column(safe(heading), justify="left" if index < text_columns else "right", overflow="fold")
-    return result
+def show_table(table: Any) -> None:
+    console().print(table) if sys.stdout.isatty() else print(table)
 
 
 def show(text: str = "") -> None:
@@ -45,6 +32,7 @@ def show(text: str = "") -> None:
 
 
 def remark(text: str) -> None:
+    sys.stdout.flush()
     print(safe(text), file=sys.stderr)
 
 
@@ -75,3 +63,15 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
         yield lambda label, done, total: bar.update(
             task, description=safe(label), completed=done, total=total, visible=True
         )
+
+
+def describe_source(model: str | None, chat: bool, seed: int | None, lang: str | None) -> str:
+    parts = [model, say("run.chat" if chat else "run.raw", lang)] if model else []
+    return ", ".join(parts + ([] if seed is None else [say("run.seed", lang, seed=seed)]))
+
+
+def save_plot(path: Path | None, panels: Sequence[Callable[[Any], Any]], size: tuple[float, float] = (8, 4.2)) -> None:
+    if path:
+        from cuaderno.plots import save
+
+        save(path, panels, size)

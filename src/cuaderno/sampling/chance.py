@@ -39,6 +39,12 @@ def seeded(rng: Any) -> np.random.Generator:
         raise InputError(f"a seed must be a whole number, 0 or more, or a numpy Generator; got {rng!r}") from None
 
 
+def one_generator_each(rng: Any, count: int) -> list[np.random.Generator]:
+    """The first is `rng`'s own and the rest are its children, so the i-th is the same whatever `count` is."""
+    first = seeded(rng)
+    return [first, *first.spawn(count - 1)] if count > 1 else [first]
+
+
 def coins_and_uniforms(rng: Any, draws: int, xtc: bool) -> tuple[Floats, Floats]:
     """From one generator in turn, or from one generator per draw."""
     width = 2 if xtc else 1

@@ -183,6 +183,22 @@ STAGES = tuple(dict.fromkeys(control.stage for control in CONTROLS.values() if c
 MOVABLE_STAGES = tuple(stage for stage in STAGES if stage != "max_entropy")
 DIALS = tuple(name for name, control in CONTROLS.items() if control.kind in ("number", "integer"))
 
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def as_flags(settings: Mapping[str, Any]) -> list[str]:
+    """The command-line words that give these settings."""
+
+    def written(value: Any) -> str:
+        if isinstance(value, Mapping):
+            return ",".join(f"{token}={amount}" for token, amount in value.items())
+        return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value).removesuffix(".0")
+
+    return [word for name, value in settings.items() if written(value) for word in (flag_of(name), written(value))]
+
+
 # What a filter reads: XTC's coin and Mirostat's μ for this draw, and every numeric setting as a float.
 if TYPE_CHECKING:
     Knobs = Any

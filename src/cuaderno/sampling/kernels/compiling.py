@@ -1,5 +1,6 @@
 """How a kernel is compiled, cached and called through its address."""
 
+import logging
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -17,6 +19,23 @@ _SOURCES = [_SAMPLING / "settings.py", _SAMPLING / "filters.py", *sorted(_SAMPLI
 _DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 _CACHE = Path(numba.config.CACHE_DIR or _SAMPLING / "__pycache__") / f"kernels-{_DIGEST:08x}"
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Logs once that the wait is for the compiler."""
+
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.announced and started.data["dispatcher"].__module__.startswith("cuaderno"):
+            self.announced = True
+            logging.getLogger("cuaderno").info("Compiling the sampler for this processor. It is kept for next time.")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Function) -> Function:

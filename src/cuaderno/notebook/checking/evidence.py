@@ -1,0 +1,65 @@
+"""Finding the sentences of a note that bear on a claim, in a time that hardly depends on the note's length."""
+
+import math
+from collections import defaultdict
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from cuaderno.notebook.terms import Term, keys_of, terms_of
+from cuaderno.notes import Note
+
+_SHORTLIST = 30
+
+
+class NoteIndex:
+    def __init__(self, note: Note) -> None:
+        self.note = note
+        self.terms = cache(lambda index: terms_of(note.sentences[index].text, note.language))
+        self._heading_keys = cache(lambda headings: frozenset(keys_of(" ".join(headings), note.language)))
+        self.pairs: set[tuple[str, str]] = set()
+        places = defaultdict(list)
+        for index, sentence in enumerate(note):
+            keys = keys_of(sentence.text, note.language)
+            self.pairs.update(pairwise(keys))
+            for key in set(keys) | self._heading_keys(sentence.headings):
+                places[key].append(index)
+        self._places = dict(places)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._places
+
+    def rarity(self, key: str) -> float:
+        return math.log(1 + len(self.note) / len(self._places.get(key, "?")))
+
+    def keys(self, index: int) -> set[str]:
+        """A sentence's terms, and those of the headings that it stands under."""
+        return {term.key for term in self.terms(index)} | self._heading_keys(self.note.sentences[index].headings)
+
+    def ranked(self, claim: list[Term]) -> list[int]:
+        """The sentences that share most with the claim, best first. Rare words and whole phrases count more."""
+        keys = [term.key for term in claim]
+        scores = np.zeros(len(self.note))
+        for key in dict.fromkeys(keys):
+            scores[self._places.get(key, [])] += self.rarity(key)
+        phrases = set(pairwise(keys))
+
+        def closeness(index: int) -> float:
+            own = [term.key for term in self.terms(index)]
+            return float(scores[index] + len(phrases.intersection(pairwise(own))) - 0.01 * len(own))
+
+        shortlist = np.argsort(-scores, kind="stable")[:_SHORTLIST].tolist()
+        return sorted(shortlist, key=closeness, reverse=True)
+
+    def cover(self, claim: list[Term], ranked: list[int], most: int = 3) -> list[int]:
+        """The best sentence, then whichever adds most of what the claim says and is still missing."""
+        chosen = ranked[:1]
+        missing = {term.key for term in claim} - self.keys(chosen[0])
+        while len(chosen) < most:
+            gains = [math.fsum(map(self.rarity, missing & self.keys(index))) for index in ranked]
+            if not max(gains):
+                break
+            chosen.append(ranked[gains.index(max(gains))])
+            missing -= self.keys(chosen[-1])
+        return chosen
