@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+from cuaderno import load_model
+from tests.helpers import SMOL
+
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):
@@ -34,3 +37,20 @@ def pytest_runtest_makereport():
     if report.skipped:
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture(scope="session")
+def gguf_path():
+    from benchmarks.gguf_files import gguf_of
+
+    return gguf_of(SMOL)
+
+
+@pytest.fixture(scope="session")
+def gguf_model(gguf_path):
+    return load_model(gguf_path)
+
+
+@pytest.fixture(scope="session")
+def smol():
+    return load_model(SMOL, device="cpu")

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from cuaderno.notes.structure import HOLE
 
 # Formulas wait outside the parser, which would read their underscores, bars and backslashes as markup.
-_SHELVED = re.compile("\ue000(\\d+)\ue001")
+_SHELVED = re.compile("\ue000\\d+\ue001")
 _SYNTAX = re.compile(
     r"""
     (?=[\n`\\$%{!\[=^\#<])(?:
@@ -37,7 +37,7 @@ class CommonMark:
     """A note's text with those forms resolved, and the way back to its formulas and its line numbers."""
 
     def __init__(self, text: str) -> None:
-        self._formulas: list[str] = []
+        self._formulas: dict[str, str] = {}
         self._joins: list[int] = []  # one entry, the new line's index, for each line break taken out
         self._line = self._read = 0
         text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text.replace("\ue000", ""))
@@ -48,7 +48,7 @@ class CommonMark:
         return index + bisect_right(self._joins, index - 1)
 
     def restore(self, text: str) -> str:
-        return _SHELVED.sub(lambda match: self._formulas[int(match[1])], text) if "\ue000" in text else text
+        return _SHELVED.sub(lambda match: self._formulas.get(match[0], ""), text) if "\ue000" in text else text
 
     def _replace(self, match: re.Match[str]) -> str:
         replacement = self._resolve(match)
@@ -61,8 +61,9 @@ class CommonMark:
         if match["code"]:
             return match[0] if match["fence"] else match[0].replace("\n", " ")
         if match["formula"]:
-            self._formulas.append(" ".join(re.sub(r"\n[ \t>]*", " ", match[0]).split()))
-            return f"\ue000{len(self._formulas) - 1}\ue001"
+            ticket = f"\ue000{len(self._formulas)}\ue001"
+            self._formulas[ticket] = " ".join(re.sub(r"\n[ \t>]*", " ", match[0]).split())
+            return ticket
         if match["link"]:
             target, _, alias = " ".join(match["link"].split()).replace("\\|", "|").partition("|")
             page, _, section = target.partition("#")

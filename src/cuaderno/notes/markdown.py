@@ -118,7 +118,7 @@ def _text_pieces(tokens: list[Token]) -> Iterator[tuple[str, bool]]:
         elif token.type == "html_inline":
             yield _html_tag(token.content), False
         elif token.content and not struck:
-            yield token.content, in_link
+            yield token.content.replace("\n", " "), in_link
 
 
 def _html_tag(tag: str) -> str:

@@ -20,7 +20,9 @@ _NEVER_LAST = re.compile(
     r"(?<![\w.])(?:EE|p|pp|p\. ?ej|ej|e\.g|i\.e|cf|vs|[Ff]igs?|[Aa]rts?|[Cc]ap|[Pp]ágs?|[Nn]úm|[Ee]q|Sra?|Dra?|"
     r"Mrs?|Ms|Prof|Avda|aprox|approx)\.$"
 )
-_SOMETIMES_LAST = re.compile(r"(?:\b(?:UU|etc|et al|Inc|Ltd|Uds?|[ad]\. ?C|U\.S|U\.K|[ap]\. ?m)\.|\.\.\.|…)$")
+_ABBREVIATION = r"(?:\b(?:UU|etc|et al|Inc|Ltd|Uds?|[ad]\. ?C|U\.S|U\.K|[ap]\. ?m)|/[a-z]|\d (?:s|h|min))\."
+_SOMETIMES_LAST = re.compile(rf"(?:{_ABBREVIATION}|\.\.\.|…)$")
+_AFTER_ABBREVIATION = re.compile(rf"{_ABBREVIATION}(?= [A-ZÁÉÍÓÚ¿¡])")
 _PICTOGRAMS = re.compile("[\U0001f000-\U0001faff\u2600-\u2668\u2670-\u27bf\u2b50\ufe0f\u200d]")
 _LONGEST_QUOTATION = 600  # a longer one is probably a quotation mark that was never closed
 
@@ -106,8 +108,10 @@ def _boundaries(text: str, language: str, offset: int = 0) -> Iterator[tuple[int
         start, piece = offset + found["start_index"], found["text"].rstrip()
         if len(piece) > _LONGEST_QUOTATION and _QUOTES.search(piece):
             yield from _boundaries(_QUOTES.sub("_", piece), language, start)
-        elif piece:
-            yield start, start + len(piece)
+        elif piece:  # sentencex never ends a sentence at an abbreviation; `_continues` decides those
+            ends = [match.end() for match in _AFTER_ABBREVIATION.finditer(piece)]
+            for first, last in zip([0, *(end + 1 for end in ends)], [*ends, len(piece)], strict=True):
+                yield start + first, start + last
 
 
 def _continues(before: str, after: str) -> bool:

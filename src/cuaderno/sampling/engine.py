@@ -46,10 +46,9 @@ class Engine:
         self.dials = np.array([settings.value(name) or 0 for name in DIALS], np.float64)
         self._penalties = Penalties(settings)
         self._needs_history = next((name for name in settings.to_dict() if CONTROLS[name].history), None)
-        # float32 cannot hold these exactly enough: an edited logit, typical's ranking, a huge or tiny scale.
+        # float32 cannot hold typical's ranking exactly enough, nor a huge or tiny scale.
         extreme = settings.temperature and not 1e-20 < settings.temperature < 1e20
-        wide = self._penalties.change_values or settings.typical_p is not None or extreme
-        self._narrowest = _FLOAT64 if wide else _FLOAT32
+        self._narrowest = _FLOAT64 if settings.typical_p is not None or extreme else _FLOAT32
         self._plain = () if self._penalties.any or self._needs_history else (self._narrowest, _FLOAT64)
 
     def is_plain(self, logits: Any, dimensions: int) -> bool:
@@ -84,7 +83,8 @@ class Engine:
         if self._penalties.any or allowed is not None:
             if not np.isfinite(drawing.highest(raw)):  # a mask must not hide a NaN
                 refuse(raw, ids, index)
-            edited = raw.copy()
+            # An edited logit rounded to float32 would be off by more than a low temperature can hide.
+            edited = raw.astype(_FLOAT64 if self._penalties.change_values else raw.dtype)
             for _ in self._penalties.apply(edited, tokens, allowed, ids):
                 pass
         return Prepared(raw, edited, tokens, allowed, ids, index)
@@ -125,7 +125,7 @@ class Engine:
             raise InputError(f"alternatives must be a whole number, 0 or more; got {alternatives!r}")
         stages = self.addresses[logits.dtype]
         table, kept, kept_mass, entropy, model_entropy = drawing.describe(
-            raw, logits, logits is not raw, stages, self.dials, coin, mu, uniform, min(alternatives, len(raw))
+            raw.astype(logits.dtype, copy=False), logits, logits is not raw, stages, self.dials, coin, mu, uniform, min(alternatives, len(raw))
         )
         if not kept:
             refuse(logits, ids, index)
@@ -153,7 +153,7 @@ class Engine:
         return result
 
     def trace(self, row: "Prepared", mu: float) -> dict[str, Floats]:
-        scratch = row._replace(logits=row.raw.copy())
+        scratch = row._replace(logits=row.raw.astype(row.logits.dtype))
         trace = {"model": self.distribution(scratch, mu, 0)}
         for name in self._penalties.apply(scratch.logits, row.history, row.allowed, row.ids):
             trace[name] = self.distribution(scratch, mu, 0)

@@ -1,0 +1,3 @@
+from cuaderno.cli import main
+
+main()

@@ -1,0 +1,81 @@
+import json
+import shlex
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from cuaderno.store import database, runs
+
+WRITER = """
+from cuaderno.store import runs
+for _ in range({}):
+    runs.record(runs.LoggedRun("generate", "m", {{}}, 1, 0.5, 0.1, [], False))
+    print(flush=True)
+"""
+
+
+def logged(cuaderno):
+    return json.loads(cuaderno("log", "--json").stdout)["runs"]
+
+
+def test_a_logged_run_can_be_repeated(cuaderno):
+    first = cuaderno("generate", "--log-text", "--preset", "creative", "--ngram", 3, "-n", 2, "--raw", "--", "-la luz")
+    (run,) = logged(cuaderno)
+    assert (run["model"], run["settings"]["min_p"], run["mean_entropy"] > 0) == ("3-gram", 0.02, True)
+    assert cuaderno(*shlex.split(cuaderno("log", run["id"]).stdout)[1:]).stdout == first.stdout
+
+
+def test_no_text_is_logged_unless_asked(cuaderno):
+    cuaderno("generate", "secreto", "--stop", "oculto", "--seed", 2**70)
+    assert not any(word in database.database_path().read_bytes() for word in (b"secreto", b"oculto"))
+    assert (logged(cuaderno)[0]["text_left_out"], logged(cuaderno)[0]["seed"]) == (True, 2**70)
+
+
+def test_the_log_can_be_cleared_and_turned_off(cuaderno):
+    cuaderno("generate", "membrana", "--log-text")
+    cuaderno("log", "--clear")
+    assert b"membrana" not in database.database_path().read_bytes()
+    cuaderno("generate", "--no-log")
+    cuaderno("log", "--off")
+    cuaderno("generate")
+    assert logged(cuaderno) == []
+    cuaderno("log", "--on")
+    cuaderno("generate")
+    assert len(logged(cuaderno)) == 1
+
+
+def test_processes_write_at_once_and_a_killed_one_loses_no_finished_run():
+    steady, doomed = (subprocess.Popen([sys.executable, "-c", WRITER.format(n)], stdout=subprocess.PIPE) for n in (40, 10**6))
+    finished = len(doomed.stdout.read(20))
+    doomed.kill()
+    finished += doomed.communicate()[0].count(b"\n") + steady.communicate()[0].count(b"\n")
+    assert len(runs.latest(10**7)) in (finished, finished + 1)
+    assert finished >= 60
+
+
+def newer(path):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA user_version = 99")
+
+
+@pytest.mark.parametrize(("spoil", "cause"), [(newer, "newer"), (lambda p: p.write_bytes(b"junk" * 999), "move it aside")])
+def test_an_unusable_file_is_left_untouched_and_stops_no_generation(cuaderno, private_home, spoil, cause):
+    private_home.mkdir()
+    spoil(path := database.database_path())
+    before = path.read_bytes()
+    generated, listed = cuaderno("generate", "--seed", 1), cuaderno("log")
+    assert (generated.exit_code, listed.exit_code, path.read_bytes()) == (0, 1, before)
+    assert cause in generated.stderr
+    assert cause in listed.stderr
+
+
+def test_a_migration_keeps_the_runs_and_a_failed_one_changes_nothing(cuaderno, monkeypatch):
+    cuaderno("generate")
+    before, released = logged(cuaderno), database.MIGRATIONS
+    monkeypatch.setattr(database, "MIGRATIONS", [*released, ["DELETE FROM runs", "not sql"]])
+    assert cuaderno("log").exit_code == 1
+    monkeypatch.setattr(database, "MIGRATIONS", [*released, ["CREATE TABLE later (x)"]])
+    assert logged(cuaderno) == before

@@ -1,0 +1,36 @@
+import numpy as np
+
+WORDS = ["cuaderno", "vivo", "idea", "nota", "dibujo"]
+LOGITS = [2.0, 1.0, 0.5, 0.1, -1.0]
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+GPT2 = "openai-community/gpt2"
+LARGEST_UNIFORM = 1 - 2**-53
+
+
+class Fixed(np.random.Generator):
+    """Gives these uniforms in turn."""
+
+    def __init__(self, *uniforms):
+        super().__init__(np.random.PCG64(0))
+        self.uniforms = list(uniforms)
+
+    def random(self):
+        return self.uniforms.pop(0)
+
+
+class Script:
+    """A model that says these pieces, whatever the prompt, and then ends."""
+
+    end_tokens = (0,)
+
+    def __init__(self, *pieces):
+        self.pieces = [b"", *(piece if isinstance(piece, bytes) else piece.encode() for piece in pieces)]
+
+    def encode(self, text):
+        return [0]
+
+    def decode(self, tokens):
+        return b"".join(self.pieces[token] for token in tokens).decode(errors="replace")
+
+    def predict(self, tokens):
+        return np.where(np.arange(len(self.pieces)) == len(tokens) % len(self.pieces), 0.0, -np.inf)
