@@ -74,7 +74,8 @@ class LlamaChain:
     def filtered(self, logits):
         """The logits after the chain, with -inf for the tokens that it dropped."""
         self.apply(self.fill(logits))
-        kept = self._data[: self.candidates.size]
+        start = (ctypes.addressof(self.candidates.data.contents) - self._data.ctypes.data) // _CANDIDATE.itemsize
+        kept = self._data[start : start + self.candidates.size]
         result = np.full(len(logits), -np.inf)
         result[kept["id"]] = kept["logit"]
         return result

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from cuaderno import NGramModel, Sampler, generate
-from cuaderno.sampling.settings import CONTROLS, as_flags
+from cuaderno.sampling.notation import as_flags
+from cuaderno.sampling.settings import CONTROLS
 
 LESSON = ["--logits", "2,1,0.5,0.1,-1", "--labels", "cuaderno,vivo,idea,nota,dibujo"]
 COMMAND = [sys.executable, "-m", "cuaderno"]

@@ -15,7 +15,7 @@ def test_inspect_keeps_cut_tokens_in_view():
     frame = result.to_frame()
     assert (list(frame.index), list(frame.columns)) == (WORDS, ["model", "temperature", "top_k"])
     assert frame.loc["dibujo"].round(3).tolist() == [0.028, 0.083, 0]
-    assert result.cumulative()[1] == {"top_k": 2}
+    assert result.cumulative().cuts == {"top_k": 2}
     assert result.perplexity == approx(2**result.entropy)
 
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import click
 
-from cuaderno.cli import generating, inspecting, logbook
+from cuaderno.cli import exploring, generating, inspecting, logbook, studying
 from cuaderno.cli.output import remark
 from cuaderno.errors import CuadernoError, InputError, Notice
 
@@ -77,7 +77,13 @@ for _command in (
     inspecting.compare,
     generating.score,
     inspecting.attention,
+    studying.summarize,
+    studying.titles,
+    studying.ask,
+    studying.check,
+    studying.budget,
     logbook.log,
+    exploring.explore,
 ):
     app.add_command(_command)
 

@@ -14,7 +14,9 @@ import click
 from cuaderno.cli.options import COUNT, output_options, together
 from cuaderno.cli.output import remark, show, show_json, show_table
 from cuaderno.language import say
-from cuaderno.sampling.settings import CONTROLS, as_flags
+from cuaderno.language.display import command_line
+from cuaderno.sampling.notation import as_flags
+from cuaderno.sampling.settings import CONTROLS
 
 _PEOPLES_WORDS = {"prompt", "question", "about", "system", "stop", "labels"}
 _NOT_PART_OF_A_RUN = {"as_json", "lang", "plot", "output", "steps", "quiet", "yes", "no_log", "log_text", "preset"}
@@ -53,7 +55,7 @@ def log_run(
             else:
                 flags += [parameter.opts[0], word]
     guard = ["--"] if any(word.startswith("-") for word in positional) else []
-    arguments = [*flags, *as_flags(settings), *guard, *positional]
+    arguments = [*flags, *as_flags({name: value for name, value in settings.items() if name in CONTROLS}), *guard, *positional]
     seconds = time.perf_counter() - started
     name = context.command.name or ""
     runs.record(runs.LoggedRun(name, model, dict(settings), seed, mean_entropy, seconds, arguments, left_out))
@@ -96,7 +98,7 @@ def log(
 
 
 def _command_line(run: Any) -> str:
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["cuaderno", run.command, *run.arguments])
+    return command_line([run.command, *run.arguments])
 
 
 def _show_runs(found: list[Any], lang: str | None) -> None:

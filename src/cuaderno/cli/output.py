@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from cuaderno.language import say
-from cuaderno.language.display import safe
+from cuaderno.language.display import safe, strict_json
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -37,22 +37,13 @@ def remark(text: str) -> None:
 
 
 def show_json(value: Any) -> None:
-    """Strict JSON, in which an infinity is null. It is ASCII, so that any console and pipe can carry it."""
-    print(json.dumps(_finite(value), indent=2, allow_nan=False))
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    print(strict_json(value, indent=2))
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, int, int], None]]:
+def progress(wanted: bool = True) -> Iterator[Callable[[str, int, int], None]]:
     """Yields `report(label, done, total)`, which draws a bar if standard error is a terminal."""
-    if not sys.stderr.isatty():
+    if not (wanted and sys.stderr.isatty()):
         yield lambda label, done, total: None
         return
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn

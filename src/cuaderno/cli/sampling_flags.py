@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cuaderno.errors import InputError
-from cuaderno.sampling.controls import Control
-from cuaderno.sampling.settings import CONTROLS, PRESETS, flag_of
+from cuaderno.sampling.notation import FORMS, flag_of, parse_setting
+from cuaderno.sampling.settings import CONTROLS, PRESETS
 
 if TYPE_CHECKING:
     from cuaderno.sampling.sampler import Sampler
 
-_OFF = "off"
-_METAVARS = {"number": "X", "integer": "N", "ids": "ID,…", "bias": "ID=X,…", "stages": "STAGE,…"}
 
 
 class SamplingOption(click.Option):
@@ -49,7 +47,7 @@ def sampling_flags(command: Callable[..., Any]) -> Callable[..., Any]:
     for name, control in sorted(reversed(CONTROLS.items()), key=lambda item: item[1].common):
         flags = [flag_of(name), *(["-T"] if name == "temperature" else [])]
         default = f" [default: {control.fallback:g}]" if control.fallback is not None else ""
-        option = {"metavar": _METAVARS[control.kind], "help": control.en + default, "multiple": True}
+        option = {"metavar": FORMS[control.kind], "help": control.en + default, "multiple": True}
         with_settings = click.option(*flags, name, cls=SamplingOption, common=control.common, **option)(with_settings)  # type: ignore[assignment]
     presets = {"type": click.Choice(list(PRESETS)), "help": "Settings to start from; flags override them."}
     return click.option("--preset", cls=SamplingOption, common=True, **presets)(with_settings)
@@ -84,23 +82,9 @@ def _words(name: str, words: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _parse(name: str, text: str) -> Any:
-    control, items = CONTROLS[name], [item.strip() for item in text.split(",")]
-    if text == _OFF:
-        return None
-    try:
-        if control.kind == "bias":
-            return {int(token): float(value) for token, value in (item.split("=") for item in items)}
-        if control.kind in ("ids", "stages"):
-            return [int(item) if control.kind == "ids" else item.replace("-", "_") for item in items]
-        if name == "temperature" and len(items) > 1:
-            return [control.checked(flag_of(name), float(item)) for item in items]
-        return control.checked(flag_of(name), int(text) if control.kind == "integer" else float(text))
-    except ValueError:
-        raise InputError(f"{flag_of(name)} must be {_expected(control)}; got {text!r}") from None
-
-
-def _expected(control: Control) -> str:
-    return control.range if control.kind in ("number", "integer") else f"a list of the form {_METAVARS[control.kind]}"
+    if name == "temperature" and "," in text:
+        return [parse_setting(name, item, flag_of(name)) for item in text.split(",")]
+    return parse_setting(name, text, flag_of(name))
 
 
 def _with_flags(message: str) -> str:

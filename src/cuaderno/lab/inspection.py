@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,15 @@ from cuaderno.sampling.inputs import Floats, Integers
 from cuaderno.sampling.sampler import Run, Sampler
 
 PLOTS = ("bars", "cumulative", "entropy")
+_NAMED_TOKENS = 20
+
+
+class Cumulative(NamedTuple):
+    ranks: list[int]
+    sums: list[float]  # the probability of the likeliest tokens, up to each rank
+    labels: list[str]  # empty if the tokens are too many to name
+    cuts: dict[str, int]
+    threshold: float | None  # top-p's, if that is the first cut
 
 
 def inspect(
@@ -88,15 +97,20 @@ class Inspection(Tabular):
         steps = zip(list(self.stages)[1:], self.stages.values(), list(self.stages.values())[1:], strict=False)
         return [say("lab.no_effect", lang, stage=name) for name, before, after in steps if np.array_equal(before, after)]
 
-    def cumulative(self) -> tuple[Floats, dict[str, int]]:
-        """The distribution that the first cut meets, largest first; and how many tokens each cut keeps."""
+    def cumulative(self) -> Cumulative:
+        """The curve of the distribution that the first cut meets, with how many tokens each cut keeps."""
         cuts: dict[str, int] = {}
         uncut = before = self.stages["model"]
         for name, after in self.stages.items():
             if name in self.sampler.stages and (kept := np.count_nonzero(after)) < np.count_nonzero(before):
                 cuts[name] = int(kept)
             uncut, before = uncut if cuts else after, after
-        return uncut, cuts
+        sums = np.sort(uncut[uncut > 0])[::-1].cumsum()
+        few = len(sums) <= _NAMED_TOKENS
+        ranks = np.arange(1, len(sums) + 1) if few else np.unique(np.geomspace(1, len(sums), 200).round().astype(int))
+        labels = [self.candidates.label(column) for column in np.argsort(-uncut, kind="stable")[: len(sums)]] if few else []
+        threshold = self.sampler.top_p if next(iter(cuts), None) == "top_p" else None
+        return Cumulative(ranks.tolist(), sums[ranks - 1].tolist(), labels, cuts, threshold)
 
     def table(self, lang: str | None = None) -> Table:
         def cell(p: float) -> str:
@@ -146,13 +160,9 @@ class Inspection(Tabular):
 
         if kind == "bars":
             series = zip(self._names(lang), self.columns.values(), strict=True)
-            return plots.bars(self.labels[:20], {name: p[self.shown[:20]] for name, p in series}, ax=ax, lang=lang)
+            return plots.bars(self.labels[:_NAMED_TOKENS], {name: p[self.shown[:_NAMED_TOKENS]] for name, p in series}, ax=ax, lang=lang)
         if kind == "cumulative":
-            uncut, cuts = self.cumulative()
-            ranking = np.argsort(-uncut, kind="stable")[: np.count_nonzero(uncut)]
-            labels = [self.candidates.label(column) for column in ranking[:20]]
-            threshold = self.sampler.top_p if next(iter(cuts), None) == "top_p" else None
-            return plots.cumulative(uncut[ranking], labels, cuts, threshold, ax=ax, lang=lang)
+            return plots.cumulative(*self.cumulative(), ax=ax, lang=lang)
         if kind != "entropy":
             raise InputError(f"kind must be one of {', '.join(PLOTS)}; got {kind!r}")
         logits, marked = self.candidates.logits, self.temperatures or [self.sampler.temperature]

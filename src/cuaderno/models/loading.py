@@ -13,23 +13,27 @@ def is_claude(name: str) -> bool:
     return (name == "claude" or name.startswith("claude-")) and not name.lower().endswith(".gguf")
 
 
-def load_model(name: str | os.PathLike[str], *, device: str | None = None) -> LanguageModel:
-    """A hub name, a folder, a .gguf file, or "local". It runs on a GPU if there is one, unless `device` says."""
-    name = os.fspath(name)
-    path = Path(name).expanduser()
+def check_name(name: str) -> bool:
+    """Raises what can be known to be wrong before loading anything. Returns whether it names a GGUF file."""
     if is_claude(name):
         raise InputError(
             f"{name} gives no logits, so it serves only summarize, titles and ask, where its control is --effort; "
             "here, use an open model such as local"
         )
-    if name.lower().endswith(".gguf") or path.is_file():
-        if not path.is_file():
-            raise InputError(f"{name}: there is no such file")
-        require_extra("gguf", "A GGUF model")
+    is_file = os.path.isfile(os.path.expanduser(name))  # noqa: PTH111, PTH113 - pathlib raises on a name too long
+    if not name.strip() or (name.lower().endswith(".gguf") and not is_file):
+        raise InputError(f"{name or 'the model'}: there is no such file")
+    require_extra(*(("gguf", "A GGUF model") if is_file else ("local", "An open model")))
+    return is_file
+
+
+def load_model(name: str | os.PathLike[str], *, device: str | None = None) -> LanguageModel:
+    """A hub name, a folder, a .gguf file, or "local". It runs on a GPU if there is one, unless `device` says."""
+    name = os.fspath(name)
+    if check_name(name):
         from cuaderno.models.gguf import GGUFModel
 
-        return GGUFModel(path, device)
-    require_extra("local", "An open model")
+        return GGUFModel(Path(name).expanduser(), device)
     from cuaderno.models.transformer import TransformersModel
 
-    return TransformersModel(DEFAULT_MODEL if name == "local" else str(path) if path.is_dir() else name, device)
+    return TransformersModel(DEFAULT_MODEL if name == "local" else str(Path(name).expanduser()) if name[0] == "~" else name, device)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from cuaderno.language.words import FORMULA, FUNCTION_WORDS, STOP_WORDS, stem, without_accents
 
@@ -43,6 +43,11 @@ def terms_of(text: str, language: str | None) -> list[Term]:
 
 def keys_of(text: str, language: str | None) -> list[str]:
     return [term.key for term in _terms(text, language)]
+
+
+def likeness(first: set[Any], second: set[Any]) -> float:
+    """The share of all their members that two sets have in common."""
+    return len(first & second) / len(first | second) if first or second else 1.0
 
 
 def _terms(text: str, language: str | None) -> Iterator[Term]:

@@ -68,12 +68,12 @@ def find_notes(folder: Path) -> list[Path]:
     return sorted(files, key=lambda path: unicodedata.normalize("NFC", path.as_posix()))
 
 
-def note_from_text(text: str, path: Path | None = None) -> Note:
-    """Markdown, or plain text if `path` ends in .txt."""
+def note_from_text(text: str, path: Path | None = None, *, plain: bool = False) -> Note:
+    """From Markdown, or from `plain` text."""
     if len(text) > MAX_BYTES:
         raise InputError(f"the text is over the limit of {MAX_BYTES // 10**6} MB")
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).replace("\r\n", "\n").replace("\r", "\n")
-    if path and path.suffix.lower() == ".txt":
+    if plain:
         return _note(read_plain(enumerate(text.split("\n"), start=1)), path, "line")
     from cuaderno.notes.markdown import read_markdown
 
@@ -122,7 +122,7 @@ def _parse(data: bytes, path: Path) -> Note:
         raise NotANoteError("it is a report that Cuaderno Vivo wrote, not a note")
     if _DRAWING.match(text[:4000].replace("\r", "")):
         raise NotANoteError("it is a drawing, not a note")
-    return note_from_text(text, path)
+    return note_from_text(text, path, plain=path.suffix.lower() == ".txt")
 
 
 def _note(passages: list[Passage], path: Path | None, unit: Literal["line", "paragraph", "page"]) -> Note:

@@ -20,7 +20,7 @@ _NEVER_LAST = re.compile(
     r"(?<![\w.])(?:EE|p|pp|p\. ?ej|ej|e\.g|i\.e|cf|vs|[Ff]igs?|[Aa]rts?|[Cc]ap|[Pp]ágs?|[Nn]úm|[Ee]q|Sra?|Dra?|"
     r"Mrs?|Ms|Prof|Avda|aprox|approx)\.$"
 )
-_ABBREVIATION = r"(?:\b(?:UU|etc|et al|Inc|Ltd|Uds?|[ad]\. ?C|U\.S|U\.K|[ap]\. ?m)|/[a-z]|\d (?:s|h|min))\."
+_ABBREVIATION = r"(?:\b(?:UU|no|etc|et al|Inc|Ltd|Uds?|[ad]\. ?C|U\.S|U\.K|[ap]\. ?m)|/[a-z]|\d (?:s|h|min))\."
 _SOMETIMES_LAST = re.compile(rf"(?:{_ABBREVIATION}|\.\.\.|…)$")
 _AFTER_ABBREVIATION = re.compile(rf"{_ABBREVIATION}(?= [A-ZÁÉÍÓÚ¿¡])")
 _PICTOGRAMS = re.compile("[\U0001f000-\U0001faff\u2600-\u2668\u2670-\u27bf\u2b50\ufe0f\u200d]")
@@ -120,5 +120,5 @@ def _continues(before: str, after: str) -> bool:
     if _SOMETIMES_LAST.search(before):
         word = after.split(" ", 1)[0].rstrip(",")
         opens_sentence = word[:1] in "¿¡" or (word[:1].isupper() and word.lower() in FUNCTION_WORDS)
-        return not (opens_sentence or (before.endswith(("etc.", "...", "…")) and word[:1].isupper()))
+        return not (opens_sentence or (before.endswith(("etc.", "no.", "...", "…")) and word[:1].isupper()))
     return after[:1].islower() and not before.endswith(".")  # "¿Vienes? preguntó."

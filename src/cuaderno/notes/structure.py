@@ -1,7 +1,9 @@
 """What a note is once it is read."""
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -58,6 +60,12 @@ class Passage:
     @property
     def text(self) -> str:
         return " ".join(" ".join(text for _, text in self.lines).split())
+
+
+@lru_cache(maxsize=1024)
+def title_of(path: Path) -> str:
+    """In a vault, a file's name is its note's title."""
+    return " ".join(unicodedata.normalize("NFC", path.stem).replace("_", " ").split())
 
 
 def table_row(headings: list[str], cells: list[str], line: int) -> Passage:

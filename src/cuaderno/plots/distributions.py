@@ -13,7 +13,6 @@ from cuaderno.language.display import visible
 from cuaderno.plots.canvas import ACCENT, GREY, INK, PALE, axes, label_tokens, legend
 
 _SHADES = LinearSegmentedColormap.from_list("", [PALE, "#5db3b9", ACCENT, "#072f35"])
-_NAMED_TOKENS = 20
 _DASHES = ("--", ":", "-.")
 
 
@@ -57,21 +56,21 @@ def entropy_curve(
 
 
 def cumulative(
-    ranked: Any,
+    ranks: Sequence[int],
+    sums: Sequence[float],
     tokens: Sequence[str],
     cuts: Mapping[str, int],
     threshold: float | None = None,
     ax: Any = None,
     lang: str | None = None,
 ) -> Any:
-    """`ranked` holds the probabilities, largest first; `cuts`, how many tokens each stage keeps."""
+    """`sums` is the probability up to each rank; `cuts`, how many tokens each stage keeps. `tokens` may be empty."""
     ax = axes(ax, say("lab.cumulative_title", lang), say("lab.rank", lang), say("lab.cumulative", lang))
-    few = len(ranked) <= _NAMED_TOKENS
-    ranks = np.arange(1, len(ranked) + 1) if few else np.unique(np.geomspace(1, len(ranked), 400).round().astype(int))
-    ax.plot(ranks, np.cumsum(ranked)[ranks - 1], color=ACCENT, linewidth=2, marker="o" if few else None)
+    few = bool(tokens)
+    ax.plot(ranks, sums, color=ACCENT, linewidth=2, marker="o" if few else None)
     if few:
-        ax.bar(ranks, ranked, 0.6, color=PALE, label=say("lab.probability", lang))
-        label_tokens(ax.xaxis, tokens[: len(ranked)], start=1)
+        ax.bar(ranks, np.diff(sums, prepend=0), 0.6, color=PALE, label=say("lab.probability", lang))
+        label_tokens(ax.xaxis, tokens, start=1)
     else:
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:.0f}"))

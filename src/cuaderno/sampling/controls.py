@@ -24,6 +24,7 @@ class Control:
     history: bool = False  # it is a penalty, so it needs the tokens so far
     needs: tuple[str, ...] = ()  # a companion: it means nothing without one of these
     fallback: float | None = None  # a companion's value when it is not given
+    loosest_high: bool = False  # the top of the slider is the end nearest to off
     common: bool = False  # shown before the rest
 
     @property

@@ -45,7 +45,7 @@ class Engine:
         self.addresses = _Addresses(settings.stages)
         self.dials = np.array([settings.value(name) or 0 for name in DIALS], np.float64)
         self._penalties = Penalties(settings)
-        self._needs_history = next((name for name in settings.to_dict() if CONTROLS[name].history), None)
+        self._needs_history = settings.reads_history
         # float32 cannot hold typical's ranking exactly enough, nor a huge or tiny scale.
         extreme = settings.temperature and not 1e-20 < settings.temperature < 1e20
         self._narrowest = _FLOAT64 if settings.typical_p is not None or extreme else _FLOAT32

@@ -80,15 +80,15 @@ class Settings:
     top_n_sigma: float | None = setting(
         "Keeps the logits within this many deviations of the largest.",
         "Conserva los logits a no más de estas desviaciones del mayor.",
-        slider=(0, 5, 0.1), stage="top_n_sigma")
+        slider=(0, 5, 0.1), stage="top_n_sigma", loosest_high=True)
     top_k: int | None = setting(
         "Keeps the k most likely tokens.",
         "Conserva los k tokens más probables.",
-        kind="integer", low=1, slider=(1, 100, 1), stage="top_k", common=True)
+        kind="integer", low=1, slider=(1, 100, 1), stage="top_k", loosest_high=True, common=True)
     top_p: float | None = setting(
         "Keeps the fewest likeliest tokens whose probabilities add up to this.",
         "Conserva los tokens más probables hasta sumar esta probabilidad.",
-        high=1, stage="top_p", common=True)
+        high=1, stage="top_p", loosest_high=True, common=True)
     min_p: float | None = setting(
         "Keeps the tokens with at least this share of the largest probability.",
         "Conserva los tokens con al menos esta fracción de la probabilidad mayor.",
@@ -96,7 +96,7 @@ class Settings:
     typical_p: float | None = setting(
         "Keeps the tokens whose surprise is nearest the entropy, up to this mass.",
         "Conserva los tokens de sorpresa más cercana a la entropía, hasta esta masa.",
-        high=1, stage="typical_p")
+        high=1, stage="typical_p", loosest_high=True)
     epsilon: float | None = setting(
         "Keeps the tokens with at least this probability.",
         "Conserva los tokens con al menos esta probabilidad.",
@@ -116,7 +116,7 @@ class Settings:
     mirostat_tau: float | None = setting(
         "Mirostat 2: steers the text toward this surprise, in bits per token.",
         "Mirostat 2: lleva el texto hacia esta sorpresa, en bits por token.",
-        slider=(0, 10, 0.1), stage="mirostat")
+        slider=(0, 10, 0.1), stage="mirostat", loosest_high=True)
     mirostat_eta: float | None = setting(
         "Mirostat 2: how fast it corrects.",
         "Mirostat 2: con qué rapidez corrige.",
@@ -124,7 +124,7 @@ class Settings:
     max_entropy: float | None = setting(
         "A ceiling in bits: cools any step that has more entropy than this.",
         "Un techo en bits: enfría todo paso que tenga más entropía.",
-        slider=(0, 8, 0.05), stage="max_entropy", common=True)
+        slider=(0, 8, 0.05), stage="max_entropy", loosest_high=True, common=True)
     min_keep: int = setting(
         "No cut keeps fewer tokens than this.",
         "Ningún corte deja menos tokens que estos.",
@@ -173,6 +173,11 @@ class Settings:
         active = {CONTROLS[name].stage for name in self.to_dict()}
         return tuple(stage for stage in dict.fromkeys([*(self.order or ()), *STAGES]) if stage in active)
 
+    @property
+    def reads_history(self) -> str | None:
+        """The first setting that needs the tokens so far, if any does."""
+        return next((name for name in self.to_dict() if CONTROLS[name].history), None)
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.to_dict().items())})"
 
@@ -182,22 +187,6 @@ DEFAULTS: dict[str, Any] = {field.name: field.default for field in dataclasses.f
 STAGES = tuple(dict.fromkeys(control.stage for control in CONTROLS.values() if control.stage))
 MOVABLE_STAGES = tuple(stage for stage in STAGES if stage != "max_entropy")
 DIALS = tuple(name for name, control in CONTROLS.items() if control.kind in ("number", "integer"))
-
-
-def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def as_flags(settings: Mapping[str, Any]) -> list[str]:
-    """The command-line words that give these settings."""
-
-    def written(value: Any) -> str:
-        if isinstance(value, Mapping):
-            return ",".join(f"{token}={amount}" for token, amount in value.items())
-        return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value).removesuffix(".0")
-
-    return [word for name, value in settings.items() if written(value) for word in (flag_of(name), written(value))]
-
 
 # What a filter reads: XTC's coin and Mirostat's μ for this draw, and every numeric setting as a float.
 if TYPE_CHECKING:

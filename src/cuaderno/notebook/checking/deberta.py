@@ -22,7 +22,7 @@ class Attention(nn.Module):
         self.query, self.key, self.value = original.query_proj, original.key_proj, original.value_proj
         self._heads = original.num_attention_heads
         self._scale = 1 / math.sqrt(3 * original.attention_head_size)
-        distances = torch.arange(1 - MAX_TOKENS, MAX_TOKENS)
+        distances = torch.arange(1 - MAX_TOKENS, MAX_TOKENS, device=encoder.rel_embeddings.weight.device)
         buckets = make_log_bucket_position(distances, original.position_buckets, original.max_relative_positions)
         rows = (buckets.long() + original.pos_ebd_size).clamp(0, 2 * original.pos_ebd_size - 1)
         positions = encoder.get_rel_embedding()[None, rows]

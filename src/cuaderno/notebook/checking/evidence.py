@@ -8,9 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from cuaderno.notebook.terms import Term, keys_of, terms_of
-from cuaderno.notes import Note
+from cuaderno.notes import Note, Sentence
+from cuaderno.notes.structure import title_of
 
 _SHORTLIST = 30
+_PASSAGE_WORDS = 120  # the entailment model judges worse with more
+_LONGEST_LIST = 40
 
 
 class NoteIndex:
@@ -23,7 +26,7 @@ class NoteIndex:
         for index, sentence in enumerate(note):
             keys = keys_of(sentence.text, note.language)
             self.pairs.update(pairwise(keys))
-            for key in set(keys) | self._heading_keys(sentence.headings):
+            for key in set(keys) | self._heading_keys(_titles(sentence)):
                 places[key].append(index)
         self._places = dict(places)
 
@@ -35,7 +38,7 @@ class NoteIndex:
 
     def keys(self, index: int) -> set[str]:
         """A sentence's terms, and those of the headings that it stands under."""
-        return {term.key for term in self.terms(index)} | self._heading_keys(self.note.sentences[index].headings)
+        return {term.key for term in self.terms(index)} | self._heading_keys(_titles(self.note.sentences[index]))
 
     def ranked(self, claim: list[Term]) -> list[int]:
         """The sentences that share most with the claim, best first. Rare words and whole phrases count more."""
@@ -63,3 +66,35 @@ class NoteIndex:
             chosen.append(ranked[gains.index(max(gains))])
             missing -= self.keys(chosen[-1])
         return chosen
+
+    def passage(self, cover: list[int], ranked: list[int]) -> list[int]:
+        """The cover, with what fits of the next best sentences and of the best one's neighbours."""
+        chosen = list(cover)
+        room = _PASSAGE_WORDS - len(self.text(chosen).split())
+        for index in [*ranked[:3], cover[0] - 1, cover[0] + 1, *ranked]:
+            if index not in chosen and 0 <= index < len(self.note):
+                words = len(self.note.sentences[index].text.split())
+                if words <= room:
+                    chosen.append(index)
+                    room -= words
+        return chosen
+
+    def lead_in(self, index: int) -> str:
+        """The unfinished sentence that a list item completes, if it does."""
+        sentences = self.note.sentences
+        if sentences[index].kind == "item":
+            for earlier in reversed(sentences[max(0, index - _LONGEST_LIST) : index]):
+                if earlier.kind != "item":
+                    return earlier.text if earlier.kind == "fragment" and earlier.headings == sentences[index].headings else ""
+        return ""
+
+    def text(self, indexes: list[int], titled: bool = False) -> str:
+        """Those sentences in the note's order. Notes often name their subject only in a title."""
+        first = self.note.sentences[indexes[0]]
+        titles = [f"{title}." for title in _titles(first)[:1] + _titles(first)[-1:]] if titled else []
+        parts = (part for index in sorted(indexes) for part in (self.lead_in(index), self.note.sentences[index].text))
+        return " ".join(dict.fromkeys([*titles, *filter(None, parts)]))
+
+
+def _titles(sentence: Sentence) -> tuple[str, ...]:
+    return (title_of(sentence.path), *sentence.headings) if sentence.path else sentence.headings

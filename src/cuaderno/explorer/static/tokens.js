@@ -1,0 +1,75 @@
+// A text as a list of shaded tokens that can be chosen with the mouse or the arrow keys.
+
+import { html, visible } from "./dom.js";
+import { t } from "./state.js";
+
+const FULL_SHADE_BITS = 6;
+export const shadeOf = (bits) => Math.min(1, bits / FULL_SHADE_BITS);
+
+function shaded(attributes, content, shade) {
+  const token = html("span", { class: "token", ...attributes }, content);
+  token.style.setProperty("--shade", shade);
+  return token;
+}
+
+export const keyToShades = () => [t("page.shades"), " ", ...[0, 2, 4, 6].map((bits) => shaded({}, bits < 6 ? String(bits) : "6+", shadeOf(bits)))];
+
+export const endingOf = (steps, finish) =>
+  t("page.ended", { tokens: steps.length, finish: t(finish === "length" ? "page.length" : `run.${finish ?? "interrupted"}`) });
+
+export class TokenList {
+  tokens = [];
+  selected = -1;
+
+  constructor(element, onChoose = () => {}) {
+    this.element = element;
+    element.tabIndex = 0;
+    const choose = (index) => {
+      if (!this.tokens[index]) return;
+      this.select(index);
+      onChoose(index);
+    };
+    element.addEventListener("click", (event) => choose(this.tokens.indexOf(event.target)));
+    element.addEventListener("keydown", (event) => {
+      const moves = { ArrowLeft: this.selected - 1, ArrowRight: this.selected + 1, Home: 0, End: this.tokens.length - 1 };
+      if (!(event.key in moves)) return;
+      event.preventDefault();
+      choose(moves[event.key]);
+    });
+    this.reset();
+  }
+
+  reset(prompt = "") {
+    this.tokens = [];
+    this.select(-1);
+    this.element.setAttribute("role", "group");
+    this.element.replaceChildren(html("span", { class: "prompt", "aria-hidden": "true" }, prompt));
+  }
+
+  add(text, shade, title) {
+    const id = `${this.element.id}-${this.tokens.length}`;
+    const token = shaded({ id, role: "option", "aria-selected": "false", title }, visible(text), shade);
+    this.tokens.push(token);
+    this.element.setAttribute("role", "listbox");
+    if (text.startsWith(" ")) this.element.append("\u200b"); // the dot that shows a space is no place to wrap
+    this.element.append(token);
+    if (text.includes("\n")) this.element.append(html("br", { "aria-hidden": "true" }));
+    return token;
+  }
+
+  addSteps(steps) {
+    const { scrollTop, scrollHeight, clientHeight } = this.element;
+    for (const step of steps) this.add(step.label, shadeOf(step.entropy), t("page.bits", { bits: step.entropy.toFixed(2) }));
+    if (this.selected < 0 && scrollTop + clientHeight >= scrollHeight - 40) this.element.scrollTop = this.element.scrollHeight;
+  }
+
+  select(index) {
+    this.tokens[this.selected]?.setAttribute("aria-selected", "false");
+    this.selected = this.tokens[index] ? index : -1;
+    const token = this.tokens[index];
+    if (!token) return this.element.removeAttribute("aria-activedescendant");
+    token.setAttribute("aria-selected", "true");
+    this.element.setAttribute("aria-activedescendant", token.id);
+    token.scrollIntoView({ block: "nearest" });
+  }
+}

@@ -1,0 +1,49 @@
+"""What the writers are asked. A prompt is in the note's language, which keeps a small model in it too."""
+
+from collections.abc import Iterable
+
+from cuaderno.notes import Sentence
+
+_PROMPTS = {
+    "summary": {
+        "es": "Apuntes{title}:\n\n{text}\n\nResume la idea principal de estos apuntes en {length} en español. "
+        "Usa solo lo que dicen, con sus mismos términos y cifras. Escribe solo el resumen, sin título ni listas.",
+        "en": "Notes{title}:\n\n{text}\n\nSummarise the main point of these notes in {length}{same}. "
+        "Use only what they say, with their own terms and figures. Write only the summary, with no title or list.",
+    },
+    "one": {"es": "una sola frase corta", "en": "one short sentence"},
+    "several": {"es": "{count} frases cortas", "en": "{count} short sentences"},
+    "title": {
+        "es": "{text}\n\nInventa un título breve y original en español para lo anterior. Escribe solo el título.",
+        "en": "{text}\n\nMake up a short, original title for the above{same}. Write only the title.",
+    },
+    "titles": {
+        "es": "{text}\n\nEscribe {count} títulos breves y muy distintos entre sí para lo anterior, en español. "
+        "Uno por línea, y nada más.",
+        "en": "{text}\n\nWrite {count} short titles for the above{same}, each very unlike the others. "
+        "One per line, and nothing else.",
+    },
+    "question": {
+        "es": "{question}\n\nResponde en español con una frase completa y breve, salvo que se pida más.",
+        "en": "{question}\n\nAnswer in one short, complete sentence{same}, unless more is asked for.",
+    },
+    "with_note": {
+        "es": "Apuntes:\n\n{text}\n\nSegún estos apuntes: {question}",
+        "en": "Notes:\n\n{text}\n\nGoing by these notes: {question}",
+    },
+}
+
+
+def prompt(name: str, language: str | None, **values: object) -> str:
+    same = "" if language else ", in the same language as that text"
+    return _PROMPTS[name][language or "en"].format(same=same, **values)
+
+
+def written_out(sentences: Iterable[Sentence]) -> str:
+    """Sentences as a model should read them: under their headings, in their paragraphs."""
+    pieces, headings = [], tuple[str, ...]()
+    for sentence in sentences:
+        if sentence.headings != headings and (headings := sentence.headings):
+            pieces.append(f"\n\n{headings[-1]}")
+        pieces.append(("\n" if sentence.opens_paragraph else " ") + sentence.text)
+    return "".join(pieces).strip()

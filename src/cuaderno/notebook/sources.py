@@ -1,0 +1,18 @@
+"""What the notebook takes as a note: a `str` is text, and a `Path` is a file or a folder."""
+
+import os
+
+from cuaderno.errors import InputError
+from cuaderno.notes import Note, note_from_text, read_note
+
+Source = str | os.PathLike[str] | Note
+
+
+def as_note(source: Source) -> Note:
+    if isinstance(source, Note):
+        return source
+    if isinstance(source, str):
+        return note_from_text(source)
+    if isinstance(source, os.PathLike):
+        return read_note(source)
+    raise InputError(f"a note is a str with its text, or a Path to its file; got {type(source).__name__}")

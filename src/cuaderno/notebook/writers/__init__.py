@@ -1,0 +1,35 @@
+"""Whoever writes for the notebook: an open model here, a server, or Claude. All take the same requests."""
+
+import os
+from typing import Any
+
+from cuaderno.errors import InputError, require_extra
+from cuaderno.models import is_claude
+from cuaderno.notebook.writers.base import NoAnswerError, Reply, Request, Writer
+
+__all__ = ["NoAnswerError", "Reply", "Request", "Writer", "open_writer"]
+DEFAULT_TIMEOUT = 300.0
+
+
+def open_writer(
+    model: Any, server: str | None = None, key_env: str | None = None, timeout: float = DEFAULT_TIMEOUT
+) -> Writer | None:
+    """`model` is a name, a loaded model or a writer. Nothing is loaded or contacted before the first request."""
+    if server is not None:
+        if not isinstance(model, str):
+            raise InputError("a server needs the name of one of its models: add --model NAME")
+        from cuaderno.notebook.writers.server import ServerWriter
+
+        return ServerWriter(server, model, key_env, timeout)
+    if key_env:
+        raise InputError("--key-env names the key of a --server; Claude's key is read from ANTHROPIC_API_KEY")
+    if model is None or isinstance(model, Writer):
+        return model
+    if isinstance(model, str) and is_claude(model):
+        require_extra("claude", "Claude")
+        from cuaderno.notebook.writers.claude import ClaudeWriter
+
+        return ClaudeWriter(model, timeout)
+    from cuaderno.notebook.writers.local import LocalWriter
+
+    return LocalWriter(os.fspath(model) if isinstance(model, os.PathLike) else model)
