@@ -81,7 +81,9 @@ def worst(item, name):
 def shared_pairs(item):
     """The baseline: the share of a sentence's word pairs that the source has."""
     known = set(pairwise(re.findall(r"\w+", item.source.lower())))
-    return min(np.mean([pair in known for pair in pairwise(re.findall(r"\w+", s.lower()))] or [1]) for s in item.sentences)
+    return min(
+        np.mean([pair in known for pair in pairwise(re.findall(r"\w+", s.lower()))] or [1]) for s in item.sentences
+    )
 
 
 def auroc(labels, scores):
@@ -128,9 +130,15 @@ def fit(folder):
     """A logistic model in which each set, and each label within it, weighs the same."""
     sets = []
     for name in ("ragtruth_en", "summedits_en"):
-        pairs = [(item, [f for f in findings(item) if f and f.features]) for item in read_items(folder, name, fitting=True)]
-        tables = [np.array([[f.features[key] for key in checker.WEIGHTS] for f in found]) for _, found in pairs if found]
-        sets.append((tables, np.array([item.label for item, found in pairs if found], bool), [item for item, _ in pairs]))
+        pairs = [
+            (item, [f for f in findings(item) if f and f.features]) for item in read_items(folder, name, fitting=True)
+        ]
+        tables = [
+            np.array([[f.features[key] for key in checker.WEIGHTS] for f in found]) for _, found in pairs if found
+        ]
+        sets.append(
+            (tables, np.array([item.label for item, found in pairs if found], bool), [item for item, _ in pairs])
+        )
 
     def loss(weights):
         total = 0.02 * (weights[:-1] ** 2).sum()
@@ -139,16 +147,32 @@ def fit(folder):
             total -= np.log(expit(odds[labels])).mean() + np.log(expit(-odds[~labels])).mean()
         return total
 
-    checker.WEIGHTS.update(zip(list(checker.WEIGHTS), minimize(loss, list(checker.WEIGHTS.values())).x.round(2).tolist(), strict=True))
+    checker.WEIGHTS.update(
+        zip(list(checker.WEIGHTS), minimize(loss, list(checker.WEIGHTS.values())).x.round(2).tolist(), strict=True)
+    )
     print("WEIGHTS =", checker.WEIGHTS)
-    heading("On the fitting half: RAGTruth, SummEdits", "score", "at or over it, true", "true, at or over it", "true, overlap under it")
+    heading(
+        "On the fitting half: RAGTruth, SummEdits",
+        "score",
+        "at or over it, true",
+        "true, at or over it",
+        "true, overlap under it",
+    )
     scored = []
     for _, _, items in sets:
         results = [[(checker.verdict_of(f)[1], f.overlap) if f else (1, 1) for f in findings(item)] for item in items]
-        scored.append((np.array([item.label for item in items], bool), *np.array([np.min(r, axis=0) for r in results]).T))
+        scored.append(
+            (np.array([item.label for item in items], bool), *np.array([np.min(r, axis=0) for r in results]).T)
+        )
     for bar in np.arange(0.15, 0.96, 0.05):
         cells = [(labels[s >= bar], s[labels] >= bar, overlap[labels] < bar) for labels, s, overlap in scored]
-        line(f"{bar:.2f}", *(", ".join(f"{share.mean():.0%}" if len(share) else "–" for share in column) for column in zip(*cells, strict=True)))
+        line(
+            f"{bar:.2f}",
+            *(
+                ", ".join(f"{share.mean():.0%}" if len(share) else "–" for share in column)
+                for column in zip(*cells, strict=True)
+            ),
+        )
 
 
 if __name__ == "__main__":

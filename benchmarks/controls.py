@@ -62,7 +62,15 @@ def controls(rows):
         mine = times.pop("ours")
         ratio = min(times.values()) / mine
         label = ", ".join(name if name == "logit_bias" else f"{name} {value:g}" for name, value in settings.items())
-        line(label, f"{length:,}", mine, times.get("llama", "–"), times.get("transformers", "–"), ratio, verdict(ratio, least=2))
+        line(
+            label,
+            f"{length:,}",
+            mine,
+            times.get("llama", "–"),
+            times.get("transformers", "–"),
+            ratio,
+            verdict(ratio, least=2),
+        )
 
 
 def bound_and_batch(rows):
@@ -70,7 +78,14 @@ def bound_and_batch(rows):
     for bound in (0.5, 2.0, 4.0):
         contenders = {"bound": ours(rows[0], max_entropy=bound), "top-p": ours(rows[0], top_p=0.9)}
         bounded, nucleus = microseconds(contenders, rows).values()
-        line(f"max_entropy {bound:g}", bounded, "top-p 0.9", nucleus, bounded / nucleus, verdict(bounded / nucleus, most=3))
+        line(
+            f"max_entropy {bound:g}",
+            bounded,
+            "top-p 0.9",
+            nucleus,
+            bounded / nucleus,
+            verdict(bounded / nucleus, most=3),
+        )
     sampler = Sampler(top_p=0.9)
     contenders = {
         "batch": Contender(lambda batch: sampler.sample(batch, RNG)),

@@ -40,8 +40,13 @@ def torch_theirs():
     model.generate(inputs["input_ids"][:, :2], max_new_tokens=2, **for_transformers(model, SAMPLER))
     length = {"max_new_tokens": 32, "eos_token_id": None}
     sampling = {"do_sample": True, "top_p": 0.9, "top_k": 0}
-    times = {n: seconds(lambda n=n: model.generate(**inputs, **length, **sampling, num_return_sequences=n), 1) for n in (5, 1)}
-    return times | {"adapter": seconds(lambda: model.generate(**inputs, **length, **for_transformers(model, SAMPLER)), 1)}
+    times = {
+        n: seconds(lambda n=n: model.generate(**inputs, **length, **sampling, num_return_sequences=n), 1)
+        for n in (5, 1)
+    }
+    return times | {
+        "adapter": seconds(lambda: model.generate(**inputs, **length, **for_transformers(model, SAMPLER)), 1)
+    }
 
 
 def gguf_ours():
@@ -55,7 +60,10 @@ def gguf_ours():
 
     ours(model, "a", 1, 2)
     rounds = [(seconds(lambda: ours(model, SHORT_PROMPT, 1, 32), 1), seconds(bare, 1)) for _ in range(9)]
-    return {name: sorted(times)[4] / 32 * 1000 for name, times in zip(("loop", "bare"), zip(*rounds, strict=True), strict=True)}
+    return {
+        name: sorted(times)[4] / 32 * 1000
+        for name, times in zip(("loop", "bare"), zip(*rounds, strict=True), strict=True)
+    }
 
 
 def gguf_theirs(logprobs=None):
@@ -80,7 +88,7 @@ def gguf_logprobs():
 
 
 def measured(contender):
-    program = f"{PEAK if sys.platform == 'linux' else ''}\nfrom benchmarks.models import *\nprint(json.dumps({contender.__name__}()))"
+    program = f"{PEAK}\nfrom benchmarks.models import *\nprint(json.dumps({contender.__name__}()))"
     times, *peak = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.splitlines()
     return json.loads(times) | {"MB": int(peak[0]) / 1000 if peak else float("nan")}
 

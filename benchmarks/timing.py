@@ -47,7 +47,10 @@ def heading(title: str, *columns: str) -> None:
 
 
 def line(*cells: Any) -> None:
-    shown = (f"{cell:,.{0 if cell >= 100 else 1 if cell >= 10 else 2}f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    shown = (
+        f"{cell:,.{0 if cell >= 100 else 1 if cell >= 10 else 2}f}" if isinstance(cell, float) else str(cell)
+        for cell in cells
+    )
     print(f"| {' | '.join(shown)} |", flush=True)
 
 

@@ -3,7 +3,8 @@ import os
 import pytest
 
 from cuaderno import load_model
-from tests.helpers import SMOL
+from tests.fake_service import FakeService
+from tests.helpers import NOTE, SMOL
 
 
 @pytest.fixture(autouse=True)
@@ -14,6 +15,11 @@ def private_home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("CUADERNO_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("CUADERNO_LANG", "en")
+    # Nothing listens on port 1, so a test that forgets its fake still cannot reach the real API.
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:1")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-dummy-key")
+    monkeypatch.setenv("ANTHROPIC_CONFIG_DIR", str(tmp_path / "no-profiles"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     return tmp_path / "home"
 
 
@@ -54,3 +60,17 @@ def gguf_model(gguf_path):
 @pytest.fixture(scope="session")
 def smol():
     return load_model(SMOL, device="cpu")
+
+
+@pytest.fixture
+def service(monkeypatch):
+    fake = FakeService()
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", fake.url)
+    yield fake
+    fake.close()
+
+
+@pytest.fixture
+def note(tmp_path):
+    (path := tmp_path / "Estadística.md").write_text(NOTE, encoding="utf-8")
+    return path

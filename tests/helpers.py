@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 
 WORDS = ["cuaderno", "vivo", "idea", "nota", "dibujo"]
@@ -5,6 +7,27 @@ LOGITS = [2.0, 1.0, 0.5, 0.1, -1.0]
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPT2 = "openai-community/gpt2"
 LARGEST_UNIFORM = 1 - 2**-53
+COMMAND = [sys.executable, "-m", "cuaderno"]
+NOTE = """\
+# Medidas
+
+La media es una medida del centro de los datos. La media es sensible a los valores extremos.
+La mediana no cambia con los valores extremos de los datos.
+
+## Historia
+
+Gauss publicó el método de mínimos cuadrados en 1809. Fisher criticó a Pearson durante veinte años.
+No es cierto que la correlación implique causalidad.
+
+## Dispersión
+
+La varianza de los datos se calcula como $E[X^2] - E[X]^2$ en todos los casos.
+La muestra del estudio pasó de 30 a 45 personas.
+
+Es falso que:
+
+- La moda siempre es única.
+"""
 
 
 class Fixed(np.random.Generator):

@@ -2,7 +2,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -10,9 +9,9 @@ import pytest
 from cuaderno import NGramModel, Sampler, generate
 from cuaderno.sampling.notation import as_flags
 from cuaderno.sampling.settings import CONTROLS
+from tests.helpers import COMMAND
 
 LESSON = ["--logits", "2,1,0.5,0.1,-1", "--labels", "cuaderno,vivo,idea,nota,dibujo"]
-COMMAND = [sys.executable, "-m", "cuaderno"]
 
 
 def test_generate_writes_what_the_library_does(cuaderno, tmp_path):
@@ -32,7 +31,9 @@ def test_the_seed_that_it_chose_repeats_the_run(cuaderno):
 def test_every_setting_is_a_flag(cuaderno):
     samples = {"number": 1.0, "integer": 2, "ids": [3, 4], "bias": {3: -1.5, 4: 2.0}, "stages": ["top_p", "xtc"]}
     settings = {name: samples[control.kind] for name, control in CONTROLS.items()} | {"temperature": 0.5, "min_keep": 2}
-    assert json.loads(cuaderno("generate", "--json", *as_flags(settings)).stdout)["settings"] == json.loads(json.dumps(settings))
+    assert json.loads(cuaderno("generate", "--json", *as_flags(settings)).stdout)["settings"] == json.loads(
+        json.dumps(settings)
+    )
 
 
 def test_flags_override_a_preset(cuaderno):
@@ -72,7 +73,17 @@ def test_plots_are_written(cuaderno, tmp_path, ending, start):
 
 
 def test_escapes_in_a_note_do_not_reach_the_terminal(cuaderno):
-    result = cuaderno("generate", "--notes", "-", "--steps", "-n", 300, "--seed", 0, input="Vale $a\x1b[2J[red]b$ siempre. " + "Vale. " * 40)
+    result = cuaderno(
+        "generate",
+        "--notes",
+        "-",
+        "--steps",
+        "-n",
+        300,
+        "--seed",
+        0,
+        input="Vale $a\x1b[2J[red]b$ siempre. " + "Vale. " * 40,
+    )
     assert r"$a\x1b[2J[red]b$" in result.stdout
     assert "\x1b" not in result.output
 

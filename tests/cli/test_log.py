@@ -48,7 +48,9 @@ def test_the_log_can_be_cleared_and_turned_off(cuaderno):
 
 
 def test_processes_write_at_once_and_a_killed_one_loses_no_finished_run():
-    steady, doomed = (subprocess.Popen([sys.executable, "-c", WRITER.format(n)], stdout=subprocess.PIPE) for n in (40, 10**6))
+    steady, doomed = (
+        subprocess.Popen([sys.executable, "-c", WRITER.format(n)], stdout=subprocess.PIPE) for n in (40, 10**6)
+    )
     finished = len(doomed.stdout.read(20))
     doomed.kill()
     finished += doomed.communicate()[0].count(b"\n") + steady.communicate()[0].count(b"\n")
@@ -61,7 +63,9 @@ def newer(path):
         connection.execute("PRAGMA user_version = 99")
 
 
-@pytest.mark.parametrize(("spoil", "cause"), [(newer, "newer"), (lambda p: p.write_bytes(b"junk" * 999), "move it aside")])
+@pytest.mark.parametrize(
+    ("spoil", "cause"), [(newer, "newer"), (lambda p: p.write_bytes(b"junk" * 999), "move it aside")]
+)
 def test_an_unusable_file_is_left_untouched_and_stops_no_generation(cuaderno, private_home, spoil, cause):
     private_home.mkdir()
     spoil(path := database.database_path())

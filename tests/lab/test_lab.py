@@ -21,7 +21,12 @@ def test_inspect_keeps_cut_tokens_in_view():
 
 def test_several_temperatures_give_table_2():
     frame = lab.inspect(LOGITS, labels=WORDS, temperatures=[0.2, 0.5, 1, 2]).to_frame()
-    assert frame.loc["cuaderno"].round(3).to_dict() == {"T = 0.2": 0.993, "T = 0.5": 0.826, "T = 1": 0.559, "T = 2": 0.372}
+    assert frame.loc["cuaderno"].round(3).to_dict() == {
+        "T = 0.2": 0.993,
+        "T = 0.5": 0.826,
+        "T = 1": 0.559,
+        "T = 2": 0.372,
+    }
 
 
 def test_a_token_that_a_bias_lifts_is_shown():

@@ -17,7 +17,9 @@ def run(text):
 
 def write_docx(path, body, padding=0):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", f"<w:document {NAMESPACES}><w:body>{body}</w:body></w:document>" + " " * padding)
+        archive.writestr(
+            "word/document.xml", f"<w:document {NAMESPACES}><w:body>{body}</w:body></w:document>" + " " * padding
+        )
     return path
 
 
@@ -41,7 +43,9 @@ def test_docx(tmp_path):
 
     body = f'<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr>{run("Tema")}</w:p><w:p>{run("Un año. Dos.")}</w:p>'
     body += f"<w:p>{run('Si ')}<m:oMath><m:r><m:t>x</m:t></m:r></m:oMath>{run(' crece, baja.')}</w:p>"
-    note = read_note(write_docx(tmp_path / "a.docx", body + f"<w:tbl>{row('Capa', 'Uso')}{row('Red', 'Rutas')}</w:tbl>"))
+    note = read_note(
+        write_docx(tmp_path / "a.docx", body + f"<w:tbl>{row('Capa', 'Uso')}{row('Red', 'Rutas')}</w:tbl>")
+    )
     assert [(s.text, s.line, s.kind) for s in note] == [
         ("Un año.", 2, "prose"),
         ("Dos.", 2, "prose"),

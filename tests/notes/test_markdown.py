@@ -14,7 +14,8 @@ tags: [a, b]
 ---
 # Señales
 
-La **señal** del año viaja por el [[redes/Medio físico|medio]] a 3 km/s. En EE. UU. la mide, p. ej. Ana, desde el s. XII y nadie sabe todavía por qué.
+La **señal** del año viaja por el [[redes/Medio físico|medio]] a 3 km/s. \
+En EE. UU. la mide, p. ej. Ana, desde el s. XII y nadie sabe todavía por qué.
 
 ```python
 print("No soy prosa. $x$")
@@ -49,7 +50,14 @@ def texts(markdown):
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("encoding", "form"),
-    [("utf-8", "NFC"), ("utf-8", "NFD"), ("utf-8-sig", "NFC"), ("utf-16", "NFD"), ("utf-16-be", "NFC"), ("cp1252", "NFC")],
+    [
+        ("utf-8", "NFC"),
+        ("utf-8", "NFD"),
+        ("utf-8-sig", "NFC"),
+        ("utf-16", "NFD"),
+        ("utf-16-be", "NFC"),
+        ("cp1252", "NFC"),
+    ],
 )
 def test_a_note_reads_the_same_however_it_is_saved(tmp_path, encoding, form, newline):
     path = tmp_path / "mi nota ñ.md"
@@ -72,7 +80,10 @@ def test_hard_wrapping_changes_only_the_lines(tmp_path, width, suffix):
     [
         ("La media es sensible\nLa mediana no lo es", ["La media es sensible", "La mediana no lo es"]),
         ("Cuesta $5. El otro, $10.", ["Cuesta $5.", "El otro, $10."]),
-        ("Es de la forma\n\n$$\ny = a\n\n- b\n$$\n\ndonde $a$ crece. Fin.", ["Es de la forma $$ y = a - b $$ donde $a$ crece.", "Fin."]),
+        (
+            "Es de la forma\n\n$$\ny = a\n\n- b\n$$\n\ndonde $a$ crece. Fin.",
+            ["Es de la forma $$ y = a - b $$ donde $a$ crece.", "Fin."],
+        ),
         ("Dato{% include a.html b='[c](d)' %} claro[^1].<!-- no -->", ["Dato claro."]),
         ("<div>\n<p>Uno &amp; dos.</p><script>x()</script>\n</div>", ["Uno & dos."]),
         ("Pila\n: Guarda marcos.", ["Pila: Guarda marcos."]),

@@ -111,7 +111,9 @@ def test_half_precision_and_extreme_temperatures():
 def test_every_float16_is_widened_exactly():
     halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
     halves = halves[halves < np.inf]
-    assert np.array_equal(Sampler(temperature=999).distribution(halves), Sampler(temperature=999).distribution(halves.astype("f4")))
+    assert np.array_equal(
+        Sampler(temperature=999).distribution(halves), Sampler(temperature=999).distribution(halves.astype("f4"))
+    )
 
 
 def test_top_p_reaches_its_mass_despite_rounding():

@@ -21,10 +21,11 @@ class _App(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
-    def main(self, *arguments: Any, **options: Any) -> NoReturn:  # type: ignore[override]
+    def main(self, *arguments: Any, **options: Any) -> NoReturn:
+        options |= {"standalone_mode": False, "windows_expand_args": False}  # a "?" in a prompt is no wildcard
         try:
             with _notices_as_lines():
-                status = super().main(*arguments, **options, standalone_mode=False, windows_expand_args=False)
+                status = super().main(*arguments, **options)
                 sys.stdout.flush()
         except click.exceptions.NoArgsIsHelpError as error:
             print(error.format_message())

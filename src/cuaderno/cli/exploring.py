@@ -10,9 +10,13 @@ from cuaderno.cli.output import remark
 
 @click.command()
 @click.option("--notes", multiple=True, type=options.PATH, help="A note or folder to learn from and summarise.")
-@click.option("--ngram", type=click.IntRange(1, 5), default=2, show_default=True, metavar="N", help="The n-gram model's order.")
+@click.option(
+    "--ngram", type=click.IntRange(1, 5), default=2, show_default=True, metavar="N", help="The n-gram model's order."
+)
 @click.option("--model", metavar="NAME", help="An open model too: local, a hub name, a folder or a .gguf.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True, metavar="N", help="0 takes any free one.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8765, show_default=True, metavar="N", help="0 takes any free one."
+)
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def explore(notes: tuple[Path, ...], ngram: int, model: str | None, port: int, no_browser: bool) -> None:
     """Watch a model choose, in a local web page."""

@@ -114,7 +114,11 @@ def _show_entropies(drawn: "Stream", as_table: bool, quiet: bool, lang: str | No
             remark(tokens.with_bits_below(text.steps, labels))
         prefix = f"{number}: " if len(drawn.generations) > 1 else ""
         if text.steps and not quiet:
-            figures = {"entropy": text.mean_entropy, "model_entropy": text.mean_model_entropy, "perplexity": text.perplexity}
+            figures = {
+                "entropy": text.mean_entropy,
+                "model_entropy": text.mean_model_entropy,
+                "perplexity": text.perplexity,
+            }
             remark(prefix + say("run.summary", lang, tokens=len(text.steps), finish=finish, **figures))
         elif text.finish_reason not in ("end", "stop"):
             remark(prefix + finish)
@@ -156,5 +160,7 @@ def score(
         if result.windowed:
             remarks.append(say("run.windowed", lang))
         rows = [[visible(step.text), f"{step.probability:.4f}", f"{step.surprise:.2f}"] for step in result.steps]
-        show_table(Table([say(f"lab.{name}", lang) for name in ("token", "probability", "surprise")], rows, notes=remarks))
+        show_table(
+            Table([say(f"lab.{name}", lang) for name in ("token", "probability", "surprise")], rows, notes=remarks)
+        )
     save_plot(plot, [partial(result.plot, lang=lang)], (9, 3.6))

@@ -13,7 +13,6 @@ from cuaderno.cli.output import describe_source, progress, remark, save_plot, sh
 from cuaderno.cli.rows import Source, row_options
 from cuaderno.cli.sampling_flags import Command, parse_strategy, sampler_from, sampling_flags
 from cuaderno.errors import InputError
-from cuaderno.language import say
 
 
 @click.command(cls=Command)
@@ -21,7 +20,9 @@ from cuaderno.language import say
 @options.plot_option
 @options.output_options
 @sampling_flags
-def inspect(top: int, plot: Path | None, as_json: bool, lang: str | None, settings: dict[str, Any], **where: Any) -> None:
+def inspect(
+    top: int, plot: Path | None, as_json: bool, lang: str | None, settings: dict[str, Any], **where: Any
+) -> None:
     """Show the next token's distribution, stage by stage.
 
     Several temperatures, as in -T 0.2,0.5,1,2, give a column each.
@@ -41,10 +42,18 @@ def inspect(top: int, plot: Path | None, as_json: bool, lang: str | None, settin
 
 @click.command(cls=Command)
 @row_options
-@click.option("-s", "--strategy", multiple=True, metavar="SETTINGS", help="greedy, pure, a preset, or such as T=0.8,top-k=40. May be repeated.")
+@click.option(
+    "-s",
+    "--strategy",
+    multiple=True,
+    metavar="SETTINGS",
+    help="greedy, pure, a preset, or such as T=0.8,top-k=40. May be repeated.",
+)
 @click.option("--samples", type=options.COUNT, default=1000, show_default=True, metavar="N", help="Draws with each.")
 @click.option("--generate", is_flag=True, help="Compare whole texts instead of one token.")
-@click.option("-n", type=options.COUNT, default=3, show_default=True, metavar="N", help="With --generate: texts with each.")
+@click.option(
+    "-n", type=options.COUNT, default=3, show_default=True, metavar="N", help="With --generate: texts with each."
+)
 @click.option("--max-tokens", type=options.COUNT, default=64, show_default=True, metavar="N", help="With --generate.")
 @options.seed_option
 @options.plot_option
@@ -94,7 +103,10 @@ def compare(
         source.announce(seed, lang)
         show_table(result.table(lang))
         for texts in result.strategies if isinstance(result, lab.TextComparison) else ():
-            show(f"\n[{shown(texts.name, lang)}]\n" + "\n".join(f"{i}: {text.text.strip()}" for i, text in enumerate(texts.generations, 1)))
+            show(
+                f"\n[{shown(texts.name, lang)}]\n"
+                + "\n".join(f"{i}: {text.text.strip()}" for i, text in enumerate(texts.generations, 1))
+            )
     log_run(started, source.about["model"], settings and sampler_from(settings).to_dict(), seed, None)
     save_plot(plot, panels, (9, 3.2) if generate else (8, 4.2))
 

@@ -1,8 +1,5 @@
 """`cuaderno log`, and how the other commands write to it."""
 
-import os
-import shlex
-import subprocess
 import time
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -22,8 +19,20 @@ _PEOPLES_WORDS = {"prompt", "question", "about", "system", "stop", "labels"}
 _NOT_PART_OF_A_RUN = {"as_json", "lang", "plot", "output", "steps", "quiet", "yes", "no_log", "log_text", "preset"}
 
 log_options = together(
-    click.option("--no-log", is_flag=True, expose_value=False, callback=lambda c, _, v: c.meta.update(no_log=v), help="Leave this run out of the log."),
-    click.option("--log-text", is_flag=True, expose_value=False, callback=lambda c, _, v: c.meta.update(log_text=v), help="Log the prompt too; by default no text of yours is."),
+    click.option(
+        "--no-log",
+        is_flag=True,
+        expose_value=False,
+        callback=lambda c, _, v: c.meta.update(no_log=v),
+        help="Leave this run out of the log.",
+    ),
+    click.option(
+        "--log-text",
+        is_flag=True,
+        expose_value=False,
+        callback=lambda c, _, v: c.meta.update(log_text=v),
+        help="Log the prompt too; by default no text of yours is.",
+    ),
 )
 
 
@@ -55,7 +64,12 @@ def log_run(
             else:
                 flags += [parameter.opts[0], word]
     guard = ["--"] if any(word.startswith("-") for word in positional) else []
-    arguments = [*flags, *as_flags({name: value for name, value in settings.items() if name in CONTROLS}), *guard, *positional]
+    arguments = [
+        *flags,
+        *as_flags({name: value for name, value in settings.items() if name in CONTROLS}),
+        *guard,
+        *positional,
+    ]
     seconds = time.perf_counter() - started
     name = context.command.name or ""
     runs.record(runs.LoggedRun(name, model, dict(settings), seed, mean_entropy, seconds, arguments, left_out))
@@ -69,7 +83,13 @@ def log_run(
 @click.option("--on/--off", "turn", default=None, help="Turn logging on or off, from now on.")
 @output_options
 def log(
-    run_id: int | None, limit: int, clear: bool, forget_summaries: bool, turn: bool | None, as_json: bool, lang: str | None
+    run_id: int | None,
+    limit: int,
+    clear: bool,
+    forget_summaries: bool,
+    turn: bool | None,
+    as_json: bool,
+    lang: str | None,
 ) -> None:
     """List past runs, with their settings and entropy.
 

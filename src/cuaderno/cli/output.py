@@ -1,11 +1,9 @@
 """How commands write: results to standard output, everything else to standard error, and text as text."""
 
-import json
-import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cuaderno.language import say

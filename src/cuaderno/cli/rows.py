@@ -17,7 +17,9 @@ row_options = options.together(
     click.option("--logits", metavar="X,…|FILE", help="Logits instead of a model: 2,1,0.5 or a .npy file."),
     click.option("--labels", metavar="WORD,…", help="A label for each of those logits."),
     click.option("--history", metavar="ID,…", help="The ids that penalties see. [default: the prompt's]"),
-    click.option("--top", type=click.IntRange(1, 1000), default=10, show_default=True, metavar="N", help="Tokens to list."),
+    click.option(
+        "--top", type=click.IntRange(1, 1000), default=10, show_default=True, metavar="N", help="Tokens to list."
+    ),
 )
 
 
@@ -50,7 +52,11 @@ class Source:
             return {"logits": _read_logits(self._logits or ""), "labels": labels, "history": self._history or ()}
         tokens = self.model.prompt_tokens(self.prompt, self.chat)
         logits, ids = self.model.predict(tokens)
-        history = [token for token in tokens if token not in self.model.end_tokens] if self._history is None else self._history
+        history = (
+            [token for token in tokens if token not in self.model.end_tokens]
+            if self._history is None
+            else self._history
+        )
         return {"logits": logits, "ids": ids, "labels": self.model.piece, "history": history}
 
     def announce(self, seed: int | None, lang: str | None) -> None:

@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     from cuaderno.sampling.sampler import Sampler
 
 
-
 class SamplingOption(click.Option):
     def __init__(self, *arguments: Any, common: bool, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.section = "Sampling (a setting is off unless given; \"off\" undoes a preset's)" if common else "More sampling"
+        self.section = (
+            'Sampling (a setting is off unless given; "off" undoes a preset\'s)' if common else "More sampling"
+        )
 
 
 class Command(click.Command):
@@ -44,11 +45,11 @@ def sampling_flags(command: Callable[..., Any]) -> Callable[..., Any]:
         settings = PRESETS.get(preset or "", {}) | {name: _parse(name, text) for name, text in typed.items()}
         return command(settings=settings, **options)
 
-    for name, control in sorted(reversed(CONTROLS.items()), key=lambda item: item[1].common):
+    for name, control in sorted(CONTROLS.items(), key=lambda item: not item[1].common)[::-1]:
         flags = [flag_of(name), *(["-T"] if name == "temperature" else [])]
         default = f" [default: {control.fallback:g}]" if control.fallback is not None else ""
         option = {"metavar": FORMS[control.kind], "help": control.en + default, "multiple": True}
-        with_settings = click.option(*flags, name, cls=SamplingOption, common=control.common, **option)(with_settings)  # type: ignore[assignment]
+        with_settings = click.option(*flags, name, cls=SamplingOption, common=control.common, **option)(with_settings)
     presets = {"type": click.Choice(list(PRESETS)), "help": "Settings to start from; flags override them."}
     return click.option("--preset", cls=SamplingOption, common=True, **presets)(with_settings)
 
@@ -72,7 +73,9 @@ def parse_strategy(text: str) -> "Sampler":
     before, *parts = re.split(r"(?:^|[,\s]+)([a-zA-Z][\w-]*)=", text.strip())
     names = ["temperature" if name == "T" else name.replace("-", "_") for name in parts[::2]]
     if before or not names or not set(names) <= CONTROLS.keys():
-        raise InputError(f"--strategy takes {', '.join(known)}, or settings such as temperature=0.8,top-k=40; got {text!r}")
+        raise InputError(
+            f"--strategy takes {', '.join(known)}, or settings such as temperature=0.8,top-k=40; got {text!r}"
+        )
     return sampler_from({name: _parse(name, value) for name, value in zip(names, parts[1::2], strict=True)})
 
 

@@ -52,7 +52,9 @@ def summarize(
                 writing.finish({"summaries": [s.to_dict() for s in done], "cost_usd": sum(s.cost_usd for s in done)})
     if done and writing.writer:
         entropy = mean(summary.mean_entropy for summary in done if summary.mean_entropy is not None)
-        log_run(started, writing.writer.name, writing.settings, done[0].seed if len(done) == 1 else common["seed"], entropy)
+        log_run(
+            started, writing.writer.name, writing.settings, done[0].seed if len(done) == 1 else common["seed"], entropy
+        )
     click.get_current_context().exit(1 if failures else 0)
 
 
@@ -69,7 +71,9 @@ def titles(note: Path | None, about: str | None, n: int, **common: Any) -> None:
     from cuaderno.notebook.titling import TitlesJob, subject_of
 
     started, writing = time.perf_counter(), Writing(**common)
-    job = TitlesJob(subject_of(note and read_one(note), about and options.text_or_stdin(about)), n, **writing.shared)
+    job = TitlesJob(
+        subject_of(read_one(note) if note else None, about and options.text_or_stdin(about)), n, **writing.shared
+    )
     with writing.spending([job]):
         with progress(job.writer is not None) as job.progress:
             result = job.run()
@@ -92,7 +96,7 @@ def ask(question: str, note: Path | None, n: int | None, checker: str | None, **
     from cuaderno.notebook.answers import AskJob
 
     started, writing = time.perf_counter(), Writing(**common)
-    job = AskJob(options.text_or_stdin(question), note and read_one(note), n, checker, **writing.shared)
+    job = AskJob(options.text_or_stdin(question), read_one(note) if note else None, n, checker, **writing.shared)
     with writing.spending([job]):
         with progress() as job.progress:
             result = job.run()

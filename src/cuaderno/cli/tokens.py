@@ -46,7 +46,14 @@ def with_bits_below(steps: Sequence["Step"], labels: Sequence[str]) -> str:
 def steps_table(steps: Sequence["Step"], labels: Sequence[str], lang: str | None) -> Table:
     headings = "token", "probability", "model_probability", "entropy", "model_entropy", "kept"
     rows = [
-        [visible(label), f"{s.probability:.3f}", f"{s.model_probability:.3f}", f"{s.entropy:.2f}", f"{s.model_entropy:.2f}", str(s.kept)]
+        [
+            visible(label),
+            f"{s.probability:.3f}",
+            f"{s.model_probability:.3f}",
+            f"{s.entropy:.2f}",
+            f"{s.model_entropy:.2f}",
+            str(s.kept),
+        ]
         for s, label in zip(steps, labels, strict=True)
     ]
     return Table([say(f"lab.{name}", lang) for name in headings], rows)

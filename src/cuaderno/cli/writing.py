@@ -10,7 +10,7 @@ import click
 
 from cuaderno.cli import options
 from cuaderno.cli.logbook import log_options
-from cuaderno.cli.output import remark, show, show_json
+from cuaderno.cli.output import remark, show, show_json, show_table
 from cuaderno.cli.sampling_flags import sampler_from, sampling_flags
 from cuaderno.errors import InputError
 from cuaderno.language import say
@@ -33,14 +33,28 @@ checker_option = click.option(
     "--checker", type=click.Choice(["entailment", "overlap"]), help="[default: entailment, if [local] is installed]"
 )
 report_options = options.together(
-    click.option("-o", "--output", type=options.PATH, metavar="FILE", callback=_report_target, help="Also write Markdown. Never over a note."),
+    click.option(
+        "-o",
+        "--output",
+        type=options.PATH,
+        metavar="FILE",
+        callback=_report_target,
+        help="Also write Markdown. Never over a note.",
+    ),
     options.output_options,
 )
 writer_options = options.together(
     click.option("--model", metavar="NAME", help="local, a hub name, a folder, a .gguf, claude, or a server's model."),
     click.option("--server", metavar="URL", help="An OpenAI-compatible server, such as http://localhost:11434."),
     click.option("--key-env", metavar="VARIABLE", help="The environment variable that holds that server's key."),
-    click.option("--timeout", type=click.FloatRange(0.01, 86400), default=300.0, show_default=True, metavar="SECONDS", help="For a server or Claude."),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(0.01, 86400),
+        default=300.0,
+        show_default=True,
+        metavar="SECONDS",
+        help="For a server or Claude.",
+    ),
     click.option("--effort", metavar="LEVEL", help="Claude's control: low, medium, high, xhigh or max."),
     click.option("--dry-run", is_flag=True, help="Only estimate the cost."),
     click.option("-y", "--yes", is_flag=True, help="Do not ask before a run that could cost over 0.50 USD."),
@@ -64,11 +78,16 @@ class Output:
 
     def add(self, result: "Result") -> None:
         from cuaderno.notebook.documents import as_text
-        from cuaderno.notebook.reports import outline
+        from cuaderno.notebook.reports import efforts_side_by_side, outline
 
-        lines = outline(result, self.lang)
+        lines = shown = outline(result, self.lang)
         if not self.as_json:
-            show("\n" * bool(self._lines) + as_text(lines, wrap=sys.stdout.isatty()))
+            if table := efforts_side_by_side(result, self.lang):
+                show_table(table)
+                show()
+                checked = any(answer.sentences for answer in getattr(result, "answers", ()))
+                shown = [line for line in lines if checked or line.role == "remark"]
+            show("\n" * bool(self._lines) + as_text(shown, wrap=sys.stdout.isatty()))
         self._lines += lines
 
     def finish(self, data: dict[str, Any]) -> None:
@@ -117,7 +136,9 @@ class Writing(Output):
         likely, worst = map(sum, zip((0.0, 0.0), *(job.estimate() for job in jobs), strict=True))
         estimate = say("notebook.estimate", self.lang, likely=likely, worst=worst)
         if self._dry_run:
-            show_json({"dry_run": True, "estimate_usd": likely, "worst_case_usd": worst}) if self.as_json else show(estimate)
+            show_json({"dry_run": True, "estimate_usd": likely, "worst_case_usd": worst}) if self.as_json else show(
+                estimate
+            )
             click.get_current_context().exit()
         if worst > ASK_FIRST_OVER_USD and not self._yes:
             if not sys.stdin.isatty():

@@ -1,4 +1,4 @@
-"""The local web page. It parses requests, calls the library and sends the results: no sampling happens in the browser."""
+"""The local web page. It shows what the library works out: no sampling happens in the browser."""
 
 from cuaderno.explorer.library import Library
 from cuaderno.explorer.server import create_app, listen, serve

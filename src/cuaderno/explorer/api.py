@@ -32,9 +32,25 @@ def setup(library: Library, _: Fields) -> Json:
         asdict(control) | {"name": name, "default": DEFAULTS[name], "form": FORMS[control.kind]}
         for name, control in CONTROLS.items()
     ]
-    example = {"tokens": examples.PHRASE, "q": examples.QUERIES, "k": examples.KEYS, "v": examples.VALUES}
-    offered = {"model": library.model_name, "notes": [name for name, _ in library.notes], "own_notes": bool(library.given_notes)}
-    return {"strings": catalogue(), "controls": controls, "presets": PRESETS, "limits": LIMITS, "example": example} | offered
+    example = {
+        "prompt": examples.PROMPT,
+        "tokens": examples.PHRASE,
+        "q": examples.QUERIES,
+        "k": examples.KEYS,
+        "v": examples.VALUES,
+    }
+    offered = {
+        "model": library.model_name,
+        "notes": [name for name, _ in library.notes],
+        "own_notes": bool(library.given_notes),
+    }
+    return {
+        "strings": catalogue(),
+        "controls": controls,
+        "presets": PRESETS,
+        "limits": LIMITS,
+        "example": example,
+    } | offered
 
 
 def look(library: Library, fields: Fields) -> Json:
@@ -47,14 +63,20 @@ def look(library: Library, fields: Fields) -> Json:
     found = result.to_dict(fields.text("lang") or None) | {"cumulative": result.cumulative()._asdict()}
     if fields.flag("draw"):
         counts = count_draws(result.distribution, _DRAWS, seeded(fields.maybe_whole("seed")))
-        found["draws"] = {"total": _DRAWS, "counts": counts[result.shown].tolist(), "entropy": formulas.entropy(counts / _DRAWS)}
+        found["draws"] = {
+            "total": _DRAWS,
+            "counts": counts[result.shown].tolist(),
+            "entropy": formulas.entropy(counts / _DRAWS),
+        }
     return found
 
 
 def generate(library: Library, fields: Fields) -> Iterator[Json]:
     bench, position = _position(library, fields)
     length = fields.whole("max_tokens", 1, LIMITS["new_tokens"], 64)
-    for event in bench.write(position, fields.sampler(), fields.whole("seed", 0, 2**53), length, fields.maybe_whole("choice")):
+    for event in bench.write(
+        position, fields.sampler(), fields.whole("seed", 0, 2**53), length, fields.maybe_whole("choice")
+    ):
         if isinstance(event, str):
             yield {"finish_reason": event}
         else:
@@ -73,7 +95,9 @@ def attention(library: Library, fields: Fields) -> Json:
 
 
 def example_attention(_: Library, fields: Fields) -> Json:
-    output, weights = formulas.attention(fields.matrix("q"), fields.matrix("k"), fields.matrix("v"), fields.flag("causal"))
+    output, weights = formulas.attention(
+        fields.matrix("q"), fields.matrix("k"), fields.matrix("v"), fields.flag("causal")
+    )
     return {"output": output.tolist(), "weights": weights.tolist()}
 
 
@@ -90,9 +114,13 @@ def notebook(library: Library, fields: Fields, progress: Callable[[str, int, int
     named = titles(note, model, n=6, seed=fields.maybe_whole("seed"), progress=progress)
     places = {sentence: place for place, sentence in enumerate(note)}
     return {
-        "note": [{"text": s.text, "line": s.line, "heading": s.headings[-1:], "opens": s.opens_paragraph} for s in note],
+        "note": [
+            {"text": s.text, "line": s.line, "heading": s.headings[-1:], "opens": s.opens_paragraph} for s in note
+        ],
         "summary": summary.to_dict(),
-        "evidence": [[places[source] for source in sentence.evidence if source in places] for sentence in summary.sentences],
+        "evidence": [
+            [places[source] for source in sentence.evidence if source in places] for sentence in summary.sentences
+        ],
         "remarks": {lang: list(summary_remarks(summary, lang)) for lang in ("en", "es")},
         "titles": named.to_dict(),
     }

@@ -44,7 +44,9 @@ class Fields:
 
     def matrix(self, name: str) -> Any:
         rows, most = self._typed(name, list, []), LIMITS["example_rows"]
-        if len(rows) > most or not all(isinstance(row, list) and len(row) <= most and not any(isinstance(x, list) for x in row) for row in rows):
+        if len(rows) > most or not all(
+            isinstance(row, list) and len(row) <= most and not any(isinstance(x, list) for x in row) for row in rows
+        ):
             raise InputError(f"{name} must be a matrix of up to {most} by {most} numbers")
         return rows
 
@@ -52,7 +54,14 @@ class Fields:
         pairs = self._typed("path", list, [])
         if len(pairs) > LIMITS["text_tokens"]:
             raise InputError(f"the text has {len(pairs)} tokens, and the limit here is {LIMITS['text_tokens']}")
-        match_all = all(isinstance(p, list) and len(p) == 2 and type(p[0]) is int and type(p[1]) in (int, float) and 0 <= p[1] <= 1.001 for p in pairs)
+        match_all = all(
+            isinstance(p, list)
+            and len(p) == 2
+            and type(p[0]) is int
+            and type(p[1]) in (int, float)
+            and 0 <= p[1] <= 1.001
+            for p in pairs
+        )
         if not match_all:
             raise InputError("path must be a list of [token, probability]")
         return [(token, probability) for token, probability in pairs]

@@ -26,7 +26,9 @@ class Library:
             if not path.exists():
                 raise InputError(f"{path}: there is no such file or folder")
             files = find_notes(path) if path.is_dir() else [path]
-            self.notes += [(file.relative_to(path if path.is_dir() else path.parent).as_posix(), file.resolve()) for file in files]
+            self.notes += [
+                (file.relative_to(path if path.is_dir() else path.parent).as_posix(), file.resolve()) for file in files
+            ]
         loaders: dict[str, Callable[[], LanguageModel]] = {"ngram": lambda: NGramModel.from_notes(*notes, order=ngram)}
         if model is not None:
             check_name(model)
@@ -48,6 +50,7 @@ class Library:
         # The kernels for the first sliders that anyone moves, so that moving one does not wait for the compiler.
         warm = Sampler(temperature=2, top_k=4, top_p=0.9, min_p=0.1, max_entropy=1)
         lab.inspect(examples.LOGITS, warm)
+        lab.compare(examples.LOGITS)
         for name, load in loaders.items():
             try:
                 self._benches[name].set_result(bench := Workbench(load()))

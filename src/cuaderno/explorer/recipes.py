@@ -31,5 +31,10 @@ def recipes(
         lines.append("print(lab.inspect(logits, sampler, labels=model.piece, ids=ids, history=()))")
     else:
         start = ["generate", *given, "--seed", str(seed), "--max-tokens", str(max_tokens)]
-        lines.append(f"print(generate(model, {prompt!r}, sampler, rng={seed}, max_tokens={max_tokens}, chat={chat})[0].text)")
-    return {"command": command_line([*start, *settings, *(["--", prompt] if prompt else [])]), "python": "\n".join(lines)}
+        lines.append(
+            f"print(generate(model, {prompt!r}, sampler, rng={seed}, max_tokens={max_tokens}, chat={chat})[0].text)"
+        )
+    return {
+        "command": command_line([*start, *settings, *(["--", prompt] if prompt else [])]),
+        "python": "\n".join(lines),
+    }

@@ -69,7 +69,9 @@ def create_app(library: Library) -> Starlette:
 
     async def generate(request: Request) -> Response:
         # Each token is made only when the last was sent, so a closed tab stops its generation.
-        return StreamingResponse(_lines(api.generate(library, await _fields(request))), media_type="application/x-ndjson")
+        return StreamingResponse(
+            _lines(api.generate(library, await _fields(request))), media_type="application/x-ndjson"
+        )
 
     async def notebook(request: Request) -> Response:
         fields, abandoned = await _fields(request), threading.Event()
@@ -88,7 +90,11 @@ def create_app(library: Library) -> Starlette:
     endpoints = {f.__name__: plain(f) for f in (api.setup, api.look, api.attention, api.example_attention, api.recipe)}
     endpoints |= {"generate": generate, "notebook": notebook}
     routes = [Route(f"/api/{name}", endpoint, methods=["POST"]) for name, endpoint in endpoints.items()]
-    routes += [Route("/" + file.name.replace("index.html", ""), _file(file)) for file in _STATIC.iterdir() if file.suffix in _TYPES]
+    routes += [
+        Route("/" + file.name.replace("index.html", ""), _file(file))
+        for file in _STATIC.iterdir()
+        if file.suffix in _TYPES
+    ]
     handlers: Any = {CuadernoError: lambda _, error: _json({"error": str(error)}, 400)}
     handlers[Exception] = lambda _, error: _json({"error": f"{type(error).__name__}: {error}"}, 500)
     return Starlette(routes=routes, middleware=[Middleware(_OwnPageOnly)], exception_handlers=handlers)
@@ -108,7 +114,10 @@ class _OwnPageOnly:
 
         headers = Headers(scope=scope)
         host = headers.get("host", "")
-        own = host.split(":")[0] in ("127.0.0.1", "localhost") and headers.get("origin", f"http://{host}") == f"http://{host}"
+        own = (
+            host.split(":")[0] in ("127.0.0.1", "localhost")
+            and headers.get("origin", f"http://{host}") == f"http://{host}"
+        )
         await (self._app if own else PlainTextResponse("Forbidden", 403))(scope, receive, send_with_headers)
 
 

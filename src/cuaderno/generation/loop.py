@@ -67,7 +67,7 @@ def stream(
 
 
 def check_count(name: str, value: Any, most: int | None = None) -> None:
-    if not isinstance(value, Integral) or not 1 <= int(value) <= (most or value):
+    if not isinstance(value, Integral) or not 1 <= int(value) <= (most or int(value)):
         raise InputError(f"{name} must be a whole number, {f'1 to {most}' if most else '1 or more'}; got {value!r}")
 
 
@@ -99,7 +99,9 @@ class Stream(Iterator[tuple[int, Step]]):
         room = model.context_length - len(prompt) if model.context_length else max_tokens
         self._max_tokens, self._alternatives, self._reuse = min(max_tokens, room), alternatives, reuse
         self._steps = (
-            event for start in range(0, len(runs), _ROWS_AT_ONCE) for event in self._write(start, runs[start : start + _ROWS_AT_ONCE])
+            event
+            for start in range(0, len(runs), _ROWS_AT_ONCE)
+            for event in self._write(start, runs[start : start + _ROWS_AT_ONCE])
         )
 
     def __next__(self) -> tuple[int, Step]:

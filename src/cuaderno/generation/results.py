@@ -47,7 +47,7 @@ class Generation:
         return self.text
 
     def __repr__(self) -> str:
-        return f"Generation(text={self.text!r}, finish_reason={self.finish_reason!r}, mean_entropy={self.mean_entropy:.3f})"
+        return f"Generation({self.text!r}, finish_reason={self.finish_reason!r}, mean_entropy={self.mean_entropy:.3f})"
 
 
 def mean(values: Iterable[float]) -> float:

@@ -1,6 +1,5 @@
 """Where each token of a text looks."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +7,10 @@ import numpy as np
 
 from cuaderno.errors import InputError
 from cuaderno.lab import examples
-from cuaderno.language.tables import Table, Tabular
 from cuaderno.language import say
 from cuaderno.language.display import visible
-from cuaderno.models import LanguageModel, Model, as_language_model
+from cuaderno.language.tables import Table, Tabular
+from cuaderno.models import Model, as_language_model
 from cuaderno.sampling import formulas
 from cuaderno.sampling.inputs import Floats
 
@@ -29,7 +28,9 @@ class AttentionMap(Tabular):
     head: int | None = None
 
     def __post_init__(self) -> None:
-        for name, choice, count in zip(("layer", "head"), (self.layer, self.head), self.all_weights.shape, strict=False):
+        for name, choice, count in zip(
+            ("layer", "head"), (self.layer, self.head), self.all_weights.shape, strict=False
+        ):
             if choice is not None and not -count <= choice < count:
                 raise InputError(f"{name} must be from 0 to {count - 1}; got {choice}")
 
@@ -52,7 +53,10 @@ class AttentionMap(Tabular):
         if len(labels) <= _WIDEST_TABLE:
             rows = [[label, *(f"{weight:.3f}" if weight else "" for weight in row)] for label, row in queries]
             return Table([say("lab.query", lang), *labels], rows, notes=list(filter(None, notes)))
-        rows = [[label, "  ".join(f"{labels[i]} {row[i]:.2f}" for i in np.argsort(-row)[:4] if row[i])] for label, row in queries]
+        rows = [
+            [label, "  ".join(f"{labels[i]} {row[i]:.2f}" for i in np.argsort(-row)[:4] if row[i])]
+            for label, row in queries
+        ]
         return Table([say("lab.query", lang), say("lab.looks_at", lang)], rows, notes=notes, text_columns=2)
 
     def to_frame(self) -> Any:

@@ -74,7 +74,9 @@ class Workbench:
                 yield "end" if choice in self.model.end_tokens else "length"
                 return
         tokens = position.tokens
-        steps = Stream(self.model, tokens.copy(), [position.run(sampler, seed)], max_tokens, (), ALTERNATIVES, reuse=True)
+        steps = Stream(
+            self.model, tokens.copy(), [position.run(sampler, seed)], max_tokens, (), ALTERNATIVES, reuse=True
+        )
         for _, step in steps:
             self._remember(tokens, steps.predictions[0])
             tokens.append(step.token)
@@ -96,7 +98,9 @@ class Workbench:
         if not (chosen := next((other for other in step.alternatives if other.token == token), None)):
             raise InputError(f"token {token} is not one of the alternatives here")
         text = "" if token in self.model.end_tokens else Detokenizer(self.model, position.tokens).add(token)
-        return replace(step, token=token, text=text, probability=chosen.probability, model_probability=chosen.model_probability)
+        return replace(
+            step, token=token, text=text, probability=chosen.probability, model_probability=chosen.model_probability
+        )
 
     def _predict(self, tokens: list[int]) -> Prediction:
         with self._lock:

@@ -1,5 +1,6 @@
 """The lesson's two worked examples, small enough to check by hand."""
 
+PROMPT = "Hoy abrí mi"
 WORDS = ("cuaderno", "vivo", "idea", "nota", "dibujo")
 LOGITS = (2.0, 1.0, 0.5, 0.1, -1.0)
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from cuaderno.errors import InputError
 from cuaderno.lab.candidates import Candidates, Labels
-from cuaderno.language.tables import Table, Tabular
 from cuaderno.language import say
 from cuaderno.language.display import visible
+from cuaderno.language.tables import Table, Tabular
 from cuaderno.sampling.formulas import entropy, softmax
 from cuaderno.sampling.inputs import Floats, Integers
 from cuaderno.sampling.sampler import Run, Sampler
@@ -54,7 +54,9 @@ def inspect(
     temperatures = [settings.replace(temperature=t).temperature for t in temperatures]
     finals = {f"T = {t:g}": list(trace(settings.replace(temperature=t)).values())[-1] for t in temperatures}
     columns = finals or stages
-    return Inspection(settings, stages, columns, temperatures, tokens, tokens.likeliest(top, list(columns.values())[-1]))
+    return Inspection(
+        settings, stages, columns, temperatures, tokens, tokens.likeliest(top, list(columns.values())[-1])
+    )
 
 
 @dataclass(repr=False, eq=False)
@@ -95,7 +97,9 @@ class Inspection(Tabular):
         if len(possible) > 1 and possible.min() == possible.max():
             return [say("lab.all_equal", lang, count=len(possible))]
         steps = zip(list(self.stages)[1:], self.stages.values(), list(self.stages.values())[1:], strict=False)
-        return [say("lab.no_effect", lang, stage=name) for name, before, after in steps if np.array_equal(before, after)]
+        return [
+            say("lab.no_effect", lang, stage=name) for name, before, after in steps if np.array_equal(before, after)
+        ]
 
     def cumulative(self) -> Cumulative:
         """The curve of the distribution that the first cut meets, with how many tokens each cut keeps."""
@@ -108,7 +112,9 @@ class Inspection(Tabular):
         sums = np.sort(uncut[uncut > 0])[::-1].cumsum()
         few = len(sums) <= _NAMED_TOKENS
         ranks = np.arange(1, len(sums) + 1) if few else np.unique(np.geomspace(1, len(sums), 200).round().astype(int))
-        labels = [self.candidates.label(column) for column in np.argsort(-uncut, kind="stable")[: len(sums)]] if few else []
+        labels = (
+            [self.candidates.label(column) for column in np.argsort(-uncut, kind="stable")[: len(sums)]] if few else []
+        )
         threshold = self.sampler.top_p if next(iter(cuts), None) == "top_p" else None
         return Cumulative(ranks.tolist(), sums[ranks - 1].tolist(), labels, cuts, threshold)
 
@@ -152,7 +158,12 @@ class Inspection(Tabular):
             for name, bits in self.entropies.items()
         ]
         totals = {"entropy": self.entropy, "perplexity": self.perplexity, "vocabulary": len(self.distribution)}
-        return {"settings": self.sampler.to_dict(), "tokens": tokens, "stages": stages, "notes": self.notes(lang)} | totals
+        return {
+            "settings": self.sampler.to_dict(),
+            "tokens": tokens,
+            "stages": stages,
+            "notes": self.notes(lang),
+        } | totals
 
     def plot(self, ax: Any = None, kind: str = "bars", lang: str | None = None) -> Any:
         """`kind` is "bars", "cumulative" (with the cuts) or "entropy" (against temperature)."""
@@ -160,7 +171,12 @@ class Inspection(Tabular):
 
         if kind == "bars":
             series = zip(self._names(lang), self.columns.values(), strict=True)
-            return plots.bars(self.labels[:_NAMED_TOKENS], {name: p[self.shown[:_NAMED_TOKENS]] for name, p in series}, ax=ax, lang=lang)
+            return plots.bars(
+                self.labels[:_NAMED_TOKENS],
+                {name: p[self.shown[:_NAMED_TOKENS]] for name, p in series},
+                ax=ax,
+                lang=lang,
+            )
         if kind == "cumulative":
             return plots.cumulative(*self.cumulative(), ax=ax, lang=lang)
         if kind != "entropy":

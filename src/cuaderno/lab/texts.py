@@ -8,8 +8,8 @@ from cuaderno.generation import Generation, generate
 from cuaderno.generation.loop import DEFAULT_MAX_TOKENS
 from cuaderno.generation.results import mean, perplexity_of, surprise_of
 from cuaderno.lab.strategies import Strategies, named, shown
-from cuaderno.language.tables import Table, Tabular
 from cuaderno.language import say
+from cuaderno.language.tables import Table, Tabular
 from cuaderno.models import Model
 from cuaderno.sampling.chance import seeded
 from cuaderno.sampling.sampler import Sampler
@@ -75,7 +75,13 @@ class TextComparison(Tabular):
 
     def table(self, lang: str | None = None) -> Table:
         rows = [
-            [shown(s.name, lang), f"{s.mean_entropy:.2f}", f"{s.perplexity:.1f}", f"{s.repetition:.0%}", f"{s.distinct_ngrams:.0%}"]
+            [
+                shown(s.name, lang),
+                f"{s.mean_entropy:.2f}",
+                f"{s.perplexity:.1f}",
+                f"{s.repetition:.0%}",
+                f"{s.distinct_ngrams:.0%}",
+            ]
             for s in self.strategies
         ]
         return Table([say(f"lab.{name}", lang) for name in ("strategy", *_MEASURES)], rows)

@@ -28,7 +28,9 @@ class Table:
 
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for index, heading in enumerate(self.headings):
-            grid.add_column(Text(safe(heading)), justify="left" if index < self.text_columns else "right", overflow="fold")
+            grid.add_column(
+                Text(safe(heading)), justify="left" if index < self.text_columns else "right", overflow="fold"
+            )
         for row in [*self.rows, *([[]] if self.totals else []), *self.totals]:
             grid.add_row(*(Text(safe(cell)) for cell in row))
         return Group(grid, *(Text(safe(note)) for note in ["", *self.notes] if self.notes))
@@ -43,7 +45,8 @@ class Table:
         def lines(rows: list[list[str]], tag: str = "td") -> str:
             return "".join(f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in row)}</tr>" for row in rows)
 
-        parts = f"<thead>{lines([self.headings], 'th')}</thead><tbody>{lines(self.rows)}</tbody><tfoot>{lines(self.totals)}</tfoot>"
+        sections = {"thead": lines([self.headings], "th"), "tbody": lines(self.rows), "tfoot": lines(self.totals)}
+        parts = "".join(f"<{tag}>{content}</{tag}>" for tag, content in sections.items())
         notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
         return f'<table class="tex2jax_ignore mathjax_ignore">{parts}</table>{notes}'
 

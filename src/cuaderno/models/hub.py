@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -46,20 +47,20 @@ def best_device() -> str:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """No advice and no bar for reading weights from disk. A download still shows its size and progress."""
-    from huggingface_hub import utils as hub
-    from transformers.utils import logging
-
-    level, bars, hub_bars = logging.get_verbosity(), logging.is_progress_bar_enabled(), not hub.are_progress_bars_disabled()  # type: ignore[attr-defined]
+    hub: Any = import_module("huggingface_hub.utils")
+    logging: Any = import_module("transformers.utils.logging")
+    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    hub_bars = not hub.are_progress_bars_disabled()
     logging.set_verbosity(logging.CRITICAL)
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()
     if hub_bars:
-        hub.enable_progress_bars()  # type: ignore[attr-defined]
+        hub.enable_progress_bars()
     try:
         yield
     finally:
         logging.set_verbosity(level)
         if bars and hub_bars:
-            logging.enable_progress_bar()  # type: ignore[no-untyped-call]
+            logging.enable_progress_bar()
 
 
 def _explained(name: str, error: BaseException) -> CuadernoError:

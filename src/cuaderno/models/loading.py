@@ -36,4 +36,6 @@ def load_model(name: str | os.PathLike[str], *, device: str | None = None) -> La
         return GGUFModel(Path(name).expanduser(), device)
     from cuaderno.models.transformer import TransformersModel
 
-    return TransformersModel(DEFAULT_MODEL if name == "local" else str(Path(name).expanduser()) if name[0] == "~" else name, device)
+    return TransformersModel(
+        DEFAULT_MODEL if name == "local" else str(Path(name).expanduser()) if name[0] == "~" else name, device
+    )

@@ -43,7 +43,9 @@ class TransformersModel(NeuralModel):
         self.context_length = getattr(config, "max_position_embeddings", None)
         self.vocabulary_size = min(max(self.tokenizer.get_vocab().values()) + 1, config.vocab_size)
         self.has_chat_template = bool(self.tokenizer.chat_template)
-        declared = [getattr(source, "eos_token_id", None) for source in (self.network.generation_config, config, self.tokenizer)]
+        declared = [
+            getattr(source, "eos_token_id", None) for source in (self.network.generation_config, config, self.tokenizer)
+        ]
         self.end_tokens = {t for ids in declared for t in (ids if isinstance(ids, list) else [ids]) if t is not None}
         bos = self.tokenizer.bos_token_id
         self._opening_token = min(self.end_tokens, default=0) if bos is None else bos
@@ -119,6 +121,7 @@ class TransformersModel(NeuralModel):
 class _CachedRows:
     def __init__(self, model: TransformersModel, prompt: Sequence[int], earlier: "_CachedRows | None") -> None:
         self._model, self._rows = model, [list(prompt)]
+        self.past: Any
         known, self.past = earlier._copy_of_prefix(prompt[:-1]) if earlier else (0, None)
         for start in range(known, len(prompt), _READ_AT_ONCE):
             chunk = prompt[start : start + _READ_AT_ONCE]

@@ -86,9 +86,9 @@ def ask(
     progress: Progress | None = None,
 ) -> Answers:
     """`n` answers at temperature 1, grouped. With Claude, `effort="low,high"` gives `n` at each."""
-    shared = {"sampler": sampler, "effort": effort, "seed": seed, "progress": progress}
+    shared: dict[str, Any] = {"sampler": sampler, "effort": effort, "seed": seed, "progress": progress}
     source = None if note is None else as_note(note)
-    job = AskJob(question, source, n, checker, writer=open_writer(model, server), **shared)  # type: ignore[arg-type]
+    job = AskJob(question, source, n, checker, writer=open_writer(model, server), **shared)
     result = job.run()
     job.require_answer(result)
     return result
@@ -120,7 +120,11 @@ class AskJob(Job):
         if self.note:
             text = prompt("with_note", self._language, text=written_out(self._passages), question=text)
         efforts = [None] if self.effort is None else [effort.strip() for effort in self.effort.split(",")]
-        return [self._request("ask", "natural", text, 200, number, effort=effort) for effort in efforts for number in range(self.n or 1)]
+        return [
+            self._request("ask", "natural", text, 200, number, effort=effort)
+            for effort in efforts
+            for number in range(self.n or 1)
+        ]
 
     def run(self) -> Answers:
         assert self.writer
@@ -132,12 +136,20 @@ class AskJob(Job):
         finished = [answer for answer in answers if answer.finished]
         self._report("ask", 1, 2)
         by_meaning = self.checker == "entailment"
-        for answer, number in zip(finished, group(self.question, [a.text for a in finished], self._language, by_meaning), strict=True):
+        for answer, number in zip(
+            finished, group(self.question, [a.text for a in finished], self._language, by_meaning), strict=True
+        ):
             answer.group = number
             answer.sentences = [self._checker.check(claim) for claim in claims_in(answer.text)] if self.note else []
         excerpt = bool(self.note and len(self._passages) < len(self.note))
         about = self.writer.name, self._language, self.note.unit if self.note else "line", excerpt
-        return Answers(self.question, answers, "meaning" if by_meaning else "wording", *about, None if self.writer.paid else self.drawn_seed)
+        return Answers(
+            self.question,
+            answers,
+            "meaning" if by_meaning else "wording",
+            *about,
+            None if self.writer.paid else self.drawn_seed,
+        )
 
     def require_answer(self, result: Answers) -> None:
         assert self.writer
@@ -150,7 +162,7 @@ class AskJob(Job):
 
     @cached_property
     def _passages(self) -> list[Sentence]:
-        """The whole note if it fits; otherwise the sentences that share most with the question, and their neighbours."""
+        """The whole note if it fits; else the sentences that share most with the question, and their neighbours."""
         assert self.note and self.writer
         sentences, room = self.note.sentences, self.writer.part_size
         if sum(len(sentence.text) for sentence in sentences) <= room:

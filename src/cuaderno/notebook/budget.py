@@ -37,7 +37,9 @@ class Budget(Tabular):
         return int(self.left_usd / each)
 
     def headline(self, lang: str | None = None) -> str:
-        return say("notebook.budget", lang, month=self.month, spent=self.spent_usd, limit=self.limit_usd, left=self.left_usd)
+        return say(
+            "notebook.budget", lang, month=self.month, spent=self.spent_usd, limit=self.limit_usd, left=self.left_usd
+        )
 
     def notes(self, lang: str | None = None) -> list[str]:
         unsettled = [say("notebook.unsettled", lang, usd=self.unsettled_usd)] if self.unsettled_usd else []
@@ -51,7 +53,9 @@ class Budget(Tabular):
 
     def to_dict(self) -> dict[str, Any]:
         names = "spent_usd", "unsettled_usd", "left_usd", "summaries_left"
-        return asdict(self) | {name: getattr(self, name) for name in names} | {"scope": say("notebook.budget_scope", "en")}
+        return (
+            asdict(self) | {name: getattr(self, name) for name in names} | {"scope": say("notebook.budget_scope", "en")}
+        )
 
 
 def budget(limit_usd: float | None = None) -> Budget:

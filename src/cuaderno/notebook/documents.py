@@ -18,7 +18,7 @@ _MARKUP = re.compile(rf"(?P<formula>{FORMULA})|[\\`*_\[\]<>#|~&]|%(?=%)|=(?==)|^
 def as_text(lines: Sequence[Line], wrap: bool = False) -> str:
     width = min(shutil.get_terminal_size().columns, 110) - 1 if wrap else 10**9
     indents = {"heading": "", "remark": "", "detail": "      "}
-    written, number, before = [], 0, "heading"
+    written, number, before = list[str](), 0, "heading"
     for role, text in lines:
         number = number + 1 if role == "item" else 0 if role == "heading" else number
         if written and (role == "heading" or (role == "remark" != before) or before == "heading"):

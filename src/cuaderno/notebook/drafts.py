@@ -27,7 +27,10 @@ def choose(drafts: Sequence[Draft], count: int, checker: Checker, first_is_stabl
     """The checked sentences of the draft that the note and the other drafts back best. It scores each draft."""
     language = checker.note.language
     claims = {index: own for index, draft in enumerate(drafts) if (own := claims_in(draft.text))}
-    witnesses = {i: Checker(Note(tuple(Sentence(c, 1, 1) for c in own), None, language), checker.name) for i, own in claims.items()}
+    witnesses = {
+        i: Checker(Note(tuple(Sentence(c, 1, 1) for c in own), None, language), checker.name)
+        for i, own in claims.items()
+    }
     checked = {index: [checker.check(claim) for claim in own[:count]] for index, own in claims.items()}
     for index, sentences in checked.items():
         others = [other for other in claims if other != index]
@@ -35,7 +38,9 @@ def choose(drafts: Sequence[Draft], count: int, checker: Checker, first_is_stabl
             others = [other for other in others if other] or others
         drafts[index].support = mean_support(sentences)
         if others:
-            drafts[index].agreement = mean_support([witnesses[other].check(s.text) for other in others for s in sentences])
+            drafts[index].agreement = mean_support(
+                [witnesses[other].check(s.text) for other in others for s in sentences]
+            )
     if not checked:
         return []
 

@@ -17,26 +17,34 @@ _FORMULA = re.compile(FORMULA)
 _LEANS_BACK = re.compile(
     r"(?:est[eao]s?|es[eao]s?|ell[oa]s?|él|dich[oa]s?|por (?:ejemplo|eso|ello|lo tanto|tanto|otro)|sin embargo|además|"
     r"también|así|entonces|luego|pero|y|o|es decir|de nuevo|en (?:este|ese|cambio|otras)|ambos|aquí|sí|no,|"
-    r"th(?:is|ese|ose|at|ey|en|us|erefore)|it|its|he|she|such|however|but|and|or|so|also|here|for (?:example|instance|one)|"
+    r"th(?:is|ese|ose|at|ey|en|us|erefore)|it|its|he|she|such|however|but|and|or|so|also|here|for (?:example|"
+    r"instance|one)|"
     r"eres|ventajas|desventajas|se l[oa]s?|since|additionally|our|"
     r"in (?:other|this|that|particular)|similarly|as a result|at the same time|otherwise|to do this|now)\b",
     re.IGNORECASE,
 )
 # It speaks of the document or to its reader, rather than of the subject.
 _ABOUT_THE_PAGE = re.compile(
-    r"\b(?:a continuación|siguientes?|figura|véase|ver también|más abajo|anterior|est[ae] (?:unidad|capítulo|curso|sección)|"
+    r"\b(?:a continuación|siguientes?|figura|véase|ver también|más abajo|anterior|est[ae] (?:unidad|capítulo|curso|"
+    r"sección)|"
     r"vamos a ver|veremos|vas a|bienvenid\w+|tú|tu|te|yo|tienes|puedes|próximamente|ejercicio|"
-    r"the following|below|above|figure|see|click|video|th(?:is|e) (?:course|chapter|section|post|class)|we will|we'll|let's)\b|https?:|→",
+    r"the following|below|above|figure|see|click|video|th(?:is|e) (?:course|chapter|section|post|class)|we will|"
+    r"we'll|let's)\b|https?:|→",
     re.IGNORECASE,
 )
 _SIDE_SECTION = re.compile(
-    r"\b(?:contenidos?|índice|referencias|bibliografía|enlaces de|ejercicios?|soluciones|respuestas|preguntas|actividad\w*|"
-    r"ejemplos?|autoevaluación|evaluación|laboratorio|contents|references|bibliography|links|exercises?|questions|examples?|see also)\b",
+    r"\b(?:contenidos?|índice|referencias|bibliografía|enlaces de|ejercicios?|soluciones|respuestas|preguntas|"
+    r"actividad\w*|"
+    r"ejemplos?|autoevaluación|evaluación|laboratorio|contents|references|bibliography|links|exercises?|questions|"
+    r"examples?|see also)\b",
     re.IGNORECASE,
 )
 _NO_SUBJECT = re.compile(r"(?:Es|Son|Está|Están|Tienen?|Permiten?|Sirven?|Necesitan?|Usan?|Funcionan?) ")
 _UNFINISHED = re.compile(r"(?:Dad[oa]s?|Sean?|Si|Given|For|If|Let) [^,]*$|\d+\)|.{1,20}: —|\S+ (?:\S+ ){0,3}que [^,]*$")
-_DEFINES = re.compile(r"^(?:\S+ ){0,7}(?:[Ee]s (?:un|una|el|la)|[Ss]on (?:l[oa]s|un[oa]s)|se (?:define|denomina|llama)|consiste en|is (?:an?|the)|refers to) ")
+_DEFINES = re.compile(
+    r"^(?:\S+ ){0,7}(?:[Ee]s (?:un|una|el|la)|[Ss]on (?:l[oa]s|un[oa]s)|se (?:define|denomina|llama)|consiste en|"
+    r"is (?:an?|the)|refers to) "
+)
 _SAME_IDEA = 0.6  # cosine
 
 
@@ -53,12 +61,18 @@ def central(sentences: Sequence[Sentence], count: int, language: str | None) -> 
     # A word matters if the note keeps coming back to it, and most if it is in the title.
     weight = {key: math.log(places) * rarity[key] + 0.2 for key, places in spread.items()}
     first = sentences[0]
-    for key in set(keys_of(" ".join([title_of(first.path) if first.path else "", *first.headings[:1]]), language)) & weight.keys():
+    for key in (
+        set(keys_of(" ".join([title_of(first.path) if first.path else "", *first.headings[:1]]), language))
+        & weight.keys()
+    ):
         weight[key] = 2 * weight[key] + 2
     fitness = list(_fitness(sentences))
-    good_enough = min(0.1, max(fitness))
+    good_enough = 0.1 if max(fitness) >= 0.1 else max(fitness) / 4
     scores = {
-        place: fitness[place] * math.fsum(weight[key] for key in set(own)) / (len(own) + 6) ** 0.8 * (1 + 0.8 / (1 + place / 4))
+        place: fitness[place]
+        * math.fsum(weight[key] for key in set(own))
+        / (len(own) + 6) ** 0.8
+        * (1 + 0.8 / (1 + place / 4))
         for place, own in enumerate(keys)
         if fitness[place] >= good_enough
     }
@@ -70,8 +84,10 @@ def central(sentences: Sequence[Sentence], count: int, language: str | None) -> 
         for place in list(scores):
             likeness = sum(value * vectors[best].get(key, 0) for key, value in vectors[place].items())
             nearness = max(0.0, 1 - abs(place - best) * count / len(sentences))
-            same_section = bool(sentences[best].headings) and sentences[place].headings[:2] == sentences[best].headings[:2]
-            scores[place] *= (1 - likeness) * (1 - 0.3 * nearness) * (0.75 if same_section else 1)
+            same_section = (
+                bool(sentences[best].headings) and sentences[place].headings[:2] == sentences[best].headings[:2]
+            )
+            scores[place] *= (1 - likeness) * (1 - 0.3 * nearness) * (0.6 if same_section else 1)
             if likeness >= _SAME_IDEA or place == best:
                 del scores[place]
     return sorted(chosen)
@@ -102,10 +118,10 @@ def _fitness(sentences: Sequence[Sentence]) -> Iterator[float]:
             (sentence.kind == "row", 0.05),
             (words[-1] in FUNCTION_WORDS or prose.endswith((",", "…", "...")), 0.05),
             (len(words) < 5 or not any(word in FUNCTION_WORDS for word in words[1:]), 0.08),
-            (prose.rstrip("\"”)").endswith("?"), 0.05),
+            (prose.rstrip('"”)').endswith("?"), 0.05),
             (drops_a_denial("", lead_in) or (len(following) < 30 and drops_a_denial("", following)), 0.01),
             (len(prose) < 0.5 * len(text), 0.4),
-            (prose[0].islower() or prose[0] in "-—–\"“(»" or "!" in prose, 0.3),
+            (prose[0].islower() or prose[0] in '-—–"“(»' or "!" in prose, 0.3),
             (len(words) < 8 or len(words) > 50, 0.5),
             (len(words) > 90, 0.3),
             (sentence.kind == "item", 0.6),

@@ -34,5 +34,7 @@ def group(question: str, answers: Sequence[str], language: str | None, by_meanin
             home.append(index)
         else:
             groups.append([index])
-    numbers = {index: number for number, members in enumerate(sorted(groups, key=len, reverse=True)) for index in members}
+    numbers = {
+        index: number for number, members in enumerate(sorted(groups, key=len, reverse=True)) for index in members
+    }
     return [numbers[index] for index in range(len(answers))]

@@ -26,7 +26,10 @@ def key_phrases(note: Note) -> Counter[str]:
             counts[key] += 2 if whole else 1
             written.setdefault(key, " ".join(words))
     repeated = {key: count for key, count in counts.items() if count > 2}
-    scores = {key: math.sqrt(count) * (0.5 if len(key) == 1 else 1.5) for key, count in (repeated if len(repeated) > 25 else counts).items()}
+    scores = {
+        key: math.sqrt(count) * (0.5 if len(key) == 1 else 1.5)
+        for key, count in (repeated if len(repeated) > 25 else counts).items()
+    }
     return Counter({written[key][0].upper() + written[key][1:]: score for key, score in scores.items()})
 
 
@@ -36,7 +39,9 @@ def _runs(text: str, alone: bool) -> Iterator[tuple[list[str], bool]]:
     content = [len(t) > 2 and t[0].isalpha() and t.lower() not in FUNCTION_WORDS for t in tokens] + [False]
     for start in range(len(tokens)):
         # A full sentence may open with its verb; a bullet or a caption seldom does.
-        if content[start] and (tokens[start - 1].lower() in _BEFORE_A_NOUN if start else tokens[-1] not in ".?!" or alone):
+        if content[start] and (
+            tokens[start - 1].lower() in _BEFORE_A_NOUN if start else tokens[-1] not in ".?!" or alone
+        ):
             for end in range(start, min(start + _LONGEST, len(tokens))):
                 if content[end]:
                     yield tokens[start : end + 1], not content[end + 1]

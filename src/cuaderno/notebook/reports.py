@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from cuaderno.language import say
+from cuaderno.language.tables import Table
 from cuaderno.notebook.answers import Answers
 from cuaderno.notebook.checking import CheckedSentence, CheckReport
 from cuaderno.notebook.summary import Summary
@@ -13,6 +14,7 @@ from cuaderno.notes import Sentence
 
 Result = Summary | CheckReport | Titles | Answers
 _LONGEST_EVIDENCE = 400
+_MOST_COLUMNS = 5
 
 
 class Line(NamedTuple):
@@ -78,10 +80,25 @@ def _answers(result: Answers, lang: str | None) -> Iterator[Line]:
         yield Line("item", answer.text or f"({explained(answer.stop_reason, lang)})")
         if answer.group is not None and len(result.answers) > 1:
             size = result.groups[answer.group]
-            yield Line("detail", say("notebook.group", lang, number=answer.group + 1, size=size, total=sum(result.groups)))
+            yield Line(
+                "detail", say("notebook.group", lang, number=answer.group + 1, size=size, total=sum(result.groups))
+            )
         if answer.cost_usd:
-            tokens = {name: "?" if count is None else count for name, count in (("read", answer.input_tokens), ("written", answer.output_tokens))}
-            yield Line("detail", say("notebook.bill", lang, effort=answer.effort or "–", reason=answer.stop_reason, usd=answer.cost_usd, **tokens))
+            tokens = {
+                name: "?" if count is None else count
+                for name, count in (("read", answer.input_tokens), ("written", answer.output_tokens))
+            }
+            yield Line(
+                "detail",
+                say(
+                    "notebook.bill",
+                    lang,
+                    effort=answer.effort or "–",
+                    reason=answer.stop_reason,
+                    usd=answer.cost_usd,
+                    **tokens,
+                ),
+            )
         for sentence in answer.sentences:
             yield from _details(sentence, result.unit, lang)
     if (bits := result.semantic_entropy) is None:
@@ -93,6 +110,25 @@ def _answers(result: Answers, lang: str | None) -> Iterator[Line]:
     if result.excerpt:
         yield Line("remark", say("notebook.excerpt", lang))
     yield Line("remark", say("notebook.not_truth", lang))
+
+
+def efforts_side_by_side(result: Result, lang: str | None) -> Table | None:
+    """A column for each answer, if they are few and were asked for at different efforts."""
+    answers = result.answers if isinstance(result, Answers) else []
+    if len({answer.effort for answer in answers}) < 2 or len(answers) > _MOST_COLUMNS:
+        return None
+    lang = lang or result.language
+    rows = {
+        "answer": [answer.text or f"({explained(answer.stop_reason, lang)})" for answer in answers],
+        "stop_reason": [answer.stop_reason for answer in answers],
+        "tokens_in": [str(answer.input_tokens or "?") for answer in answers],
+        "tokens_out": [str(answer.output_tokens or "?") for answer in answers],
+        "cost_usd": [f"{answer.cost_usd:.6f}" for answer in answers],
+    }
+    headings = [say("notebook.effort", lang), *(answer.effort or "" for answer in answers)]
+    return Table(
+        headings, [[say(f"notebook.{name}", lang), *cells] for name, cells in rows.items()], text_columns=len(headings)
+    )
 
 
 def _details(sentence: CheckedSentence, unit: str, lang: str | None, always_evidence: bool = False) -> Iterator[Line]:
@@ -107,8 +143,12 @@ def _details(sentence: CheckedSentence, unit: str, lang: str | None, always_evid
         shortened = source.text[:_LONGEST_EVIDENCE] + "…" * (len(source.text) > _LONGEST_EVIDENCE)
         yield Line("detail", f"{_place(source, unit, lang)}: {shortened}")
     if old := sentence.replaced:
-        yield Line("detail", say("notebook.replaces", lang, verdict=say(f"notebook.{old.verdict}", lang), text=old.text))
+        yield Line(
+            "detail", say("notebook.replaces", lang, verdict=say(f"notebook.{old.verdict}", lang), text=old.text)
+        )
 
 
 def _place(source: Sentence, unit: str, lang: str | None) -> str:
-    return f"{say(f'notebook.{unit}', lang)} {source.line}" + (f"–{source.end_line}" if source.end_line > source.line else "")
+    return f"{say(f'notebook.{unit}', lang)} {source.line}" + (
+        f"–{source.end_line}" if source.end_line > source.line else ""
+    )

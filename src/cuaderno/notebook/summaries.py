@@ -44,8 +44,10 @@ def summarize(
     progress: Progress | None = None,
 ) -> Summary:
     """With no `model`, the note's own most central sentences. With one, its best draft, checked and mended."""
-    shared = {"sampler": sampler, "effort": effort, "seed": seed, "progress": progress}
-    return SummaryJob(as_note(note), sentences, drafts, checker, fresh, writer=open_writer(model, server), **shared).run()  # type: ignore[arg-type]
+    shared: dict[str, Any] = {"sampler": sampler, "effort": effort, "seed": seed, "progress": progress}
+    return SummaryJob(
+        as_note(note), sentences, drafts, checker, fresh, writer=open_writer(model, server), **shared
+    ).run()
 
 
 @dataclass
@@ -72,7 +74,9 @@ class SummaryJob(Job):
         self._key = self.writer.identity and results.key_of("summary", _RECIPE, self.writer.identity, words, settings)
 
     def requests(self) -> list[Request]:
-        return [] if self._stored() else [request for part in range(len(self._parts)) for request in self._requests(part)]
+        return (
+            [] if self._stored() else [request for part in range(len(self._parts)) for request in self._requests(part)]
+        )
 
     def run(self) -> Summary:
         note = self.note
@@ -135,7 +139,9 @@ class SummaryJob(Job):
         title = f" ({self._title})" if self._title else ""
         text = prompt("summary", language, title=title, text=written_out(self._parts[part]), length=length)
         return [
-            self._request("summarize", "natural" if number else "stable", text, 140 + 50 * count, number, reusable=not self.fresh)
+            self._request(
+                "summarize", "natural" if number else "stable", text, 140 + 50 * count, number, reusable=not self.fresh
+            )
             for number in range(self.drafts or 1)
         ]
 

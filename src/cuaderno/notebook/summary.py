@@ -39,7 +39,7 @@ class Summary:
 
     @property
     def text(self) -> str:
-        return " ".join(s.text if s.text.rstrip("\"”»)")[-1:] in ".?!…" else f"{s.text}." for s in self.sentences)
+        return " ".join(s.text if s.text.rstrip('"”»)')[-1:] in ".?!…" else f"{s.text}." for s in self.sentences)
 
     @property
     def support(self) -> float:
@@ -50,7 +50,9 @@ class Summary:
 
     def to_dict(self) -> dict[str, Any]:
         nested = {"sentences": [s.to_dict() for s in self.sentences], "drafts": [vars(draft) for draft in self.drafts]}
-        return {"text": self.text, "support": self.support} | vars(self) | nested | {"path": self.path and str(self.path)}
+        return (
+            {"text": self.text, "support": self.support} | vars(self) | nested | {"path": self.path and str(self.path)}
+        )
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any], note: Note) -> "Summary":
@@ -60,8 +62,10 @@ class Summary:
 
         def checked(entry: dict[str, Any]) -> CheckedSentence:
             evidence = [by_place.get((e["text"], e["line"])) or by_text[e["text"]] for e in entry["evidence"]]
-            return CheckedSentence(**entry | {"evidence": evidence, "replaced": entry["replaced"] and checked(entry["replaced"])})
+            replaced = checked(entry["replaced"]) if entry["replaced"] else None
+            return replace(CheckedSentence(**entry), evidence=evidence, replaced=replaced)
 
-        fields = {name: value for name, value in stored.items() if name not in ("text", "support")}
-        nested = {"sentences": list(map(checked, stored["sentences"])), "drafts": [Draft(**d) for d in stored["drafts"]]}
-        return replace(cls(**fields | nested), path=note.path, cost_usd=0.0, from_store=True)
+        summary = cls(**{name: value for name, value in stored.items() if name not in ("text", "support")})
+        summary.sentences = [checked(entry) for entry in stored["sentences"]]
+        summary.drafts = [Draft(**entry) for entry in stored["drafts"]]
+        return replace(summary, path=note.path, cost_usd=0.0, from_store=True)

@@ -24,7 +24,8 @@ _COUNTING = {
 _VALUES = [*range(21), *range(30, 101, 10), 1000]
 _SCALES = {"million": "1e6", "millón": "1e6", "millones": "1e6", "billion": "1e9", "trillion": "1e12"}
 _NUMBER_WORDS = {
-    language: dict(zip(words.split(), map(str, _VALUES), strict=True)) | _SCALES for language, words in _COUNTING.items()
+    language: dict(zip(words.split(), map(str, _VALUES), strict=True)) | _SCALES
+    for language, words in _COUNTING.items()
 }
 _SYMBOL_WORDS = {"percent": "%", "ciento": "%", "−": "-"}
 

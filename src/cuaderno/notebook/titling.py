@@ -22,7 +22,9 @@ from cuaderno.notebook.writers.base import require_answer
 from cuaderno.notes import Note
 from cuaderno.sampling.sampler import Sampler
 
-_DECORATION = re.compile(r"^[\s#*\-•]*(?:\d+[.)]\s+)?[\s*]*(?:(?:título|title)[^:]{0,20}:)?[\s*\"“«']*|[\s*\"”»'.]+$", re.IGNORECASE)
+_DECORATION = re.compile(
+    r"^[\s#*\-•]*(?:\d+[.)]\s+)?[\s*]*(?:(?:título|title)[^:]{0,20}:)?[\s*\"“«']*|[\s*\"”»'.]+$", re.IGNORECASE
+)
 _TOO_ALIKE = 0.5
 _ROUNDS = 3
 
@@ -72,8 +74,8 @@ def titles(
     progress: Progress | None = None,
 ) -> Titles:
     """Up to `n` different titles for a note, or for what `about` describes."""
-    shared = {"sampler": sampler, "effort": effort, "seed": seed, "progress": progress}
-    return TitlesJob(subject_of(note, about), n, writer=open_writer(model, server), **shared).run()  # type: ignore[arg-type]
+    shared: dict[str, Any] = {"sampler": sampler, "effort": effort, "seed": seed, "progress": progress}
+    return TitlesJob(subject_of(note, about), n, writer=open_writer(model, server), **shared).run()
 
 
 def subject_of(note: Source | None, about: str | None) -> Note:
@@ -98,7 +100,11 @@ class TitlesJob(Job):
             places = central(note.sentences, room // 200, note.language)
             text = written_out(note.sentences[place] for place in places)[: 2 * room]
         if self.writer.paid:
-            return [self._request("titles", "creative", prompt("titles", note.language, text=text, count=self.n), 30 * self.n, 0)]
+            return [
+                self._request(
+                    "titles", "creative", prompt("titles", note.language, text=text, count=self.n), 30 * self.n, 0
+                )
+            ]
         text = prompt("title", note.language, text=text)
         return [self._request("titles", "creative", text, 32, first + i, one_line=True) for i in range(count)]
 
@@ -125,9 +131,13 @@ class TitlesJob(Job):
         for _ in range(1 if self.writer.paid else _ROUNDS):
             if len(found) < self.n:
                 self._report("titles", len(found), self.n)
-                replies += (written := self.writer.write(self.requests(len(replies), 2 + (self.n - len(found)) * 3 // 2)))
+                replies += (
+                    written := self.writer.write(self.requests(len(replies), 2 + (self.n - len(found)) * 3 // 2))
+                )
                 for reply in written:
-                    lines = [line for line in reply.text.splitlines() if line.strip() and not line.rstrip("* ").endswith(":")]
+                    lines = [
+                        line for line in reply.text.splitlines() if line.strip() and not line.rstrip("* ").endswith(":")
+                    ]
                     for line in lines if self.writer.paid else lines[:1]:
                         self._consider(_DECORATION.sub("", line), found)
         require_answer(self.writer, replies)
@@ -147,6 +157,8 @@ class TitlesJob(Job):
         language = self.note.language
         keys = set(keys_of(title, language))
         foreign = self.writer and language and language_of(title) not in (None, language)
-        fresh = all(likeness(keys, other) <= _TOO_ALIKE and not (keys <= other or other <= keys) for other in found.values())
+        fresh = all(
+            likeness(keys, other) <= _TOO_ALIKE and not (keys <= other or other <= keys) for other in found.values()
+        )
         if keys and fresh and not foreign and len(title.split()) <= 16 and len(found) < self.n:
             found[title] = keys

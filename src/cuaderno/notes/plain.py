@@ -56,5 +56,7 @@ def _starts_anew(before: str, after: list[str], width: int, widest: int) -> bool
     if before[-1] in ".?!,;:(-–—" or before.rsplit(" ", 1)[-1].lower() in FUNCTION_WORDS:
         return False
     had_room = width + 1 + len(after[0]) <= 0.75 * min(widest, _WIDEST_WRAP)
-    opener = len(after[0]) > 1 and after[0].lower() in FUNCTION_WORDS and after[-1 if len(after) < 2 else 1][:1].islower()
+    opener = (
+        len(after[0]) > 1 and after[0].lower() in FUNCTION_WORDS and after[-1 if len(after) < 2 else 1][:1].islower()
+    )
     return had_room or width > _WIDEST_WRAP or (opener and after[0][1:].islower() and before[-1] not in "\"'”’»)")

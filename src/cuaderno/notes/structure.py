@@ -69,5 +69,9 @@ def title_of(path: Path) -> str:
 
 
 def table_row(headings: list[str], cells: list[str], line: int) -> Passage:
-    labelled = (f"{head}: {cell}" if head else cell for head, cell in zip(headings + [""] * len(cells), cells, strict=False) if cell)
+    labelled = (
+        f"{head}: {cell}" if head else cell
+        for head, cell in zip(headings + [""] * len(cells), cells, strict=False)
+        if cell
+    )
     return Passage([(line, "; ".join(labelled))], "row")

@@ -40,7 +40,12 @@ def bars(
 
 
 def entropy_curve(
-    temperatures: Any, entropies: Any, choices: int, marks: Mapping[float, float], ax: Any = None, lang: str | None = None
+    temperatures: Any,
+    entropies: Any,
+    choices: int,
+    marks: Mapping[float, float],
+    ax: Any = None,
+    lang: str | None = None,
 ) -> Any:
     """`marks` gives the entropy at the temperatures to point out."""
     ax = axes(ax, say("lab.curve_title", lang), say("lab.temperature", lang), say("lab.entropy", lang))
@@ -49,7 +54,9 @@ def entropy_curve(
     ax.axhline(ceiling, color=GREY, linestyle="--", label=say("lab.ceiling", lang, count=f"{choices} = {ceiling:.2f}"))
     for temperature, bits in marks.items():
         ax.plot(temperature, bits, "o", color=INK, clip_on=False)
-        ax.annotate(f"{bits:.2f}", (temperature, bits), (8, 2 if bits < ceiling / 10 else -10), textcoords="offset points")
+        ax.annotate(
+            f"{bits:.2f}", (temperature, bits), (8, 2 if bits < ceiling / 10 else -10), textcoords="offset points"
+        )
     ax.set(xlim=(0, temperatures[-1]), ylim=(0, ceiling * 1.08 or 1))
     legend(ax, loc="lower right")
     return ax

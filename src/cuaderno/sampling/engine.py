@@ -15,7 +15,7 @@ from cuaderno.sampling.kernels.compiling import address_of
 from cuaderno.sampling.kernels.rows import Row
 from cuaderno.sampling.kernels.vetting import first_repeated_or_negative, widen_halves
 from cuaderno.sampling.penalties import Penalties
-from cuaderno.sampling.settings import CONTROLS, DIALS, Knobs, Settings
+from cuaderno.sampling.settings import DIALS, Knobs, Settings
 from cuaderno.sampling.steps import Alternative, Step
 
 _FLOAT16, _FLOAT32, _FLOAT64 = np.dtype(np.float16), np.dtype(np.float32), np.dtype(np.float64)
@@ -66,7 +66,7 @@ class Engine:
         if not self.is_plain(logits, 1):
             logits = as_array(logits, "logits")
             if logits.dtype == _FLOAT16 and logits.ndim == 1:
-                logits = widen_halves(np.require(logits, requirements="CAW").view(np.uint16))
+                logits = widen_halves(np.require(logits, requirements=["C", "A", "W"]).view(np.uint16))
             dtype = self._narrowest if logits.dtype == _FLOAT32 else _FLOAT64
             if logits.dtype != dtype or not logits.flags.carray:
                 logits = np.array(logits, dtype, order="C")
@@ -125,7 +125,15 @@ class Engine:
             raise InputError(f"alternatives must be a whole number, 0 or more; got {alternatives!r}")
         stages = self.addresses[logits.dtype]
         table, kept, kept_mass, entropy, model_entropy = drawing.describe(
-            raw.astype(logits.dtype, copy=False), logits, logits is not raw, stages, self.dials, coin, mu, uniform, min(alternatives, len(raw))
+            raw.astype(logits.dtype, copy=False),
+            logits,
+            logits is not raw,
+            stages,
+            self.dials,
+            coin,
+            mu,
+            uniform,
+            min(alternatives, len(raw)),
         )
         if not kept:
             refuse(logits, ids, index)

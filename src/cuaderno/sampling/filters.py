@@ -13,9 +13,9 @@ from cuaderno.sampling.kernels.cooling import cool
 from cuaderno.sampling.kernels.cuts import (
     extent,
     keep,
+    keep_best,
     round_up,
     select,
-    keep_best,
     select_from,
     select_prefix,
 )

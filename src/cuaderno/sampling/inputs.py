@@ -62,7 +62,7 @@ def as_probabilities(values: Any) -> Floats:
         row = np.argmax(wrong)
         where = _in_row(row if probs.ndim > 1 else None)
         raise InputError(f"the probabilities{where} sum to {sums[row]:.6g}, not 1; for logits, call softmax first")
-    return (rows / sums[:, None]).reshape(probs.shape)
+    return np.reshape(rows / sums[:, None], probs.shape)
 
 
 def as_ids(values: Any, name: str, vocabulary: int | None = None) -> Integers:
@@ -70,7 +70,7 @@ def as_ids(values: Any, name: str, vocabulary: int | None = None) -> Integers:
     ids = as_array(list(values) if isinstance(values, set | frozenset) else values, name)
     if ids.ndim != 1 or (ids.size and ids.dtype.kind not in "iu"):
         raise InputError(f"{name} must be a flat list of whole token ids; got {ids.dtype.name}, shape {ids.shape}")
-    ids = np.require(ids, np.int64, "CAW")
+    ids = np.require(ids, np.int64, ["C", "A", "W"])
     # Seen as unsigned, a negative id is huge, so that one pass finds both faults.
     unsigned = ids.view(np.uint64)
     if ids.size and unsigned.max() >= (vocabulary or 2**63):

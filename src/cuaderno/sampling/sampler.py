@@ -76,7 +76,9 @@ class Sampler(Settings):
         """What `sample` draws from: float64, shaped like the logits."""
         engine = self._stateless_engine
         if is_batch(logits):
-            return np.stack(Batch(engine, logits, history, allowed, ids).map(lambda row, _: engine.distribution(row, 0.0)))
+            return np.stack(
+                Batch(engine, logits, history, allowed, ids).map(lambda row, _: engine.distribution(row, 0.0))
+            )
         return engine.distribution(engine.prepare(logits, history, allowed, ids), 0.0)
 
     def trace(self, logits: Any, *, history: Any = None, allowed: Any = None, ids: Any = None) -> dict[str, Floats]:

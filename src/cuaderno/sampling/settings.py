@@ -20,11 +20,11 @@ PRESETS: dict[str, dict[str, Any]] = {
 _COUNTED = ("repetition_penalty", "frequency_penalty", "presence_penalty")
 
 
-# fmt: off
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class Settings:
     """The stages run in the order of these fields, unless `order` says otherwise."""
 
+    # fmt: off
     logit_bias: Mapping[int, float] | None = setting(
         "Adds a value to a token's logit; -inf bans the token.",
         "Suma un valor al logit de un token; -inf lo prohíbe.",

@@ -35,7 +35,7 @@ def temperature_for_entropy(logits: Any, bits: float) -> float:
     from cuaderno.sampling.kernels.drawing import entropy_at
 
     rows = as_logits(logits)
-    rows = np.require(rows.reshape(-1, rows.shape[-1]), requirements="CAW")
+    rows = np.require(rows.reshape(-1, rows.shape[-1]), requirements=["C", "A", "W"])
     # Cold, only the maxima compete; hot, every token that is not masked does.
     least = np.log2((rows == rows.max(axis=1, keepdims=True)).sum(axis=1)).mean()
     most = np.log2(np.isfinite(rows).sum(axis=1)).mean()

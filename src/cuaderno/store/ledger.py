@@ -35,11 +35,13 @@ def reserve(task: str, model: str, effort: str | None, usd: float) -> int:
     with transaction(write=True) as connection:
         time, amount = now(), math.ceil(usd * NANO)
         month, limit = f"{time:%Y-%m}", _limit(connection)
-        (spent,) = connection.execute("SELECT coalesce(sum(nano_usd), 0) FROM spending WHERE month = ?", (month,)).fetchone()
+        (spent,) = connection.execute(
+            "SELECT coalesce(sum(nano_usd), 0) FROM spending WHERE month = ?", (month,)
+        ).fetchone()
         if spent + amount > limit:
             raise OverBudgetError(
                 f"this call could cost {usd:.4f} USD, and {max(0, limit - spent) / NANO:.4f} of the month's "
-                f"{limit / NANO:g} USD budget is left; raise it with `cuaderno budget --set USD`, or wait for next month"
+                f"{limit / NANO:g} USD budget is left; `cuaderno budget --set USD` raises it"
             )
         entry = connection.execute(
             "INSERT INTO spending (time, month, task, model, effort, nano_usd, settled) VALUES (?, ?, ?, ?, ?, ?, 0)",
@@ -51,7 +53,8 @@ def reserve(task: str, model: str, effort: str | None, usd: float) -> int:
 def settle(entry: int, usd: float, input_tokens: int, output_tokens: int, outcome: str) -> None:
     with transaction(write=True) as connection:
         connection.execute(
-            "UPDATE spending SET nano_usd = ?, settled = 1, input_tokens = ?, output_tokens = ?, outcome = ? WHERE id = ?",
+            "UPDATE spending SET nano_usd = ?, settled = 1, input_tokens = ?, output_tokens = ?, outcome = ? "
+            "WHERE id = ?",
             (round(usd * NANO), input_tokens, output_tokens, outcome, entry),
         )
 

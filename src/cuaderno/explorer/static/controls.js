@@ -68,6 +68,7 @@ export function start() {
     byId("chat-field").hidden = state.source !== "model";
     byId("chat").checked = Boolean(state.chat);
     byId("prompt").disabled = state.source === "lesson";
+    byId("prompt").placeholder = state.source === "lesson" ? setup.example.prompt : "";
     for (const name of FIELDS) if (byId(name).value !== state[name]) byId(name).value = state[name];
     const names = [t("page.lesson"), t(setup.own_notes ? "page.ngram_own" : "page.ngram_samples"), setup.model];
     [...byId("source").options].forEach((option, index) => (option.textContent = names[index]));

@@ -58,7 +58,7 @@ function buildExample() {
   };
   const cells = (row) => [...MATRICES.flatMap((name) => [0, 1].map((column) => box(name, row, column))), ...[0, 1].map(() => html("td", { class: "output" }))];
   byId("example").replaceChildren(
-    tableHead([t("lab.token"), ...["Q", "K", "V", t("page.output")].flatMap((name) => [`${name}₁`, `${name}₂`])]),
+    tableHead([t("lab.token"), ...["Q", "K", "V"].flatMap((name) => [`${name}₁`, `${name}₂`]), t("page.output"), t("page.output")]),
     html("tbody", {}, tokens.map((token, row) => tableRow(token, cells(row)))),
   );
 }

@@ -3,7 +3,7 @@
 import { bars, cumulative } from "./charts.js";
 import { byId, html, tableHead, tableRow, visible } from "./dom.js";
 import { ask, latestOnly } from "./server.js";
-import { language, onChange, pathOf, request, state, t, update } from "./state.js";
+import { language, onChange, pathOf, request, setup, state, t, update } from "./state.js";
 
 const CONTEXT_CHARACTERS = 70;
 let drawsSoFar = 0;
@@ -41,7 +41,7 @@ export function start() {
   byId("to-prompt").addEventListener("click", () => update({ path: [] }));
   onChange(() => {
     if (state.view !== "choice") return;
-    const text = state.source === "lesson" ? "Hoy abrí mi" : state.prompt + state.path.map((step) => step.text).join("");
+    const text = state.source === "lesson" ? setup.example.prompt : state.prompt + state.path.map((step) => step.text).join("");
     const tail = (text.length > CONTEXT_CHARACTERS ? "…" : "") + text.slice(-CONTEXT_CHARACTERS);
     byId("context").textContent = text ? t("page.after", { text: tail }) : t("page.at_start");
     byId("to-prompt").hidden = !state.path.length;

@@ -16,7 +16,7 @@ function refresh() {
     const settings = Object.entries(settingsOf(name)).map(([key, value]) => `${key} ${value}`);
     const entropy = (steps.reduce((sum, step) => sum + step.entropy, 0) / steps.length).toFixed(2);
     byId(`title-${name}`).textContent = `${name.toUpperCase()}: ${settings.join(", ") || t("lab.pure")}`;
-    byId(`ending-${name}`).textContent = steps.length && finish !== undefined ? `${endingOf(steps, finish)} ${t("lab.mean_entropy")}: ${entropy}` : "\u00a0";
+    byId(`ending-${name}`).textContent = steps.length && finish !== undefined ? `${endingOf(steps, finish)} ${t("page.mean_bits", { bits: entropy })}` : "\u00a0";
     list.tokens[parting]?.classList.add("parting");
   }
   byId("parting").textContent = parting >= 0 ? t("page.parted", { position: parting + 1 }) : first.length && !writing ? t("page.same") : "";

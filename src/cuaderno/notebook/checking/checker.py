@@ -17,9 +17,9 @@ from cuaderno.notes import Note
 from cuaderno.notes.sentences import split_sentences
 
 CHECKERS = ("entailment", "overlap")
-WEIGHTS = {"closest": 0.12, "passage": 0.13, "contradiction": -0.12, "new_words": -0.4, "doubt": -0.8, "bias": 0.7}
+WEIGHTS = {"closest": 0.15, "passage": 0.15, "contradiction": -0.11, "new_words": -0.46, "doubt": -0.42, "bias": 0.9}
 SUPPORTED_FROM, NOT_FOUND_UNDER = 0.75, 0.3
-OVERLAP_NOT_FOUND_UNDER = 0.25
+OVERLAP_NOT_FOUND_UNDER = 0.2
 Progress = Callable[[str, int, int], None]
 
 
@@ -78,7 +78,9 @@ class Checker:
             return CheckedSentence(claim, "quoted", 1.0, [self.note.sentences[place] for place in quoted])
         findings = self.examine(claim)
         verdict, support = verdict_of(findings)
-        return CheckedSentence(claim, verdict, support, [self.note.sentences[i] for i in findings.evidence], findings.doubts)
+        return CheckedSentence(
+            claim, verdict, support, [self.note.sentences[i] for i in findings.evidence], findings.doubts
+        )
 
     def quotation(self, claim: str) -> list[int]:
         """Where the note has this whole sentence, or these whole sentences in a row; if it does."""
@@ -115,7 +117,9 @@ class Checker:
             "doubt": float(bool(found)),
             "bias": 1.0,
         }
-        return Findings(cover if known or wider.entailment > 0 else [], found, overlap, features, closest.whole and wider.whole)
+        return Findings(
+            cover if known or wider.entailment > 0 else [], found, overlap, features, closest.whole and wider.whole
+        )
 
 
 def verdict_of(findings: Findings) -> tuple[Verdict, float]:
@@ -128,7 +132,9 @@ def verdict_of(findings: Findings) -> tuple[Verdict, float]:
     if support >= NOT_FOUND_UNDER:
         return "supported" if support >= SUPPORTED_FROM else "uncertain", support
     # The model also calls unrelated sentences contradictory, so the claim must be about the evidence.
-    return "contradicted" if findings.features["contradiction"] > 0 and findings.overlap >= 0.35 else "not_found", support
+    return "contradicted" if findings.features[
+        "contradiction"
+    ] > 0 and findings.overlap >= 0.35 else "not_found", support
 
 
 def _wording(sentence: str) -> str:

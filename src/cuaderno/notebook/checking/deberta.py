@@ -33,11 +33,13 @@ class Attention(nn.Module):
     def forward(self, hidden: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.Tensor, None]:
         query, key, value = (self._split(project(hidden)) for project in (self.query, self.key, self.value))
         bias = self._by_distance(query, self._position_keys) + self._by_distance(key, self._position_queries).mT
-        mixed = nn.functional.scaled_dot_product_attention(query[None], key[None], value[None], bias[None], scale=self._scale)
+        mixed = nn.functional.scaled_dot_product_attention(
+            query[None], key[None], value[None], bias[None], scale=self._scale
+        )
         return mixed.transpose(1, 2).flatten(2), None
 
     def _split(self, states: torch.Tensor) -> torch.Tensor:
-        return states[0].unflatten(1, (self._heads, -1)).transpose(0, 1)
+        return states.view(states.shape[1], self._heads, -1).transpose(0, 1)
 
     def _by_distance(self, content: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
         length = content.shape[1]

@@ -26,7 +26,7 @@ class Judgement(NamedTuple):
 
 @cache
 def load() -> tuple[Any, Any]:
-    network = pretrained(AutoModelForSequenceClassification, MODEL, dtype=torch.float32, outputloading_info=True)
+    network = pretrained(AutoModelForSequenceClassification, MODEL, dtype=torch.float32, output_loading_info=True)
     network = network.to(best_device())
     pack_linear_layers(network)
     speed_up(network)

@@ -85,7 +85,11 @@ class NoteIndex:
         if sentences[index].kind == "item":
             for earlier in reversed(sentences[max(0, index - _LONGEST_LIST) : index]):
                 if earlier.kind != "item":
-                    return earlier.text if earlier.kind == "fragment" and earlier.headings == sentences[index].headings else ""
+                    return (
+                        earlier.text
+                        if earlier.kind == "fragment" and earlier.headings == sentences[index].headings
+                        else ""
+                    )
         return ""
 
     def text(self, indexes: list[int], titled: bool = False) -> str:

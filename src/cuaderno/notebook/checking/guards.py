@@ -8,7 +8,8 @@ from cuaderno.notebook.terms import Term
 
 _DENIAL = re.compile(
     r"\b(?:(?:es|era|sería|resulta) (?:un |una )?(?:fals[oa]|mentira|erróne[oa]|incorrect[oa]|error|dudoso|imposible)|"
-    r"mitos?|bulos?|nieg(?:a|an|o)|neg(?:ó|aron|ar|ado)|desm[ie]+nt\w+|refut\w+|erróneamente|equivocadamente|se equivoca\w*|"
+    r"mitos?|bulos?|nieg(?:a|an|o)|neg(?:ó|aron|ar|ado)|desm[ie]+nt\w+|refut\w+|erróneamente|equivocadamente|"
+    r"se equivoca\w*|"
     r"no (?:es|era|lo es|son) (?:cierto|verdad|así|correcto|el caso)|(?:nadie|no) \w+(?: \w+){0,2} que|falso ?:|"
     r"(?:is|was|are|it's|that's) (?:an? )?(?:false|untrue|wrong|incorrect|mistake|doubtful)|myths?|misconceptions?|"
     r"den(?:y|ies|ied)|refut\w+|debunk\w+|disprov\w+|wrongly|mistakenly|falsely|false ?:|"
@@ -21,11 +22,14 @@ def doubts(
     claim: Sequence[Term], evidence: Sequence[Sequence[Term]], context: set[str], in_note: Callable[[str], bool]
 ) -> list[str]:
     """What the claim changes. `evidence` holds the sentences that cover it; `context`, the terms near them."""
-    found = [
+    found: list[str] = [
         term.kind
         for position, term in enumerate(claim)
         if term.kind != "word"
-        and (not (in_note(term.key) if term.kind == "name" else term.key in context) or _misplaced(claim, position, evidence))
+        and (
+            not (in_note(term.key) if term.kind == "name" else term.key in context)
+            or _misplaced(claim, position, evidence)
+        )
     ]
     if _opens_with_another_name(claim, evidence):
         found.append("name")
@@ -68,7 +72,10 @@ def _opens_with_another_name(claim: Sequence[Term], evidence: Sequence[Sequence[
 def _flips_a_negation(claim: Sequence[Term], evidence: Sequence[Sequence[Term]]) -> bool:
     """Whether a term is negated on one side, and on the other stands only in clauses with no negation."""
     claimed, stated = _polarities([claim]), _polarities(evidence)
-    if any({*claimed[key], *stated[key]} == {True, False} and not claimed[key] & stated[key] for key in claimed.keys() & stated.keys()):
+    if any(
+        {*claimed[key], *stated[key]} == {True, False} and not claimed[key] & stated[key]
+        for key in claimed.keys() & stated.keys()
+    ):
         return True
     # A term that comes both ways is settled by the term before it: "the mean is…, the median is not…".
     pairs = [_pair_polarities(side) for side in ([claim], evidence)]

@@ -32,7 +32,10 @@ class CheckedSentence:
         return self.verdict in ("not_found", "contradicted")
 
     def to_dict(self) -> dict[str, Any]:
-        evidence = [{"text": s.text, "line": s.line, "end_line": s.end_line, "path": s.path and str(s.path)} for s in self.evidence]
+        evidence = [
+            {"text": s.text, "line": s.line, "end_line": s.end_line, "path": s.path and str(s.path)}
+            for s in self.evidence
+        ]
         found = {"text": self.text, "verdict": self.verdict, "support": self.support, "evidence": evidence}
         return found | {"doubts": self.doubts, "replaced": self.replaced and self.replaced.to_dict()}
 

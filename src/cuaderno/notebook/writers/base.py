@@ -60,7 +60,9 @@ class Writer(ABC):
     spent_usd = 0.0
     part_size = 8000  # characters of a note that go into one prompt
 
-    def controls(self, task: Task, mood: Mood, sampler: Sampler | None, effort: str | None) -> tuple[Sampler | None, str | None]:
+    def controls(
+        self, task: Task, mood: Mood, sampler: Sampler | None, effort: str | None
+    ) -> tuple[Sampler | None, str | None]:
         """The sampler and effort of a request: those given, or the mood's. What it cannot honour is an error."""
         if effort is not None:
             raise InputError(f"effort is Claude's control; {self.name} takes sampling settings such as temperature")
@@ -114,4 +116,5 @@ def require_answer(writer: Writer, replies: Sequence[Reply]) -> None:
 def explained(stop_reason: str, lang: str | None) -> str:
     cut_off = stop_reason in ("length", "max_tokens", "model_context_window_exceeded")
     known = stop_reason in ("refusal", "timeout", "broken_stream", "server_error", "empty")
-    return f"{say('notebook.' + ('cut_off' if cut_off else stop_reason if known else 'unknown_stop'), lang)} ({stop_reason})"
+    key = "cut_off" if cut_off else stop_reason if known else "unknown_stop"
+    return f"{say(f'notebook.{key}', lang)} ({stop_reason})"

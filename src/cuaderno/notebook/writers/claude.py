@@ -52,7 +52,9 @@ class ClaudeWriter(Writer):
 
     def estimate(self, requests: Sequence[Request]) -> tuple[float, float]:
         unpaid = [request for request in requests if not self._stored(request)]
-        likely = sum(prices.likely(self.name, r.prompt, r.max_tokens // 2 + THINKING_ROOM[_effort(r)] // 16) for r in unpaid)
+        likely = sum(
+            prices.likely(self.name, r.prompt, r.max_tokens // 2 + THINKING_ROOM[_effort(r)] // 16) for r in unpaid
+        )
         return likely, sum(prices.worst_case(self.name, r.prompt, _max_tokens(r)) for r in unpaid)
 
     def write(self, requests: Sequence[Request]) -> list[Reply]:
@@ -119,7 +121,9 @@ class ClaudeWriter(Writer):
             http = anthropic.DefaultHttpxClient(follow_redirects=False)
             return anthropic.Anthropic(max_retries=0, timeout=self._timeout, http_client=http)
         except anthropic.AnthropicError as error:
-            raise CuadernoError(f"Claude's credentials cannot be read ({type(error).__name__}); set ANTHROPIC_API_KEY") from None
+            raise CuadernoError(
+                f"Claude's credentials cannot be read ({type(error).__name__}); set ANTHROPIC_API_KEY"
+            ) from None
 
 
 def _effort(request: Request) -> str:
@@ -135,7 +139,11 @@ def _send(client: Any, model: str, request: Request, effort: str | None) -> Any:
     import anthropic
     import httpx2
 
-    call = {"model": model, "max_tokens": _max_tokens(request), "messages": [{"role": "user", "content": request.prompt}]}
+    call = {
+        "model": model,
+        "max_tokens": _max_tokens(request),
+        "messages": [{"role": "user", "content": request.prompt}],
+    }
     opened = False
     try:
         with client.messages.stream(**call, **({"output_config": {"effort": effort}} if effort else {})) as events:
@@ -167,7 +175,9 @@ def _raise_if_not_billed(client: Any, error: Exception) -> None:
     if status in (429, 529):
         wait = error.response.headers.get("retry-after", "")
         seconds = float(wait) if wait.replace(".", "", 1).isdigit() else 0
-        raise _NotBilled(f"Claude is {'overloaded' if status == 529 else 'rate-limiting'} ({status}); try later", seconds) from None
+        raise _NotBilled(
+            f"Claude is {'overloaded' if status == 529 else 'rate-limiting'} ({status}); try later", seconds
+        ) from None
     if status == 401:
         raise _NotBilled("Claude refused the key (401); check ANTHROPIC_API_KEY") from None
     if status < 500 and status not in (408, 499):

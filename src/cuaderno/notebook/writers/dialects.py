@@ -3,8 +3,8 @@
 from typing import Any
 
 from cuaderno.errors import InputError
-from cuaderno.sampling.sampler import Sampler
 from cuaderno.sampling.notation import flag_of
+from cuaderno.sampling.sampler import Sampler
 from cuaderno.sampling.settings import MOVABLE_STAGES
 
 # Our name -> the server's name, and the value that turns it off.
@@ -35,7 +35,9 @@ DIALECTS = {
         "min_keep": ("min_keep", 1),
     },
 }
-_LLAMA_STAGES = {stage: stage for stage in ("temperature", "top_n_sigma", "top_k", "top_p", "min_p", "xtc")} | {"typical_p": "typ_p"}
+_LLAMA_STAGES = {stage: stage for stage in ("temperature", "top_n_sigma", "top_k", "top_p", "min_p", "xtc")} | {
+    "typical_p": "typ_p"
+}
 
 
 def spelled(sampler: Sampler, kind: str) -> dict[str, Any]:
@@ -43,8 +45,13 @@ def spelled(sampler: Sampler, kind: str) -> dict[str, Any]:
     if unsendable := [name for name in sampler.to_dict() if name not in dialect and not (llama and name == "order")]:
         taken = ", ".join(map(flag_of, dialect))
         raise InputError(f"{flag_of(unsendable[0])} cannot be sent to this server ({kind}); it takes {taken}")
-    fields = {theirs: off if sampler.value(ours) is None else sampler.value(ours) for ours, (theirs, off) in dialect.items()}
+    fields = {
+        theirs: off if sampler.value(ours) is None else sampler.value(ours) for ours, (theirs, off) in dialect.items()
+    }
     if llama:  # by itself it would apply the temperature last
         order = dict.fromkeys([*(sampler.order or ()), *MOVABLE_STAGES])
-        fields |= {"mirostat": 0, "samplers": ["penalties", "dry", *(_LLAMA_STAGES[s] for s in order if s in _LLAMA_STAGES)]}
+        fields |= {
+            "mirostat": 0,
+            "samplers": ["penalties", "dry", *(_LLAMA_STAGES[s] for s in order if s in _LLAMA_STAGES)],
+        }
     return fields

@@ -49,7 +49,14 @@ class LocalWriter(Writer):
         for _ in steps:
             pass
         return [
-            Reply(text.text, text.finish_reason or "", text.finish_reason in ("end", "stop"), len(prompt), len(text.steps), mean_entropy=text.mean_entropy)
+            Reply(
+                text.text,
+                text.finish_reason or "",
+                text.finish_reason in ("end", "stop"),
+                len(prompt),
+                len(text.steps),
+                mean_entropy=text.mean_entropy,
+            )
             for text in steps.generations
         ]
 

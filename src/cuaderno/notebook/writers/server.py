@@ -35,7 +35,9 @@ class ServerWriter(Writer):
         # A note for this machine goes through no proxy, and no redirect takes a note or a key elsewhere.
         self._http = httpx2.Client(headers=headers, timeout=timeout, trust_env=not here, follow_redirects=False)
 
-    def controls(self, task: Task, mood: Mood, sampler: Sampler | None, effort: str | None) -> tuple[Sampler | None, str | None]:
+    def controls(
+        self, task: Task, mood: Mood, sampler: Sampler | None, effort: str | None
+    ) -> tuple[Sampler | None, str | None]:
         return super().controls(task, "natural", sampler or _MOODS.get(mood), effort)
 
     def write(self, requests: Sequence[Request]) -> list[Reply]:
@@ -58,7 +60,9 @@ class ServerWriter(Writer):
         call = {"model": self.name, "messages": [{"role": "user", "content": request.prompt}], "stream": False}
         limit = request.max_tokens + _THINKING_ROOM
         try:
-            text, reason, tokens_in, tokens_out = (self._ask_ollama if self._kind == "Ollama" else self._ask)(call, fields, limit)
+            text, reason, tokens_in, tokens_out = (self._ask_ollama if self._kind == "Ollama" else self._ask)(
+                call, fields, limit
+            )
             reply = Reply(_THINKING.sub("", text or ""), str(reason), reason == "stop", tokens_in, tokens_out)
         except (LookupError, TypeError, AttributeError):
             raise CuadernoError(f"{self._root} answered with no reply in it; see the server's own log") from None
@@ -68,17 +72,33 @@ class ServerWriter(Writer):
 
     def _ask(self, call: dict[str, Any], fields: dict[str, Any], limit: int) -> tuple[Any, ...]:
         answer = self._call("/v1/chat/completions", call | fields | {"max_tokens": limit})
-        choice, usage, words = answer["choices"][0], answer.get("usage") or {}, len(call["messages"][0]["content"].split())
+        choice, usage, words = (
+            answer["choices"][0],
+            answer.get("usage") or {},
+            len(call["messages"][0]["content"].split()),
+        )
         if 0 < (read := usage.get("prompt_tokens") or 0) < words * 0.8 - 50:  # a word takes a token at least
-            raise CuadernoError(f"{self._root} cut the prompt: it read {read} tokens of {words} words; give it a longer context")
-        return choice["message"]["content"], choice["finish_reason"], usage.get("prompt_tokens"), usage.get("completion_tokens")
+            raise CuadernoError(
+                f"{self._root} cut the prompt of {words} words to {read} tokens; give it a longer context"
+            )
+        return (
+            choice["message"]["content"],
+            choice["finish_reason"],
+            usage.get("prompt_tokens"),
+            usage.get("completion_tokens"),
+        )
 
     def _ask_ollama(self, call: dict[str, Any], fields: dict[str, Any], limit: int) -> tuple[Any, ...]:
         """Only Ollama's own API can be told not to cut a prompt."""
         context = max(_OLLAMA_CONTEXT, len(call["messages"][0]["content"].encode()) + limit + 200)
         options = fields | {"num_predict": limit, "num_ctx": context}
         answer = self._call("/api/chat", call | {"options": options, "truncate": False, "shift": False})
-        return answer["message"]["content"], answer.get("done_reason"), answer.get("prompt_eval_count"), answer.get("eval_count")
+        return (
+            answer["message"]["content"],
+            answer.get("done_reason"),
+            answer.get("prompt_eval_count"),
+            answer.get("eval_count"),
+        )
 
     def _call(self, path: str, body: dict[str, Any] | None = None, lenient: bool = False) -> dict[str, Any]:
         try:
@@ -99,7 +119,9 @@ class ServerWriter(Writer):
             return {}
         problem = answer.get("error") or answer
         said = str(problem.get("message", problem) if isinstance(problem, dict) else problem)
-        raise CuadernoError(f"{self._root} answered {response.status_code}: {(said.replace(self._key, '…') if self._key else said)[:300]}")
+        raise CuadernoError(
+            f"{self._root} answered {response.status_code}: {(said.replace(self._key, '…') if self._key else said)[:300]}"
+        )
 
 
 def _address(url: str) -> httpx2.URL:

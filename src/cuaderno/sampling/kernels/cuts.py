@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cuaderno.sampling.kernels.blocks import LANES, filled, largest, load, smallest, store, total, where
-from cuaderno.sampling.kernels.masks import count_lanes, first_lane, lanes_of, without_first
 from cuaderno.sampling.kernels.compiling import helper, reader
+from cuaderno.sampling.kernels.masks import count_lanes, first_lane, lanes_of, without_first
 from cuaderno.sampling.kernels.rows import Floats, Integers, Row, block_count, scan
 
 # Below this share of a row, moving the chosen tokens together costs less than passing over the rest.
@@ -98,9 +98,7 @@ def gather(array: Floats, selection: Selection) -> tuple[Floats, Integers]:
 
 
 @reader
-def _bisect(
-    row: Row, weights: Floats, target: float, low: float, few: float
-) -> tuple[float, float, float, bool]:
+def _bisect(row: Row, weights: Floats, target: float, low: float, few: float) -> tuple[float, float, float, bool]:
     """Narrows [low, high) around the cut until it holds one value, or no more than `few` tokens.
 
     Returns both ends, the weight still wanted from between them, and whether one value is left.
@@ -118,7 +116,7 @@ def _bisect(
         probe = probe if probe > low else greatest
         count, mass = tally(row, weights, probe)
         # A probe that parts no tokens fell in a gap: close in on real values before the next one.
-        loose = count == reaching_low or count == reaching_high
+        loose = count in (reaching_low, reaching_high)
         if mass >= target:
             low, reaching_low = probe, count
         else:

@@ -33,9 +33,7 @@ def _filter(row: Row, stages: Integers, dials: Floats, coin: float, mu: float) -
 
 
 @kernel
-def draw(
-    logits: Floats, stages: Integers, dials: Floats, coin: float, mu: float, uniform: float
-) -> tuple[int, float]:
+def draw(logits: Floats, stages: Integers, dials: Floats, coin: float, mu: float, uniform: float) -> tuple[int, float]:
     """The column drawn, and its probability."""
     row = _filter(_whole(logits), stages, dials, coin, mu)
     if not math.isfinite(row.top):

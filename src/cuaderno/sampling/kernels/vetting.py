@@ -18,7 +18,7 @@ def first_repeated_or_negative(ids: Integers) -> int:
         slots[slot] = -1
     for position in range(len(ids)):
         token = ids[position]
-        slot = np.int64(np.uint64(token) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits))
+        slot = int(np.int64(np.uint64(token) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits)))
         while slots[slot] >= 0 and slots[slot] != token:
             slot = (slot + 1) & (len(slots) - 1)
         if token < 0 or slots[slot] == token:

@@ -1,0 +1,52 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet
+SOURCES := src tests benchmarks docs
+
+.PHONY: run test test-all lint docs bench servers
+
+run: $(VENV)/.base
+	$(BIN)/cuaderno generate --top-p 0.9 --seed 1 -n 3 $(if $(NOTES),--notes "$(NOTES)")
+
+test: $(VENV)/.test
+	$(BIN)/pytest -m "not full"
+
+test-all: $(VENV)/.all servers
+	$(BIN)/pytest
+
+lint: $(VENV)/.all
+	$(BIN)/ruff check $(SOURCES)
+	$(BIN)/ruff format --check $(SOURCES)
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: $(VENV)/.base
+	$(BIN)/python docs/generate.py
+
+bench: $(VENV)/.all
+	$(BIN)/python -m benchmarks.sampler
+	$(BIN)/python -m benchmarks.controls
+	$(BIN)/python -m benchmarks.commands $(NOTES)
+	$(BIN)/python -m benchmarks.models
+	$(BIN)/python -m benchmarks.notebook $(NOTES)
+	$(BIN)/python -m benchmarks.explorer
+
+# The tests run against real servers: those on PATH, or else conda-forge's.
+servers:
+	@test -d .cache/servers/conda-meta || { command -v llama-server && command -v ollama; } >/dev/null || \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/servers" -c conda-forge 'llama.cpp=*=cpu*' 'ollama=*=cpu*'
+
+$(VENV)/.base: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) "pip>=25.1"
+	$(PIP) -e .
+	touch $@
+
+$(VENV)/.test: $(VENV)/.base
+	$(PIP) --group test
+	touch $@
+
+$(VENV)/.all: $(VENV)/.test
+	$(PIP) torch==2.13.0 -e ".[local,gguf,claude]" --group dev
+	touch $@

@@ -1,0 +1,78 @@
+import json
+
+import pytest
+
+from cuaderno import check
+from tests.helpers import NOTE
+
+BOTH = ["overlap", pytest.param("entailment", marks=pytest.mark.full)]
+CHANGED = [
+    ("Gauss publicó el método de mínimos cuadrados en 1819.", "number"),
+    ("Fisher criticó a Pearson durante treinta años.", "number"),
+    ("La muestra del estudio pasó de 45 a 30 personas.", "number"),
+    ("La varianza de los datos se calcula como $E[X^2] + E[X]^2$ en todos los casos.", "formula"),
+    ("Legendre publicó el método de mínimos cuadrados en 1809.", "name"),
+    ("Fisher publicó el método de mínimos cuadrados en 1809.", "name"),
+    ("Pearson criticó a Fisher durante veinte años.", "name"),
+    ("La media no es sensible a los valores extremos.", "negation"),
+    ("La mediana cambia con los valores extremos de los datos.", "negation"),
+    ("La correlación implica causalidad.", "denial"),
+    ("la correlación implique causalidad", "denial"),
+    ("La moda siempre es única.", "denial"),
+]
+
+
+@pytest.mark.parametrize("checker", BOTH)
+@pytest.mark.parametrize(("claim", "doubt"), CHANGED)
+def test_a_small_change_never_passes(claim, doubt, checker):
+    (result,) = check([claim], NOTE, checker).sentences
+    assert not result.passed
+    assert doubt in result.doubts
+
+
+@pytest.mark.parametrize("checker", BOTH)
+def test_a_list_gives_one_result_each_with_lines(checker):
+    claims = ["la media es  sensible a los valores extremos", "", "Los pingüinos nadan. Comen peces.", "es sensible"]
+    report = check(claims, NOTE, checker)
+    assert [s.verdict for s in report.sentences[:3]] == ["quoted", "not_found", "not_found"]
+    assert report.sentences[3].verdict != "quoted"
+    assert ([s.line for s in report.sentences[0].evidence], report.checker) == ([3], checker)
+
+
+def test_shared_words_never_earn_supported():
+    (result,) = check("La media es sensible a valores extremos.", NOTE, "overlap").sentences
+    assert (result.verdict, result.doubts) == ("uncertain", [])
+
+
+@pytest.mark.full
+def test_entailment_tells_a_paraphrase_from_its_opposite():
+    claims = ["En 1809 Gauss publicó los mínimos cuadrados.", "Los valores extremos afectan a la media."]
+    report = check([*claims, "La media no es sensible a los valores extremos."], NOTE)
+    assert [s.verdict for s in report.sentences] == ["supported", "supported", "contradicted"]
+    assert [s.evidence[0].line for s in report.sentences] == [8, 3, 3]
+
+
+@pytest.mark.full
+def test_the_faster_attention_gives_transformers_own_logits():
+    import torch
+    from transformers import AutoModelForSequenceClassification
+
+    from cuaderno.notebook.checking.entailment import MODEL, load
+
+    plain = AutoModelForSequenceClassification.from_pretrained(MODEL, dtype=torch.float32)
+    for length in (3, 320):
+        tokens = torch.randint(5, 9999, (1, length), generator=torch.manual_seed(0))
+        with torch.inference_mode():
+            assert torch.allclose(load()[1].cpu()(tokens).logits, plain(tokens).logits, atol=1e-3)
+
+
+def test_the_command_tells_by_its_exit_status_when_asked(cuaderno, note):
+    arguments = "check", "-", note, "--checker", "overlap"
+    wrong, right = CHANGED[0][0], "Fisher criticó a Pearson durante veinte años."
+    statuses = [
+        cuaderno(*arguments, *flag, input=text).exit_code for text in (right, wrong) for flag in ([], ["--strict"])
+    ]
+    assert statuses == [0, 0, 0, 1]
+    assert "una cifra difiere" in cuaderno(*arguments, input=wrong).stdout
+    (sentence,) = json.loads(cuaderno(*arguments, "--json", input=wrong).stdout)["sentences"]
+    assert (sentence["verdict"], sentence["evidence"][0]["line"]) == ("uncertain", 8)
