@@ -36,6 +36,7 @@ class Term(NamedTuple):
     text: str
     negated: bool  # it comes after a negation in its clause
     clause: int
+    adjoins: bool = False  # it comes straight after a word with a capital
 
 
 def terms_of(text: str, language: str | None) -> list[Term]:
@@ -54,7 +55,7 @@ def likeness(first: set[Any], second: set[Any]) -> float:
 def _terms(text: str, language: str | None) -> Iterator[Term]:
     stop_words = STOP_WORDS.get(language or "", FUNCTION_WORDS)
     number_words = _NUMBER_WORDS.get(language or "", {})
-    clause, negated = 0, False
+    clause, negated, previous = 0, False, ""
     for match in _TOKEN.finditer(text):
         token, group = match[0], match.lastgroup
         word = token.lower().replace("’", "'")
@@ -70,11 +71,13 @@ def _terms(text: str, language: str | None) -> Iterator[Term]:
         elif word in _NEGATIONS or word.endswith("n't"):
             negated = not text[match.end() :].startswith((" only", " just", " solo", " sólo", " obstante", " embargo"))
         elif (word := word.split("'")[0]) not in stop_words:
+            adjoins = previous[:1].isupper()
             if token[0].isupper() and len(token) <= 5 and token.isupper():  # NAT, XII: a stem would blur them
-                yield Term(without_accents(word), "name", token, negated, clause)
+                yield Term(without_accents(word), "name", token, negated, clause, adjoins)
             else:
                 named = token[0].isupper() and match.start() > 1
-                yield Term(stem(word, language), "name" if named else "word", token, negated, clause)
+                yield Term(stem(word, language), "name" if named else "word", token, negated, clause, adjoins)
+        previous = token
 
 
 def _digits(number: str) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cuaderno.errors import InputError, has_extra, require_extra
 from cuaderno.notebook.checking.evidence import NoteIndex
-from cuaderno.notebook.checking.guards import doubts, drops_a_denial
+from cuaderno.notebook.checking.guards import alterations, drops_a_denial, strays
 from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport, Verdict
 from cuaderno.notebook.sources import Source, as_note
 from cuaderno.notebook.terms import terms_of
@@ -17,7 +17,7 @@ from cuaderno.notes import Note
 from cuaderno.notes.sentences import split_sentences
 
 CHECKERS = ("entailment", "overlap")
-WEIGHTS = {"closest": 0.15, "passage": 0.15, "contradiction": -0.11, "new_words": -0.46, "doubt": -0.42, "bias": 0.9}
+WEIGHTS = {"closest": 0.15, "passage": 0.15, "contradiction": -0.11, "new_words": -0.46, "stray": -0.8, "altered": -0.4, "bias": 0.9}
 SUPPORTED_FROM, NOT_FOUND_UNDER = 0.75, 0.3
 OVERLAP_NOT_FOUND_UNDER = 0.2
 Progress = Callable[[str, int, int], None]
@@ -98,9 +98,10 @@ class Checker:
         cover = index.cover(terms, ranked)
         passage = index.passage(cover, ranked)
         nearby = set().union(*map(index.keys, passage))
-        found = doubts(terms, [index.terms(place) for place in cover], nearby, index.__contains__)
-        if drops_a_denial(claim, index.text(cover[:1])):
-            found.append("denial")
+        brought = strays(terms, nearby, index)
+        altered = alterations(terms, [index.terms(place) for place in cover])
+        altered += ["denial"] * drops_a_denial(claim, index.text(cover[:1]))
+        found = list(dict.fromkeys(brought + altered))
         known = sum(key in index for key in keys)
         pairs = [pair in index.pairs for pair in pairwise(keys)] or [bool(known)]
         overlap = (known / (len(keys) or 1) + sum(pairs) / len(pairs)) / 2
@@ -114,7 +115,8 @@ class Checker:
             "passage": wider.entailment,
             "contradiction": closest.contradiction,
             "new_words": math.log1p(len(keys) - known),
-            "doubt": float(bool(found)),
+            "stray": float(bool(brought)),
+            "altered": float(bool(altered)),
             "bias": 1.0,
         }
         return Findings(

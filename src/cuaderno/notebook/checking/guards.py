@@ -1,41 +1,46 @@
 """Exact comparisons, for the small changes that an entailment model lets through."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Container, Iterator, Sequence
+from itertools import groupby
 
 from cuaderno.notebook.terms import Term
 
+Terms = Sequence[Term]
 _DENIAL = re.compile(
-    r"\b(?:(?:es|era|sería|resulta) (?:un |una )?(?:fals[oa]|mentira|erróne[oa]|incorrect[oa]|error|dudoso|imposible)|"
-    r"mitos?|bulos?|nieg(?:a|an|o)|neg(?:ó|aron|ar|ado)|desm[ie]+nt\w+|refut\w+|erróneamente|equivocadamente|"
-    r"se equivoca\w*|"
-    r"no (?:es|era|lo es|son) (?:cierto|verdad|así|correcto|el caso)|(?:nadie|no) \w+(?: \w+){0,2} que|falso ?:|"
-    r"(?:is|was|are|it's|that's) (?:an? )?(?:false|untrue|wrong|incorrect|mistake|doubtful)|myths?|misconceptions?|"
-    r"den(?:y|ies|ied)|refut\w+|debunk\w+|disprov\w+|wrongly|mistakenly|falsely|false ?:|"
-    r"(?:not|n't) (?:true|so|the case|correct)|(?:no|not|nobody) \w+(?: \w+){0,2} that)(?!\w)",
-    re.IGNORECASE,
+    r"""\b(?:
+      (?:es|era|sería|resulta)\ (?:una?\ )?(?:fals[oa]|mentira|erróne[oa]|incorrect[oa]|error|dudoso|imposible)
+    | mitos? | bulos? | nieg(?:a|an|o) | neg(?:ó|aron|ar|ado) | desm[ie]+nt\w+ | refut\w+ | descart(?:a|an|ó|ado)
+    | erróneamente | equivocadamente | se\ equivoca\w* | (?:falso|error)\ ?:
+    | no\ (?:es|era|son)\ (?:cierto|verdad|así|correcto|el\ caso) | no\ lo\ es(?=\W*$)
+    | (?:nadie|no|nunca|ningun?\w*)\ (?:\w+\ ){0,3}
+      (?:signific|implic|dec|di[cjg]|dem[ou]e?str|pr[ou]e?b|cre|afirm|evidenc|const|parec|segur|clar)\w*\ (?:de\ )?que
+    | (?:is|was|are|it's|that's)\ (?:an?\ )?(?:false|untrue|wrong|incorrect|mistake|doubtful|unlikely)
+    | myths? | misconceptions? | den(?:y|ies|ied) | debunk\w+ | disprov\w+ | wrongly | mistakenly | falsely | false\ ?:
+    | (?:not|\w+n't)\ (?:true|the\ case|correct)
+    | (?:no|not|nobody|never|\w+n't)\ (?:\w+\ ){0,2}
+      (?:mean|impl|pro[vo]|show|sa[yi]|evidence|believ|think|clear|claim|follow)\w*\ that
+    )(?!\w)""",
+    re.IGNORECASE | re.VERBOSE,
 )
+_EDGE = ""
 
 
-def doubts(
-    claim: Sequence[Term], evidence: Sequence[Sequence[Term]], context: set[str], in_note: Callable[[str], bool]
-) -> list[str]:
-    """What the claim changes. `evidence` holds the sentences that cover it; `context`, the terms near them."""
+def strays(claim: Terms, nearby: Container[str], note: Container[str]) -> list[str]:
+    """The kinds of what the claim brings in: a name that the note lacks, or a number or formula not near the evidence."""
+    return [term.kind for term in claim if term.kind != "word" and term.key not in (note if term.kind == "name" else nearby)]
+
+
+def alterations(claim: Terms, evidence: Sequence[Terms]) -> list[str]:
+    """The kinds of what the claim changes in the sentences that cover it."""
+    named, named_evidence = _with_whole_names(claim), [_with_whole_names(terms) for terms in evidence]
     found: list[str] = [
-        term.kind
-        for position, term in enumerate(claim)
-        if term.kind != "word"
-        and (
-            not (in_note(term.key) if term.kind == "name" else term.key in context)
-            or _misplaced(claim, position, evidence)
-        )
+        "name" if term.kind == "word" else term.kind
+        for position, term in enumerate(named)
+        if _kind(named, position) != "word" and _displaces_another(named, position, named_evidence)
     ]
-    if _opens_with_another_name(claim, evidence):
-        found.append("name")
-    if _flips_a_negation(claim, evidence):
-        found.append("negation")
-    return list(dict.fromkeys(found))
+    flipped = _negates_what_is_stated([claim], evidence) or _negates_what_is_stated(evidence, [claim])
+    return found + ["negation"] * (flipped or _lifted_from_a_negation(claim, evidence))
 
 
 def drops_a_denial(claim: str, evidence: str) -> bool:
@@ -43,58 +48,72 @@ def drops_a_denial(claim: str, evidence: str) -> bool:
     return bool(_DENIAL.search(evidence)) and not _DENIAL.search(claim)
 
 
-def _neighbours(terms: Sequence[Term], position: int) -> set[tuple[int, str]]:
-    """The two terms on each side, each with its distance. The sentence's ends count as terms."""
-    keys = ["^", "^", *(term.key for term in terms), "$", "$"]
-    return {(step, keys[position + 2 + step]) for step in (-2, -1, 1, 2)} - {(-2, "^"), (2, "$")}
+def _kind(terms: Terms, position: int) -> str:
+    """Any first word has a capital, so it may be a name."""
+    term = terms[position]
+    return "name" if term.kind == "word" and position == 0 and term.text[0].isupper() else term.kind
 
 
-def _misplaced(claim: Sequence[Term], position: int, evidence: Sequence[Sequence[Term]]) -> bool:
+def _with_whole_names(terms: Terms) -> list[Term]:
+    """The words of one name become one term, whose key has spaces between theirs."""
+    joined: list[Term] = []
+    for term in terms:
+        if term.kind == "name" and joined and _kind(joined, len(joined) - 1) == "name" and term.adjoins:
+            term = term._replace(key=f"{joined.pop().key} {term.key}")
+        joined.append(term)
+    return joined
+
+
+def _slot(terms: Terms, position: int) -> tuple[str, str]:
+    """The terms on either side. One of the same kind counts only as that kind, since the two may be swapped."""
+    kind = _kind(terms, position)
+    before, after = (
+        _EDGE if not 0 <= side < len(terms) else kind if terms[side].kind == kind else terms[side].key
+        for side in (position - 1, position + 1)
+    )
+    return before, after
+
+
+def _displaces_another(claim: Terms, position: int, evidence: Sequence[Terms]) -> bool:
     """Whether the note has another number, name or formula just where the claim has this one."""
-    term, around = claim[position], _neighbours(claim, position)
-    own = rival = 0
-    for sentence in evidence:
-        for place, other in enumerate(sentence):
-            if other.key == term.key:
-                own = max(own, len(around & _neighbours(sentence, place)))
-            elif other.kind == term.kind or (term.kind == "name" and place == 0 and other.text[0].isupper()):
-                rival = max(rival, len(around & _neighbours(sentence, place)))
-    return rival > own and rival >= 2
+    kind, slot = _kind(claim, position), _slot(claim, position)
+    tenants = {
+        key
+        for terms in evidence
+        for place, term in enumerate(terms)
+        if _kind(terms, place) == kind and _slot(terms, place) == slot
+        for key in term.key.split()
+    }
+    return bool(tenants and set(slot) - {_EDGE, kind}) and tenants.isdisjoint(claim[position].key.split())
 
 
-def _opens_with_another_name(claim: Sequence[Term], evidence: Sequence[Sequence[Term]]) -> bool:
-    """Any first word has a capital, so a name there shows only by its taking the place of another."""
-    if len(claim) < 2 or claim[0].kind != "word" or not claim[0].text[0].isupper():
-        return False
-    return _misplaced([claim[0]._replace(kind="name"), *claim[1:]], 0, evidence)
+def _clauses(sentences: Sequence[Terms]) -> Iterator[list[Term]]:
+    return (list(clause) for terms in sentences for _, clause in groupby(terms, lambda term: term.clause))
 
 
-def _flips_a_negation(claim: Sequence[Term], evidence: Sequence[Sequence[Term]]) -> bool:
-    """Whether a term is negated on one side, and on the other stands only in clauses with no negation."""
-    claimed, stated = _polarities([claim]), _polarities(evidence)
-    if any(
-        {*claimed[key], *stated[key]} == {True, False} and not claimed[key] & stated[key]
-        for key in claimed.keys() & stated.keys()
-    ):
-        return True
-    # A term that comes both ways is settled by the term before it: "the mean is…, the median is not…".
-    pairs = [_pair_polarities(side) for side in ([claim], evidence)]
-    return any(not pairs[0][pair] & pairs[1][pair] for pair in pairs[0].keys() & pairs[1].keys())
+def _negates_what_is_stated(negating: Sequence[Terms], stating: Sequence[Terms]) -> bool:
+    """Whether a negated clause on one side finds its best match, on the other, in a clause with no negation."""
+    for clause in _clauses(negating):
+        if not (denied := [term.key for term in clause if term.negated][:2]):
+            continue
+        keys = {term.key for term in clause}
+        matches = [
+            (len(keys & {term.key for term in other}), any(term.negated for term in other), other)
+            for other in _clauses(stating)
+            if any(term.key in denied for term in other)
+        ]
+        if matches:
+            shared, negated, other = max(matches, key=lambda match: match[:2])
+            # The other clause may answer to a different one on this side: "the mean is…, the median is not…".
+            own = {term.key for term in other}
+            rival = max(len(own & {term.key for term in mine}) for mine in _clauses(negating))
+            if not negated and shared >= max(rival, min(2, len(keys), len(own))):
+                return True
+    return False
 
 
-def _polarities(sentences: Sequence[Sequence[Term]]) -> dict[str, set[bool | None]]:
-    """For each term: True after a negation, False in a clause with none, None ahead of one."""
-    found: dict[str, set[bool | None]] = {}
-    for terms in sentences:
-        negative = {term.clause for term in terms if term.negated}
-        for term in terms:
-            found.setdefault(term.key, set()).add(term.negated or (None if term.clause in negative else False))
-    return found
-
-
-def _pair_polarities(sentences: Sequence[Sequence[Term]]) -> dict[tuple[str, str], set[bool]]:
-    found: dict[tuple[str, str], set[bool]] = {}
-    for terms in sentences:
-        for before, term in pairwise(terms):
-            found.setdefault((before.key, term.key), set()).add(term.negated and not before.negated)
-    return found
+def _lifted_from_a_negation(claim: Terms, evidence: Sequence[Terms]) -> bool:
+    """Whether nearly all of a claim with no negation stands, in the note, only after one."""
+    stated = {term.key for terms in evidence for term in terms if not term.negated}
+    denied = {term.key for terms in evidence for term in terms} - stated
+    return not any(term.negated for term in claim) and sum(term.key in denied for term in claim) > 0.7 * len(claim)

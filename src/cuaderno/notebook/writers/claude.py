@@ -1,6 +1,7 @@
 """Claude, through the official SDK, with every attempt paid for out of the month's budget."""
 
 import random
+import re
 import threading
 import time
 from collections.abc import Sequence
@@ -119,11 +120,14 @@ class ClaudeWriter(Writer):
         try:
             # The SDK's own retries include time-outs, which can bill one call three times.
             http = anthropic.DefaultHttpxClient(follow_redirects=False)
-            return anthropic.Anthropic(max_retries=0, timeout=self._timeout, http_client=http)
+            client = anthropic.Anthropic(max_retries=0, timeout=self._timeout, http_client=http)
         except anthropic.AnthropicError as error:
             raise CuadernoError(
                 f"Claude's credentials cannot be read ({type(error).__name__}); set ANTHROPIC_API_KEY"
             ) from None
+        if not all(re.fullmatch("[!-~]+", key) for key in (client.api_key, client.auth_token) if key):
+            raise CuadernoError("Claude's key has a space or a line break in it; check ANTHROPIC_API_KEY")
+        return client
 
 
 def _effort(request: Request) -> str:
@@ -161,8 +165,7 @@ def _raise_if_not_billed(client: Any, error: Exception) -> None:
     import anthropic
     import httpx2
 
-    bad_key = isinstance(error.__cause__, httpx2.LocalProtocolError) or isinstance(error, UnicodeEncodeError)
-    if bad_key or isinstance(error, TypeError | anthropic.CredentialsError):
+    if isinstance(error, TypeError | anthropic.CredentialsError):
         raise _NotBilled("Claude needs a valid key: set ANTHROPIC_API_KEY") from None
     if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
         raise _NotBilled("Claude's API cannot be reached; check the connection", retry_in=0) from None

@@ -119,9 +119,8 @@ class ServerWriter(Writer):
             return {}
         problem = answer.get("error") or answer
         said = str(problem.get("message", problem) if isinstance(problem, dict) else problem)
-        raise CuadernoError(
-            f"{self._root} answered {response.status_code}: {(said.replace(self._key, '…') if self._key else said)[:300]}"
-        )
+        said = said.replace(self._key, "…") if self._key else said
+        raise CuadernoError(f"{self._root} answered {response.status_code}: {said[:300]}")
 
 
 def _address(url: str) -> httpx2.URL:

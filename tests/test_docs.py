@@ -1,0 +1,60 @@
+"""The manual's examples, run as written."""
+
+import doctest
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from docs.generate import DOCS, refreshed
+
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+NEED_EXTRAS = {"models.md", "checker.md", "claude.md"}
+LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def blocks(page, kind):
+    return re.findall(rf"^```{kind}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def in_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(DOCS / "examples", tmp_path / "examples"))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.full] * (page.name in NEED_EXTRAS))
+        for page in PAGES
+        if blocks(page, "pycon") or blocks(page, "console")
+    ],
+)
+def test_examples_give_what_the_page_shows(page, cuaderno, service, in_examples):
+    session = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "pycon")), {}, page.name, None, 0)
+    assert doctest.DocTestRunner(optionflags=LOOSELY).run(session).failed == 0
+    for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
+        command, _, shown = example.partition("\n")
+        result = cuaderno(*shlex.split(command)[1:])
+        assert doctest.OutputChecker().check_output(shown, result.stdout, LOOSELY), f"{command}\n{result.output}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_generated_parts_are_fresh_and_links_lead_somewhere(page):
+    text = page.read_text(encoding="utf-8")
+    assert refreshed(page) == text, "run `make docs`"
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
+        assert (page.parent / Path(target)).exists(), target
+
+
+@pytest.mark.full
+def test_the_tutorial_runs(in_examples, monkeypatch):
+    import nbformat
+    from nbclient import NotebookClient
+
+    monkeypatch.setenv("CUADERNO_LANG", "es")
+    tutorial = NotebookClient(nbformat.read(DOCS / "tutorial.ipynb", 4), timeout=600).execute()
+    outputs = str([cell.get("outputs") for cell in tutorial.cells])
+    assert all(shown in outputs for shown in ("744 (731)", "0.468", "image/png", "la energía de la energía"))
