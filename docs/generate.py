@@ -22,7 +22,9 @@ def settings_table():
 
 
 def presets_table():
-    rows = (f"| `{name}` | `{', '.join(f'{k}={v:g}' for k, v in values.items())}` |" for name, values in PRESETS.items())
+    rows = (
+        f"| `{name}` | `{', '.join(f'{k}={v:g}' for k, v in values.items())}` |" for name, values in PRESETS.items()
+    )
     return "\n".join(["| Preset | Settings |", "|---|---|", *rows])
 
 
@@ -40,7 +42,9 @@ def refreshed(page):
     def fill(match):
         return f"{match[1]}\n{globals()[match[2]]()}\n<!-- end -->"
 
-    return re.sub(r"(<!-- generated: (\w+) -->).*?<!-- end -->", fill, page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    return re.sub(
+        r"(<!-- generated: (\w+) -->).*?<!-- end -->", fill, page.read_text(encoding="utf-8"), flags=re.DOTALL
+    )
 
 
 if __name__ == "__main__":

@@ -63,7 +63,7 @@ def stage(name, z, s, slack, heads):
             t = max(0, t - spread) + (t + spread - max(0, t - spread)) * doubt
         return (z - z.max()) / t if t else first(1, least=1)
     if name == "xtc" and heads:
-        obvious = p >= s.get("xtc_threshold", 0.1) * (1 - slack)
+        obvious = np.isfinite(z) & (p >= s.get("xtc_threshold", 0.1) * (1 - slack))
         if obvious.any():
             obvious[np.flatnonzero(z == z[obvious].min())[0]] = False
         rest = np.where(obvious, -np.inf, z)

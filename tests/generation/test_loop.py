@@ -109,3 +109,14 @@ def test_a_text_longer_than_the_context_is_scored_in_windows():
 def test_bad_arguments_fail_before_the_first_token(arguments):
     with pytest.raises(ValueError, match=f"{next(iter(arguments))}|seed"):
         stream(NGramModel.from_texts(TEXTS), **arguments)
+
+
+def test_a_model_may_reuse_its_buffer():
+    model, buffer = Script("a", "b", "c"), np.zeros(4)
+
+    def repeat_the_last(tokens):
+        buffer[:] = [-np.inf, *(0 if tokens[-1] in (0, token) else -np.inf for token in (1, 2, 3))]
+        return buffer
+
+    model.predict = repeat_the_last
+    assert {text.text for text in generate(model, n=19, rng=0, max_tokens=3)} == {"aaa", "bbb", "ccc"}

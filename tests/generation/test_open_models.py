@@ -187,3 +187,13 @@ def test_the_llama_cpp_adapter_draws_what_generate_draws(gguf_model, llama):
         assert [step.token for step in adapter.steps] == tokens_of(expected)
     with pytest.raises(ValueError, match="outside the vocabulary"):
         llama.create_completion(PROMPT, **for_llama_cpp(Sampler(logit_bias={10**7: 1})))
+
+
+def test_the_transformers_adapter_keeps_the_steps_of_a_row_that_ends_early():
+    theirs, tokenizer = plain(SMOL)
+    theirs.generation_config.update(eos_token_id=(comma := tokenizer.convert_tokens_to_ids(",")), pad_token_id=0)
+    adapter = for_transformers(theirs, Sampler(), 1, n=4)
+    inputs = tokenizer(PROMPT, return_tensors="pt")
+    rows = theirs.generate(**inputs, **adapter, max_new_tokens=8)[:, inputs["input_ids"].shape[1] :].tolist()
+    assert [[step.token for step in row] for row in adapter.rows] == [[t for t in row if t] for row in rows]
+    assert any(row[-1] == 0 and comma in row for row in rows)

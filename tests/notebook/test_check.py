@@ -76,3 +76,40 @@ def test_the_command_tells_by_its_exit_status_when_asked(cuaderno, note):
     assert "una cifra difiere" in cuaderno(*arguments, input=wrong).stdout
     (sentence,) = json.loads(cuaderno(*arguments, "--json", input=wrong).stdout)["sentences"]
     assert (sentence["verdict"], sentence["evidence"][0]["line"]) == ("uncertain", 8)
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Estas afirmaciones son falsas:\n\n- {}.",
+        "# Mitos\n\n- {}.",
+        "{}. Esto es falso.",
+        "❌ {}.",
+        "> [!failure] Mito\n> {}.",
+        "¿{}? No.",
+        "{} (falso).",
+    ],
+)
+def test_what_the_note_disowns_is_not_quoted(note):
+    claim = "Las vacunas causan autismo"
+    (result,) = check([claim], note.format(claim), "overlap").sentences
+    assert (result.verdict, result.doubts) == ("uncertain", ["denial"])
+    assert check([claim], f"# Mitos griegos\n\n{claim}.", "overlap").passed
+
+
+@pytest.mark.parametrize(
+    ("note", "claim", "doubts"),
+    [
+        ("Newton formuló la gravedad. Einstein formuló la relatividad.", "Einstein formuló la gravedad.", ["name"]),
+        ("La dosis es de 5 mg al día.", "La dosis es de 5 g al día.", ["formula"]),
+        ("Es la segunda ley del calor.", "Es la tercera ley del calor.", ["number"]),
+        ("Nació el 3 de marzo del año 14 d. C.", "Nació el 3 de mayo del año 14 a. C.", ["name", "formula"]),
+        ("El área es x² en la figura.", "El área es x³ en la figura.", ["formula"]),
+        ("El proceso es reversible.", "El proceso es irreversible.", ["negation"]),
+        ("La media es sensible, pero la mediana no lo es.", "La media es sensible.", []),
+        ("La energía es $E = mc^2$ siempre.", "La energía vale $E=mc^{2}$.", []),
+        ("La ciudad tiene 1.600 fuentes y tres ríos.", "Hay 3 ríos en la ciudad, y 1600 fuentes.", []),
+    ],
+)
+def test_exact_comparisons(note, claim, doubts):
+    assert check([claim], note, "overlap").sentences[0].doubts == doubts

@@ -177,3 +177,25 @@ def test_five_drafts_are_in_flight_at_once(cuaderno, service, note):
     service.script = [lambda _: (everyone.wait(), claude_says("La media mide el centro."))[1]]
     (summary,) = json.loads(cuaderno(*SUMMARIZE, note, "--drafts", 5, "--json").stdout)["summaries"]
     assert (summary["agreement"], summary["cost_usd"]) == (1, approx(5 * PRICE))
+
+
+def test_answers_that_were_paid_for_are_shown_when_the_rest_cannot_be(cuaderno, service):
+    budget(0.06)
+    result = cuaderno(*ASK, "--effort", "low,high")
+    assert (result.exit_code, "Hola." in result.stdout, "budget is left" in result.stderr) == (0, True, True)
+    assert ask("¿Qué?", "claude", n=3, checker="overlap").groups == [3]  # they fit only one after another
+
+
+def test_an_outage_stops_a_folder_run(cuaderno, service, tmp_path):
+    for index in range(9):
+        (tmp_path / f"{index}.md").write_text(f"El gato {index} duerme mucho.")
+    service.script = [claude_fails(503)]
+    assert (cuaderno(*SUMMARIZE, tmp_path).exit_code, len(service.requests)) == (1, 3)
+
+
+def test_a_lost_draft_is_asked_for_again_and_a_paid_one_is_not(cuaderno, service, note):
+    service.script = [claude_fails(500), claude_says("Claro. La media es una medida del centro.")]
+    arguments = *SUMMARIZE, note, "--drafts", 2, "--sentences", 1, "--json"
+    first, second = (json.loads(cuaderno(*arguments).stdout)["summaries"][0] for _ in range(2))
+    assert (first["agreement"], second["agreement"], len(service.requests)) == (None, 1, 3)
+    assert second["text"] == "La media es una medida del centro."

@@ -168,3 +168,16 @@ def test_a_real_model_writes_a_checked_summary(cuaderno):
     assert {s["verdict"] for s in first["sentences"]} <= {"quoted", "supported", "uncertain"}
     assert "honey" in first["text"]
     assert (second["text"], second["from_store"], len(first["drafts"])) == (first["text"], True, 3)
+
+
+@pytest.mark.parametrize(
+    ("question", "answers"),
+    [
+        ("¿Cuál es más robusta, la media o la mediana?", ["La media es más robusta.", "La mediana es más robusta."]),
+        ("Is Madrid or Paris the capital?", ["Madrid is the capital city.", "Paris is the capital city."]),
+        ("Which is larger, 9.11 or 9.9?", ["9.11 is larger than 9.9.", "9.9 is larger than 9.11."]),
+    ],
+)
+@pytest.mark.parametrize("checker", ["overlap", pytest.param("entailment", marks=pytest.mark.full)])
+def test_answers_that_pick_different_options_are_not_one_group(question, answers, checker):
+    assert ask(question, Scripted(*answers), n=2, checker=checker).groups == [1, 1]

@@ -23,7 +23,7 @@ print("No soy prosa. $x$")
 
 ## Media
 
-> [!nota]+ Título
+> [!nota]+
 > Vale $E[X] = a_1. B_2 * c$ siempre. ^id-1
 
 - Un ==punto== con `código` %%oculto%% #etiqueta
@@ -79,6 +79,26 @@ def test_hard_wrapping_changes_only_the_lines(tmp_path, width, suffix):
     ("markdown", "expected"),
     [
         ("La media es sensible\nLa mediana no lo es", ["La media es sensible", "La mediana no lo es"]),
+        *((line, [line]) for line in ("Mide 2*3*4 y a*b + c*d.", "Si a<b y c>d, usa List<String>.", "Vale pi r ^2")),
+        *((line, [line]) for line in ("Si x ==1, luz ➡ calor ✓.", "Hola <?x y adiós.")),
+        ("El tema es la #fotosíntesis", ["El tema es la fotosíntesis"]),
+        ("1492. Colón llega.", ["1492.", "Colón llega."]),
+        (r"Se cumple \(x_1 + x_2 = 3\) y \[ a*b \]", ["Se cumple $x_1 + x_2 = 3$ y $$a*b$$"]),
+        ("> [!note] La mitosis divide la célula.\n> Y la copia.", ["La mitosis divide la célula.", "Y la copia."]),
+        (
+            "Fases:\n\n\t- profase larga\n\t- metafase corta\n\nFin.\n\n    x = f(1)",
+            ["Fases:", "profase larga", "metafase corta", "Fin."],
+        ),
+        (
+            "---\nTema 1: la célula\nEs la unidad de la vida.\n\n---\n",
+            ["Tema 1: la célula", "Es la unidad de la vida."],
+        ),
+        ("Mitosis: dos células\nMeiosis: cuatro células", ["Mitosis: dos células", "Meiosis: cuatro células"]),
+        *((f"{a}la célula\n{b}el núcleo", ["la célula", "el núcleo"]) for a, b in ("--", "••", ("a) ", "b) "))),
+        (
+            "Mide 3 cm. Es vitamina C. La de US$5. O 10US$ más.",
+            ["Mide 3 cm.", "Es vitamina C.", "La de US$5.", "O 10US$ más."],
+        ),
         ("Cuesta $5. El otro, $10.", ["Cuesta $5.", "El otro, $10."]),
         (
             "Es de la forma\n\n$$\ny = a\n\n- b\n$$\n\ndonde $a$ crece. Fin.",
@@ -115,6 +135,6 @@ def test_random_markup_gives_sentences_or_a_clear_error():
         try:
             note = note_from_text(text)
         except InputError as error:
-            assert "no prose" in str(error)
+            assert "no prose" in str(error) or not text.strip()
         else:
             assert all(s.text.strip() and 1 <= s.line <= s.end_line <= text.count("\n") + 1 for s in note), text

@@ -24,7 +24,7 @@ SHAPES = {
     "one peak": lambda rng, n: np.where(rng.permutation(n) == 0, np.log(n), 0.0),
 }
 CHOICES = {
-    "temperature": [0, 0.3, 0.8, 1.5, 4],
+    "temperature": [0, 1e-30, 0.3, 0.8, 1.5, 4],
     "temperature_range": [0.1],
     "top_n_sigma": [0, 1, 2.5],
     "top_k": [1, 3, 40, 100, 700, 20000],

@@ -6,12 +6,13 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NoReturn
 
 import click
 
 from cuaderno.cli import exploring, generating, inspecting, logbook, studying
-from cuaderno.cli.output import remark
+from cuaderno.cli.output import is_interrupt, remark
 from cuaderno.errors import CuadernoError, InputError, Notice
 
 INTERRUPTED = 130
@@ -27,14 +28,15 @@ class _App(click.Group):
             with _notices_as_lines():
                 status = super().main(*arguments, **options)
                 sys.stdout.flush()
-        except click.exceptions.NoArgsIsHelpError as error:
-            print(error.format_message())
-            status = 0
         except click.ClickException as error:
             status = _fail(error.format_message(), 2)
         except CuadernoError as error:
             status = _fail(str(error), 2 if isinstance(error, InputError) else 1)
         except (click.Abort, KeyboardInterrupt):
+            status = INTERRUPTED
+        except SystemError as error:
+            if not is_interrupt(error):
+                raise
             status = INTERRUPTED
         except MemoryError:
             status = _fail("there is not enough memory; try a smaller input or model", 1)
@@ -66,10 +68,16 @@ def _notices_as_lines() -> Iterator[None]:
         logger.removeHandler(handler)
 
 
-@click.group(cls=_App, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_App,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="cuaderno-vivo")
 def app() -> None:
     """Read, measure and bound how a language model chooses each token."""
+    if not (context := click.get_current_context()).invoked_subcommand:
+        print(context.get_help())
 
 
 for _command in (
@@ -90,6 +98,9 @@ for _command in (
 
 
 def main() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # it was closed
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a console that lacks a character shows its code instead
             stream.reconfigure(errors="backslashreplace")

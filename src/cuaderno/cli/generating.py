@@ -10,7 +10,7 @@ import click
 
 from cuaderno.cli import options
 from cuaderno.cli.logbook import log_options, log_run
-from cuaderno.cli.output import describe_source, remark, save_plot, show, show_json, show_table
+from cuaderno.cli.output import describe_source, is_interrupt, remark, save_plot, show, show_json, show_table
 from cuaderno.cli.sampling_flags import Command, sampler_from, sampling_flags
 from cuaderno.language import say
 from cuaderno.language.display import safe, visible
@@ -67,8 +67,10 @@ def generate(
         for index, step in drawn:
             if index == 0 and not as_json:
                 _write(step, prompt if step is drawn.generations[0].steps[0] and not drawn.chat else "")
-    except KeyboardInterrupt:
-        interrupted = True
+    except (KeyboardInterrupt, SystemError) as error:
+        if not (interrupted := is_interrupt(error)):
+            raise
+        drawn.generations[1:] = [text for text in drawn.generations[1:] if text.steps]
 
     if as_json:
         about = {"model": source.name, "seed": seed, "chat": drawn.chat, "settings": sampler.to_dict()}

@@ -64,3 +64,8 @@ def save_plot(path: Path | None, panels: Sequence[Callable[[Any], Any]], size: t
         from cuaderno.plots import save
 
         save(path, panels, size)
+
+
+def is_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C that lands while Numba hands back an array comes out wrapped in SystemErrors."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or is_interrupt(error.__cause__))

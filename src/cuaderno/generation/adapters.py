@@ -57,16 +57,19 @@ def for_transformers(model: Any, sampler: Sampler, rng: Any = None, n: int = 1) 
 
 def _transformers_hook(adapter: Adapter, ends: set[int]) -> Callable[[Any, Any], Any]:
     runs: dict[int, Run] = {}
+    adapter.rows = []
 
     def draw(input_ids: Any, scores: Any) -> Any:
-        if not runs:
+        if not adapter.rows:
             runs.update(enumerate(adapter.start(len(scores))))
         logits, tokens = scores.float().cpu().numpy(), input_ids[:, -1].tolist()
         for row, steps in enumerate(adapter.rows):
-            if row in runs and steps and steps[-1].token != tokens[row]:  # the host stopped it, and pads it
+            if steps and steps[-1].token in ends:
+                runs.pop(row, None)
+            elif row in runs and steps and steps[-1].token != tokens[row]:  # the host stopped it, and pads it
                 steps.pop()
                 del runs[row]
-            if row in runs and not (steps and steps[-1].token in ends):
+            if row in runs:
                 steps.append(runs[row].step(logits[row]))
                 tokens[row] = steps[-1].token
         return scores.new_full(scores.shape, -np.inf).scatter_(1, input_ids.new_tensor(tokens)[:, None], 0.0)

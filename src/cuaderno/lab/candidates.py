@@ -7,7 +7,9 @@ import numpy as np
 
 from cuaderno.errors import InputError
 from cuaderno.sampling.inputs import Floats, Integers, as_array, as_ids
+from cuaderno.sampling.sampler import Run, Sampler
 
+_GREEDY = Sampler(temperature=0)
 Labels = Sequence[str] | Callable[[int], str] | None
 
 
@@ -22,6 +24,13 @@ class Candidates:
         self._labels = labels if labels is None or callable(labels) else list(labels)
         if isinstance(self._labels, list) and len(self._labels) != len(self.logits):
             raise InputError(f"labels needs one label per logit ({len(self.logits)}); got {len(self._labels)}")
+
+    def trace(self, chooser: Sampler | Run, history: Any, allowed: Any) -> dict[str, Floats]:
+        """Mirostat needs a run, so it is shown at a run's first step."""
+        if isinstance(chooser, Sampler) and chooser.mirostat_tau is None:
+            return chooser.trace(self.logits, history=history, allowed=allowed, ids=self.ids)
+        run = chooser if isinstance(chooser, Run) else chooser.start(history=history)
+        return run.trace(self.logits, allowed=allowed, ids=self.ids)
 
     def id(self, column: int) -> int:
         return int(column if self.ids is None else self.ids[column])
@@ -42,7 +51,5 @@ class Candidates:
 
 
 def _largest(values: Floats, count: int) -> Integers:
-    from cuaderno.sampling.sampler import Sampler
-
-    step = Sampler(temperature=0).step(values, alternatives=count)
+    step = _GREEDY.step(values, alternatives=count)
     return np.array([alternative.token for alternative in step.alternatives])

@@ -61,10 +61,7 @@ def compare(
     check_count("samples", samples, MAX_DRAWS)
     tokens, generator, outcomes = Candidates(logits, labels, ids), seeded(rng), []
     for name, sampler in named(strategies).items():
-        if sampler.mirostat_tau is None:
-            distribution = sampler.distribution(tokens.logits, history=history, allowed=allowed, ids=ids)
-        else:
-            distribution = sampler.start(history=history).distribution(tokens.logits, allowed=allowed, ids=ids)
+        *_, distribution = tokens.trace(sampler, history, allowed).values()
         outcomes.append(Outcome(name, sampler, distribution, count_draws(distribution, samples, generator)))
     return Comparison(outcomes, samples, tokens, tokens.likeliest(top))
 

@@ -44,15 +44,12 @@ def inspect(
     chooser = sampler or Sampler()
     settings = chooser.sampler if isinstance(chooser, Run) else chooser
 
-    def trace(source: Sampler | Run) -> dict[str, Floats]:
-        if isinstance(source, Sampler) and source.mirostat_tau is None:
-            return source.trace(tokens.logits, history=history, allowed=allowed, ids=ids)
-        run = source if isinstance(source, Run) else source.start(history=history)
-        return run.trace(tokens.logits, allowed=allowed, ids=ids)
-
-    stages = trace(chooser)
+    stages = tokens.trace(chooser, history, allowed)
     temperatures = [settings.replace(temperature=t).temperature for t in temperatures]
-    finals = {f"T = {t:g}": list(trace(settings.replace(temperature=t)).values())[-1] for t in temperatures}
+    finals = {
+        f"T = {t:g}": list(tokens.trace(settings.replace(temperature=t), history, allowed).values())[-1]
+        for t in temperatures
+    }
     columns = finals or stages
     return Inspection(
         settings, stages, columns, temperatures, tokens, tokens.likeliest(top, list(columns.values())[-1])
@@ -94,7 +91,8 @@ class Inspection(Tabular):
         possible = model[model > 0]
         if np.count_nonzero(np.isfinite(self.candidates.logits)) == 1:
             return [say("lab.one_token", lang)]
-        if len(possible) > 1 and possible.min() == possible.max():
+        edited = set(self.stages) - {"model", *self.sampler.stages}
+        if len(possible) > 1 and possible.min() == possible.max() and not edited:
             return [say("lab.all_equal", lang, count=len(possible))]
         steps = zip(list(self.stages)[1:], self.stages.values(), list(self.stages.values())[1:], strict=False)
         return [

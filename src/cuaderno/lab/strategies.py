@@ -16,7 +16,10 @@ def named(strategies: Strategies, whole_texts: bool = False) -> dict[str, Sample
     samplers = list(strategies.values() if isinstance(strategies, Mapping) else strategies)
     if not samplers or not all(isinstance(sampler, Sampler) for sampler in samplers):
         raise InputError(f"strategies must be one or more Samplers, in a list or by name; got {strategies!r}")
-    return dict(strategies) if isinstance(strategies, Mapping) else {name_of(sampler): sampler for sampler in samplers}
+    if isinstance(strategies, Mapping):
+        return dict(strategies)
+    names = [name_of(sampler) for sampler in samplers]
+    return {name + "′" * names[:i].count(name): samplers[i] for i, name in enumerate(names)}
 
 
 def name_of(sampler: Sampler) -> str:

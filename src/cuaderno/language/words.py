@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-FORMULA = r"\$\$.+?\$\$|\$(?![\s$])[^$]{1,1000}?(?<!\s)\$(?!\d)"
+FORMULA = r"\$\$.+?\$\$|(?<![A-Z])\$(?![\s$])[^$]{1,1000}?(?<!\s)\$(?!\d)"
 
 _SPANISH = """
 a al algo algunas algunos ante aquel aquella aquí así aunque cada como con cual cuales cuando cuya cuyo cómo cuál

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from cuaderno.errors import InputError
-from cuaderno.sampling.inputs import Floats
+from cuaderno.sampling.inputs import Floats, as_array
 
 
 class Prediction(NamedTuple):
@@ -134,7 +134,9 @@ class _Wrapped(LanguageModel):
     def predict(self, tokens: Sequence[int]) -> Prediction:
         result = self._model.predict(list(tokens))
         paired = isinstance(result, tuple) and len(result) == 2 and hasattr(result[0], "__len__")
-        return Prediction(*result) if paired else Prediction(result)
+        logits, ids = result if paired else (result, None)
+        # Copies, since a model may write every row into the same buffer.
+        return Prediction(as_array(logits, "logits").copy(), None if ids is None else as_array(ids, "ids").copy())
 
 
 class _Uncached:

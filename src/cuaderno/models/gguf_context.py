@@ -1,6 +1,5 @@
 """llama.cpp's key-value cache, shared by the samples of one prompt."""
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 
 from cuaderno.errors import CuadernoError
 from cuaderno.models.base import Prediction, shared_prefix
+from cuaderno.sampling.batches import usable_cores
 from cuaderno.sampling.inputs import Floats
 
 _BATCH = 512
@@ -23,7 +23,7 @@ class Context:
         options.n_seq_max = self.rows = rows
         options.kv_unified = True  # so that the rows share the prompt's cells
         options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED  # as llama-cpp-python has it
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        cores = usable_cores()
         # One token at a time is bound by memory, and gains nothing from a core's second thread.
         options.n_threads, options.n_threads_batch = max(min(cores, 2), cores // 2), cores
         if not (handle := llama.llama_init_from_model(weights, options)):

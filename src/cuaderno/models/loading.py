@@ -20,7 +20,7 @@ def check_name(name: str) -> bool:
             f"{name} gives no logits, so it serves only summarize, titles and ask, where its control is --effort; "
             "here, use an open model such as local"
         )
-    is_file = os.path.isfile(os.path.expanduser(name))  # noqa: PTH111, PTH113 - pathlib raises on a name too long
+    is_file = os.path.isfile(os.path.expanduser(name))
     if not name.strip() or (name.lower().endswith(".gguf") and not is_file):
         raise InputError(f"{name or 'the model'}: there is no such file")
     require_extra(*(("gguf", "A GGUF model") if is_file else ("local", "An open model")))
@@ -29,13 +29,11 @@ def check_name(name: str) -> bool:
 
 def load_model(name: str | os.PathLike[str], *, device: str | None = None) -> LanguageModel:
     """A hub name, a folder, a .gguf file, or "local". It runs on a GPU if there is one, unless `device` says."""
-    name = os.fspath(name)
+    name = os.path.expanduser(name)
     if check_name(name):
         from cuaderno.models.gguf import GGUFModel
 
-        return GGUFModel(Path(name).expanduser(), device)
+        return GGUFModel(Path(name), device)
     from cuaderno.models.transformer import TransformersModel
 
-    return TransformersModel(
-        DEFAULT_MODEL if name == "local" else str(Path(name).expanduser()) if name[0] == "~" else name, device
-    )
+    return TransformersModel(DEFAULT_MODEL if name == "local" else name, device)

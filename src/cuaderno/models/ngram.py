@@ -15,7 +15,7 @@ import numpy as np
 from cuaderno.errors import InputError, notify
 from cuaderno.language.words import FORMULA
 from cuaderno.models.base import LanguageModel, Prediction
-from cuaderno.notes import read_notes
+from cuaderno.notes import Note, Sentence, read_notes
 from cuaderno.notes.sentences import split_sentences
 from cuaderno.sampling.inputs import Floats, Integers
 
@@ -63,8 +63,10 @@ class NGramModel(LanguageModel):
         self._predictions: dict[tuple[int, ...], Prediction] = {}
 
     @classmethod
-    def from_texts(cls, texts: Iterable[str] | str, order: int = 2) -> Self:
-        texts = [texts] if isinstance(texts, str) else texts
+    def from_texts(cls, texts: Iterable[str | Sentence | Note] | str, order: int = 2) -> Self:
+        texts = [texts] if isinstance(texts, str) else list(texts)
+        if strange := [text for text in texts if not isinstance(text, str | Sentence | Note)]:
+            raise InputError(f"from_texts takes texts; got a {type(strange[0]).__name__}. For files, use from_notes")
         return cls((sentence for text in texts for sentence in _sentences(str(text))), order)
 
     @classmethod

@@ -11,6 +11,7 @@ from cuaderno.notebook.extracting import central, stands_alone
 from cuaderno.notebook.summary import Draft
 from cuaderno.notes import Note, Sentence, note_from_text
 
+_SPARE_SENTENCES = 3
 _LABEL = re.compile(r"^(?:resumen|summary|idea principal|main point)\s*:\s*", re.IGNORECASE)
 
 
@@ -31,7 +32,7 @@ def choose(drafts: Sequence[Draft], count: int, checker: Checker, first_is_stabl
         i: Checker(Note(tuple(Sentence(c, 1, 1) for c in own), None, language), checker.name)
         for i, own in claims.items()
     }
-    checked = {index: [checker.check(claim) for claim in own[:count]] for index, own in claims.items()}
+    checked = {index: _best(own, count, checker) for index, own in claims.items()}
     for index, sentences in checked.items():
         others = [other for other in claims if other != index]
         if first_is_stable:  # a stable draft is the likeliest text, so its agreeing shows little
@@ -51,6 +52,13 @@ def choose(drafts: Sequence[Draft], count: int, checker: Checker, first_is_stabl
 
     drafts[best := max(checked, key=merit)].chosen = True
     return checked[best]
+
+
+def _best(claims: list[str], count: int, checker: Checker) -> list[CheckedSentence]:
+    """Of a draft that runs over, the sentences that the note backs best, in their order."""
+    checked = [checker.check(claim) for claim in claims[: count + _SPARE_SENTENCES]]
+    kept = sorted(checked, key=lambda sentence: -sentence.support)[:count]
+    return [sentence for sentence in checked if sentence in kept]
 
 
 def mend(

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cuaderno.language.words import FORMULA, FUNCTION_WORDS
-from cuaderno.notebook.checking.guards import drops_a_denial
+from cuaderno.notebook.denials import disowned
 from cuaderno.notebook.terms import keys_of
 from cuaderno.notes import Sentence
 from cuaderno.notes.structure import title_of
@@ -104,22 +104,20 @@ def _unit(vector: dict[str, float]) -> dict[str, float]:
 
 def _fitness(sentences: Sequence[Sentence]) -> Iterator[float]:
     """How well each sentence reads by itself: about 1 if well, under 0.1 if only for want of any other."""
-    lead_in, section, aside = "", None, False
+    section, aside = None, False
     for place, sentence in enumerate(sentences):
         text, opens_section = sentence.text, sentence.headings != section
         if opens_section:
             section, aside = sentence.headings, any(map(_SIDE_SECTION.search, sentence.headings[-2:]))
-        lead_in = lead_in if sentence.kind == "item" else text if sentence.kind == "fragment" else ""
         prose = _FORMULA.sub("X", text) if "$" in text else text
         words = prose.split()
-        following = sentences[place + 1].text if place + 1 < len(sentences) else ""
         faults = (
             (sentence.kind in ("fragment", "formula"), 0.01),
             (sentence.kind == "row", 0.05),
             (words[-1] in FUNCTION_WORDS or prose.endswith((",", "…", "...")), 0.05),
             (len(words) < 5 or not any(word in FUNCTION_WORDS for word in words[1:]), 0.08),
             (prose.rstrip('"”)').endswith("?"), 0.05),
-            (drops_a_denial("", lead_in) or (len(following) < 30 and drops_a_denial("", following)), 0.01),
+            (disowned(sentences, place), 0.01),
             (len(prose) < 0.5 * len(text), 0.4),
             (prose[0].islower() or prose[0] in '-—–"“(»' or "!" in prose, 0.3),
             (len(words) < 8 or len(words) > 50, 0.5),

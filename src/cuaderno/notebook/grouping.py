@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cuaderno.notebook.checking.guards import alterations
 from cuaderno.notebook.terms import likeness, terms_of
 
 _SAME_WORDING = 0.6
@@ -13,15 +14,25 @@ def group(question: str, answers: Sequence[str], language: str | None, by_meanin
     terms = [terms_of(answer, language) for answer in answers]
     # Answers repeat the question's words, so only the rest tells them apart.
     said = [{(term.key, term.negated) for term in own if term.key not in asked or term.negated} for own in terms]
-    exact = [{term.key for term in own if term.kind != "word"} - asked for own in terms]
+    exact = [{term.key for term in own if term.kind != "word"} for own in terms]
+    echoed = [[term.key for term in own if term.key in asked] for own in terms]
 
     def same(first: int, second: int) -> bool:
         if answers[first].casefold().rstrip(". ") == answers[second].casefold().rstrip(". "):
             return True
         if exact[first] - exact[second] and exact[second] - exact[first]:  # each has its own number or name
             return False
+        if exact[first] == exact[second] and {"number", "name"} & set(alterations(terms[first], [terms[second]])):
+            return False  # the same ones, swapped
         if not by_meaning:
-            return exact[first] == exact[second] and likeness(said[first], said[second]) >= _SAME_WORDING
+            # To "A or B?", the answers differ only in which of the question's words they repeat, or in what order.
+            mine, theirs = echoed[first], echoed[second]
+            other_option = set(mine) - set(theirs) and set(theirs) - set(mine)
+            if other_option or not (said[first] and said[second]):
+                return mine == theirs and said[first] == said[second]
+            return (
+                exact[first] - asked == exact[second] - asked and likeness(said[first], said[second]) >= _SAME_WORDING
+            )
         from cuaderno.notebook.checking.entailment import judge
 
         both = [judge(f"{question} {answers[a]}", answers[b]) for a, b in ((first, second), (second, first))]

@@ -44,7 +44,16 @@ class Job(ABC):
         # Whatever was set, the drafts that measure agreement are drawn at temperature 1.
         own = None if (task, mood) == ("summarize", "natural") else self.sampler
         sampler, effort = self.writer.controls(task, mood, own, details.pop("effort", self.effort))
-        return Request(task, prompt, max_tokens, sampler, effort, self.drawn_seed, number, **details)
+        return Request(
+            task,
+            prompt.encode(errors="replace").decode(),
+            max_tokens,
+            sampler,
+            effort,
+            self.drawn_seed,
+            number,
+            **details,
+        )
 
     def _report(self, label: str, done: int, total: int) -> None:
         if self.progress:

@@ -12,6 +12,7 @@ _TOKEN = re.compile(rf"{FORMULA}|\w+(?:[-'’]\w+)*|[^\w\s]")
 _LINKS = {"de", "del", "of"}
 # What comes after one of these is a noun, which a title should start with.
 _BEFORE_A_NOUN = set("el la los las un una unos unas del al de cada su sus the a an of each its their".split())
+_AFTER_A_VERB = set("el la los las un una que su sus the a an that its".split())
 _LONGEST = 4
 
 
@@ -43,6 +44,8 @@ def _runs(text: str, alone: bool) -> Iterator[tuple[list[str], bool]]:
             tokens[start - 1].lower() in _BEFORE_A_NOUN if start else tokens[-1] not in ".?!" or alone
         ):
             for end in range(start, min(start + _LONGEST, len(tokens))):
+                if end > start and "".join(tokens[end + 1 : end + 2]).lower() in _AFTER_A_VERB:
+                    break
                 if content[end]:
                     yield tokens[start : end + 1], not content[end + 1]
                 elif tokens[end] not in _LINKS:

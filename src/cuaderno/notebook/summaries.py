@@ -19,7 +19,7 @@ from cuaderno.notebook.prompts import prompt, written_out
 from cuaderno.notebook.sources import Source, as_note
 from cuaderno.notebook.summary import Draft, Summary
 from cuaderno.notebook.writers import Reply, Request, open_writer
-from cuaderno.notebook.writers.base import require_answer
+from cuaderno.notebook.writers.base import LOST, require_answer
 from cuaderno.notes import Note, Sentence
 from cuaderno.notes.structure import title_of
 from cuaderno.sampling.sampler import Sampler
@@ -86,7 +86,7 @@ class SummaryJob(Job):
         if stored := self._stored():
             return Summary.from_stored(stored, note)
         summary = self._write()
-        if self._key and not summary.unwritten_parts:
+        if self._key and not summary.unwritten_parts and not any(d.stop_reason in LOST for d in summary.drafts):
             results.keep(self._key, summary.to_dict())
         return summary
 

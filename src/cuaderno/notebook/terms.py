@@ -6,8 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 from cuaderno.language.words import FORMULA, FUNCTION_WORDS, STOP_WORDS, stem, without_accents
 
+_UNITS = "[kMGTcmµn]?(?:g|m|s|l|L|W|V|J|N|B|b|Hz|Pa|bps|mol)|h|K|°[CF]"
 _TOKEN = re.compile(
-    rf"(?P<formula>{FORMULA})|(?P<number>(?:(?<![\w)\]%.,-])[-−])?\d+(?:[.,:/]\d+)*(?:st|nd|rd|th)?[²³]?)"
+    rf"(?P<formula>{FORMULA}|\b[ad]\. ?C\b|\b[^\W\d_]+[\d⁰¹²³⁴-⁹₀-₉]\w*|(?:(?<=\d)|(?<=\d ))(?:{_UNITS})\b)"
+    r"|(?P<number>(?:(?<![\w)\]%.,-])[-−])?\d+(?:[.,:/]\d+)*(?:st|nd|rd|th)?[²³]?)"
     r"|(?P<word>[^\W\d_]\w*(?:['’][^\W\d_]+)?)|(?P<pause>[,;:()—–.?!])|(?P<symbol>[=<>≤≥≠+×÷*^√%€£]|(?<= )[-−/](?= ))"
 )
 _NEGATIONS = frozenset(
@@ -22,9 +24,15 @@ _COUNTING = {
     "diecisiete dieciocho diecinueve veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa cien mil",
 }
 _VALUES = [*range(21), *range(30, 101, 10), 1000]
-_SCALES = {"million": "1e6", "millón": "1e6", "millones": "1e6", "billion": "1e9", "trillion": "1e12"}
+_OTHER_NUMBERS = {"million": "1e6", "millón": "1e6", "millones": "1e6", "billion": "1e9", "trillion": "1e12"}
+_ORDINALS = "segund tercer cuart quint sext séptim octav noven décim".split()
+_OTHER_NUMBERS |= {root + end: f"{n}º" for n, root in enumerate(_ORDINALS, 2) for end in ("", "o", "a")}
+_OTHER_NUMBERS |= {
+    word: f"{n}º" for n, word in enumerate("second third fourth fifth sixth seventh eighth ninth".split(), 2)
+}
+_MONTHS = set("enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre".split())
 _NUMBER_WORDS = {
-    language: dict(zip(words.split(), map(str, _VALUES), strict=True)) | _SCALES
+    language: dict(zip(words.split(), map(str, _VALUES), strict=True)) | _OTHER_NUMBERS
     for language, words in _COUNTING.items()
 }
 _SYMBOL_WORDS = {"percent": "%", "ciento": "%", "−": "-"}
@@ -62,20 +70,23 @@ def _terms(text: str, language: str | None) -> Iterator[Term]:
         if group == "pause" or word in _TURNS:
             clause, negated = clause + 1, False
         elif group == "formula":
-            body = re.sub(r"[\s$~]", "", token).rstrip(".,")
-            yield Term(body, "number" if body.isdigit() else "formula", token, negated, clause)
+            body = re.sub(r"[\s$~]|\{(\w)\}", r"\1", token).rstrip(".,")
+            if len(body) == 1 and body.isalpha() and token[0] == "$":  # $X$ is also written X
+                yield Term(body.lower(), "name", token, negated, clause)
+            else:
+                yield Term(body, "number" if body.isdigit() else "formula", token, negated, clause)
         elif group == "number" or word in number_words:
             yield Term(number_words.get(word) or _digits(word), "number", token, negated, clause)
         elif group == "symbol" or word in _SYMBOL_WORDS:
             yield Term(_SYMBOL_WORDS.get(word, word), "formula", token, negated, clause)
         elif word in _NEGATIONS or word.endswith("n't"):
-            negated = not text[match.end() :].startswith((" only", " just", " solo", " sólo", " obstante", " embargo"))
+            negated = not text.startswith((" only", " just", " solo", " sólo", " obstante", " embargo"), match.end())
         elif (word := word.split("'")[0]) not in stop_words:
             adjoins = previous[:1].isupper()
             if token[0].isupper() and len(token) <= 5 and token.isupper():  # NAT, XII: a stem would blur them
                 yield Term(without_accents(word), "name", token, negated, clause, adjoins)
             else:
-                named = token[0].isupper() and match.start() > 1
+                named = (token[0].isupper() and match.start() > 1) or word in _MONTHS
                 yield Term(stem(word, language), "name" if named else "word", token, negated, clause, adjoins)
         previous = token
 

@@ -22,9 +22,8 @@ from cuaderno.notebook.writers.base import require_answer
 from cuaderno.notes import Note
 from cuaderno.sampling.sampler import Sampler
 
-_DECORATION = re.compile(
-    r"^[\s#*\-•]*(?:\d+[.)]\s+)?[\s*]*(?:(?:título|title)[^:]{0,20}:)?[\s*\"“«']*|[\s*\"”»'.]+$", re.IGNORECASE
-)
+_DECORATION = re.compile(r"^[\s#*\-•]*(?:\d{1,3}[.)]\s+)?[\s*]*(?:(?:título|title)[^:]{0,20}:)?|\*+|[\s.]+$", re.I)
+_IN_QUOTES = re.compile(r"""^["“«']([^"“”«»]*?)\.?["”»']$""")
 _TOO_ALIKE = 0.5
 _ROUNDS = 3
 
@@ -139,7 +138,7 @@ class TitlesJob(Job):
                         line for line in reply.text.splitlines() if line.strip() and not line.rstrip("* ").endswith(":")
                     ]
                     for line in lines if self.writer.paid else lines[:1]:
-                        self._consider(_DECORATION.sub("", line), found)
+                        self._consider(_IN_QUOTES.sub(r"\1", _DECORATION.sub("", line).strip()), found)
         require_answer(self.writer, replies)
         return replies
 

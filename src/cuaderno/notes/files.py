@@ -17,7 +17,7 @@ MAX_BYTES = 50_000_000
 REPORT_MARK = "<!-- Written by Cuaderno Vivo. This is a report, not a note. -->"
 SUFFIXES = (".md", ".markdown", ".txt", ".docx", ".pdf")
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_INVISIBLE = re.compile("[\ufeff\u200b\xad\x1a]")
+_INVISIBLE = re.compile(r"[\ufeff\u200b\xad\x1a]|\x1b\[[\d;]*m")
 _DRAWING = re.compile(r"\A---\n(?:.*\n){0,40}?excalidraw-plugin:")
 
 
@@ -28,7 +28,7 @@ class NotANoteError(InputError):
 def read_note(path: str | os.PathLike[str]) -> Note:
     """A file's sentences; or, for a folder, those of all its notes, each of which knows its `path`."""
     notes = list(read_notes([path]))
-    if not Path(path).expanduser().is_dir():
+    if not os.path.isdir(os.path.expanduser(path)):
         return notes[0]
     sentences = tuple(sentence for note in notes for sentence in note)
     sample = " ".join(sentence.text for sentence in sentences[:: len(sentences) // 200 + 1])
@@ -37,8 +37,8 @@ def read_note(path: str | os.PathLike[str]) -> Note:
 
 def read_notes(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Note]:
     """Each file's note. A bad file that was named is an error; a bad file in a folder gets a notice."""
-    for path in (Path(path).expanduser() for path in paths):
-        if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
+    for path in (Path(os.path.expanduser(path)) for path in paths):
+        if not os.path.isdir(path):
             yield _read_file(path)
             continue
         found = False
@@ -70,6 +70,8 @@ def find_notes(folder: Path) -> list[Path]:
 
 def note_from_text(text: str, path: Path | None = None, *, plain: bool = False) -> Note:
     """From Markdown, or from `plain` text."""
+    if not text.strip():
+        raise InputError("it is empty" if path else "the text is empty")
     if len(text) > MAX_BYTES:
         raise InputError(f"the text is over the limit of {MAX_BYTES // 10**6} MB")
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).replace("\r\n", "\n").replace("\r", "\n")

@@ -8,14 +8,21 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.deflist import deflist_plugin
 
+from cuaderno.language.words import FUNCTION_WORDS
 from cuaderno.notes.dialects import CommonMark
 from cuaderno.notes.html import read_html
-from cuaderno.notes.plain import unwrap
+from cuaderno.notes.plain import read_plain, unwrap
 from cuaderno.notes.structure import HOLE, Passage, table_row
 
 _HAS_MARKUP = re.compile(r"[*_`\[<&\\~]")
 _MARKS = re.compile(r"\A\[[ xX]\]\s+|\[\^[^\]\s]{1,50}\]:?")  # a task's box, a footnote's label
 _ADDRESS = re.compile(r"https?://\S+")
+_KNOWN_TAG = re.compile(
+    r"(</?(?:[abipsuq]|br|em|strong|span|su[bp]|img|code|kbd|mark|small|big|font|del|ins|div|center|abbr|cite|"
+    r"details|summary|li|ul|ol))(?:\s*/?>|\s[^>]*=)",
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"[{};=]|\w\(|^[ \t]*(?:\$|//|>>>|import |from \w+ import|SELECT )", re.MULTILINE)
 _INTRODUCED = {"fence", "code_block", "table_open", "bullet_list_open", "ordered_list_open", "blockquote_open"}
 
 
@@ -42,7 +49,10 @@ class _Reader:
         tokens = _parser().parse(self._source.text, self._references)
         for opener, token in zip([*tokens[:1], *tokens], tokens, strict=False):
             line = token.map[0] if token.map else 0
-            if token.type in _INTRODUCED and passages:
+            if token.type == "code_block" and _reads_as_prose(token.content):
+                lines = enumerate(token.content.split("\n"), start=line)
+                passages += read_plain(self._passage(text, number).lines[0] for number, text in lines)
+            elif token.type in _INTRODUCED and passages:
                 passages[-1].leads_in |= not (open_items and token.type.endswith("list_open"))
             if token.type.startswith("list_item"):
                 open_items += token.nesting
@@ -58,6 +68,9 @@ class _Reader:
                 cells.append(self._passage(token.content, line).text)
             elif token.type == "inline" and opener.type == "dt_open":
                 term = self._passage(token.content, line).text + ": "
+            elif token.type == "inline" and opener.tag == "h6" and opener.level:  # a callout's title
+                passages.append(title := self._passage(token.content, line))
+                title.leads_in = True
             elif token.type == "inline" and opener.type == "heading_open":
                 passages.append(Passage(self._passage(token.content, line).lines, heading_level=int(opener.tag[1])))
             elif token.type == "inline":
@@ -118,9 +131,17 @@ def _text_pieces(tokens: list[Token]) -> Iterator[tuple[str, bool]]:
         elif token.type == "html_inline":
             yield _html_tag(token.content), False
         elif token.content and not struck:
-            yield token.content.replace("\n", " "), in_link
+            yield token.content, in_link
 
 
 def _html_tag(tag: str) -> str:
-    name = re.split(r"[\s/>]", tag[1:].lower(), maxsplit=1)[0]
-    return {"br": " ", "img": HOLE, "sup": "^"}.get(name, "") + "\n" * tag.count("\n")
+    """What only looks like a tag, as in "a<b y c>d" or "List<String>", is text."""
+    if not (known := _KNOWN_TAG.match(tag)):
+        return tag
+    return {"<br": " ", "<img": HOLE, "<sup": "^"}.get(known[1].lower(), "") + "\n" * tag.count("\n")
+
+
+def _reads_as_prose(indented: str) -> bool:
+    """People indent paragraphs and lists too, which Markdown takes for code."""
+    words = indented.split()
+    return not _CODE.search(indented) and sum(word in FUNCTION_WORDS or word == "-" for word in words) > len(words) / 6

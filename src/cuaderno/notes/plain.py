@@ -8,6 +8,9 @@ from cuaderno.language.words import FUNCTION_WORDS
 from cuaderno.notes.structure import Passage
 
 _BULLET = re.compile(r"\s*(?:[-*+•◦▪–·]|\d{1,2}[.)])\s+")
+# List marks that Markdown does not know. A dash before a capital opens a line of dialogue instead.
+_LOOSE_BULLET = re.compile(r"\s*(?:[•◦▪]\s*|-(?=[a-záéíóúñ]{2})|[a-h]\)\s+)")
+_LABEL = re.compile(r"\s*[A-ZÁÉÍÓÚ]\w+(?: \w+){0,2}: ")
 _UNDERLINE = re.compile(r"\s*([=\-_*~])\1{2,}\s*")
 _WIDEST_WRAP = 140
 
@@ -41,13 +44,22 @@ def _runs_on(passage: Passage) -> bool:
 
 def unwrap(passage: Passage, widths: list[int]) -> Iterator[Passage]:
     """Parts a passage where a line ends a thought with no full stop. `widths` are its lines' lengths as saved."""
-    start, widest = 0, max(widths)
-    for index, ((_, before), (_, after)) in enumerate(pairwise(passage.lines)):
-        if _starts_anew(before.rstrip(), after.split(None, 2), widths[index], widest):
-            yield Passage(passage.lines[start : index + 1], passage.kind)
-            start = index + 1
-    passage.lines = passage.lines[start:]
-    yield passage
+    lines, widest = passage.lines, max(widths)
+    marks = [_LOOSE_BULLET.match(text) for _, text in lines]
+    listed, labelled = sum(map(bool, marks)) > 1, bool(_LABEL.match(lines[0][1]))
+    starts = [0] + [
+        index
+        for index, ((_, before), (_, after)) in enumerate(pairwise(lines), start=1)
+        if (listed and marks[index])
+        or (labelled and _LABEL.match(after) and before.rsplit(" ", 1)[-1] not in FUNCTION_WORDS)
+        or _starts_anew(before.rstrip(), after.split(None, 2), widths[index - 1], widest)
+    ]
+    for start, end in pairwise([*starts, len(lines)]):
+        part = Passage(lines[start:end], passage.kind, passage.heading_level)
+        part.leads_in = passage.leads_in if end == len(lines) else listed and not marks[start]
+        if listed and (mark := marks[start]):
+            part.kind, part.lines[0] = "item", (lines[start][0], lines[start][1][mark.end() :])
+        yield part
 
 
 def _starts_anew(before: str, after: list[str], width: int, widest: int) -> bool:

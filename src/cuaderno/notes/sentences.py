@@ -20,10 +20,15 @@ _NEVER_LAST = re.compile(
     r"(?<![\w.])(?:EE|p|pp|p\. ?ej|ej|e\.g|i\.e|cf|vs|[Ff]igs?|[Aa]rts?|[Cc]ap|[Pp]ágs?|[Nn]úm|[Ee]q|Sra?|Dra?|"
     r"Mrs?|Ms|Prof|Avda|aprox|approx)\.$"
 )
-_ABBREVIATION = r"(?:\b(?:UU|no|etc|et al|Inc|Ltd|Uds?|[ad]\. ?C|U\.S|U\.K|[ap]\. ?m)|/[a-z]|\d (?:s|h|min))\."
+_ABBREVIATION = (
+    r"(?:\b(?:UU|no|etc|et al|Inc|Ltd|Uds?|[ad]\. ?C|U\.S|U\.K|[ap]\. ?m)|/[a-z]|\d (?:[cmk]?m|k?g|s|h|min)| [A-Z])\."
+)
 _SOMETIMES_LAST = re.compile(rf"(?:{_ABBREVIATION}|\.\.\.|…)$")
 _AFTER_ABBREVIATION = re.compile(rf"{_ABBREVIATION}(?= [A-ZÁÉÍÓÚ¿¡])")
-_PICTOGRAMS = re.compile("[\U0001f000-\U0001faff\u2600-\u2668\u2670-\u27bf\u2b50\ufe0f\u200d]")
+# Decoration goes. Signs that say something, such as ticks, crosses, arrows and musical notes, stay.
+_PICTOGRAMS = re.compile(
+    "(?![♀♂✓✔✗✘✕✖❌✅➡➔➜➝➞➕➖➗])[\U0001f000-\U0001faff\u2600-\u2668\u2670-\u27bf\u2b50\ufe0f\u200d]"
+)
 _LONGEST_QUOTATION = 600  # a longer one is probably a quotation mark that was never closed
 
 

@@ -41,6 +41,9 @@ class Note:
         """The prose alone, with a blank line between paragraphs."""
         return "".join(("\n\n" if s.opens_paragraph else " ") + s.text for s in self.sentences).strip()
 
+    def __str__(self) -> str:
+        return self.text
+
     def __iter__(self) -> Iterator[Sentence]:
         return iter(self.sentences)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from cuaderno.errors import CuadernoError
 from cuaderno.language.display import visible
 
 ACCENT, INK, GREY, PALE = "#0f6f78", "#1d2327", "#667077", "#c5cdd1"
@@ -49,4 +50,7 @@ def save(path: Path, panels: Sequence[Callable[[Any], Any]], size: tuple[float, 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(image := io.BytesIO(), format=path.suffix[1:].lower(), dpi=130)
-    path.write_bytes(image.getvalue())
+    try:
+        path.write_bytes(image.getvalue())
+    except OSError as error:
+        raise CuadernoError(f"{path} cannot be written: {error.strerror}") from error

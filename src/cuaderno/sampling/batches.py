@@ -63,7 +63,7 @@ class Batch:
 
     def _spread(self, share: Callable[[int, int], Result]) -> list[Result]:
         rows, width = self.logits.shape
-        threads = max(1, min(_cores(), rows, rows * width // _LOGITS_PER_THREAD))
+        threads = max(1, min(usable_cores(), rows, rows * width // _LOGITS_PER_THREAD))
         first, *rest = pairwise(rows * thread // threads for thread in range(threads + 1))
         futures = [_pool(os.getpid()).submit(share, *bounds) for bounds in rest]
         return [share(*first), *(future.result() for future in futures)]
@@ -90,7 +90,7 @@ def _per_row(name: str, value: Any, rows: int) -> Any:
     return value
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -74,7 +74,7 @@ class Engine:
             raise InputError(f"logits must be a row of at least one value, or a batch of rows; got {logits.shape}")
         return logits  # type: ignore[no-any-return]
 
-    def prepare(self, logits: Any, history: Any, allowed: Any, ids: Any, index: int | None = None) -> "Prepared":
+    def prepare(self, logits: Any, history: Any, allowed: Any, ids: Any) -> "Prepared":
         """Checks a row and its companions, and applies the penalties to a copy."""
         raw = self.row(logits)
         ids = None if ids is None else _column_ids(ids, len(raw))
@@ -82,12 +82,12 @@ class Engine:
         edited = raw
         if self._penalties.any or allowed is not None:
             if not np.isfinite(drawing.highest(raw)):  # a mask must not hide a NaN
-                refuse(raw, ids, index)
+                refuse(raw, ids, None)
             # An edited logit rounded to float32 would be off by more than a low temperature can hide.
             edited = raw.astype(_FLOAT64 if self._penalties.change_values else raw.dtype)
             for _ in self._penalties.apply(edited, tokens, allowed, ids):
                 pass
-        return Prepared(raw, edited, tokens, allowed, ids, index)
+        return Prepared(raw, edited, tokens, allowed, ids, None)
 
     def _history(self, history: Any, vocabulary: int | None) -> Integers:
         if history is None:
@@ -121,10 +121,11 @@ class Engine:
 
     def step(self, row: "Prepared", coin: float, mu: float, uniform: float, alternatives: int) -> Step:
         raw, logits, _, _, ids, index = row
-        if type(alternatives) is not int or alternatives < 0:
+        if not isinstance(alternatives, int | np.integer) or alternatives < 0:
             raise InputError(f"alternatives must be a whole number, 0 or more; got {alternatives!r}")
         stages = self.addresses[logits.dtype]
-        table, kept, kept_mass, entropy, model_entropy = drawing.describe(
+        table = np.empty(3 * (1 + min(alternatives, len(raw))))
+        filled, kept, kept_mass, entropy, model_entropy = drawing.describe(
             raw.astype(logits.dtype, copy=False),
             logits,
             logits is not raw,
@@ -133,11 +134,11 @@ class Engine:
             coin,
             mu,
             uniform,
-            min(alternatives, len(raw)),
+            table,
         )
         if not kept:
             refuse(logits, ids, index)
-        cells = table.tolist()
+        cells = table.tolist()[:filled]
         tokens = map(int, cells[::3]) if ids is None else map(ids.item, map(int, cells[::3]))
         drawn, *likeliest = map(Alternative, tokens, cells[1::3], cells[2::3])
         likeliest.sort(key=_MODEL_PROBABILITY, reverse=True)

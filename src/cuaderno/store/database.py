@@ -36,7 +36,9 @@ def database_path() -> Path:
     from platformdirs import user_data_path
 
     home = os.environ.get("CUADERNO_HOME")
-    return (Path(home).expanduser() if home else user_data_path("cuaderno-vivo", appauthor=False)) / "cuaderno.sqlite3"
+    return (
+        Path(os.path.expanduser(home)) if home else user_data_path("cuaderno-vivo", appauthor=False)
+    ) / "cuaderno.sqlite3"
 
 
 @contextmanager

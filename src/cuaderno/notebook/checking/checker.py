@@ -9,17 +9,27 @@ from typing import NamedTuple
 
 from cuaderno.errors import InputError, has_extra, require_extra
 from cuaderno.notebook.checking.evidence import NoteIndex
-from cuaderno.notebook.checking.guards import alterations, drops_a_denial, strays
+from cuaderno.notebook.checking.guards import alterations, strays
 from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport, Verdict
+from cuaderno.notebook.denials import denies, disowned
 from cuaderno.notebook.sources import Source, as_note
 from cuaderno.notebook.terms import terms_of
 from cuaderno.notes import Note
 from cuaderno.notes.sentences import split_sentences
 
 CHECKERS = ("entailment", "overlap")
-WEIGHTS = {"closest": 0.15, "passage": 0.15, "contradiction": -0.11, "new_words": -0.46, "stray": -0.8, "altered": -0.4, "bias": 0.9}
+WEIGHTS = {
+    "closest": 0.15,
+    "passage": 0.15,
+    "contradiction": -0.11,
+    "new_words": -0.46,
+    "stray": -0.8,
+    "altered": -0.4,
+    "bias": 0.9,
+}
 SUPPORTED_FROM, NOT_FOUND_UNDER = 0.75, 0.3
 OVERLAP_NOT_FOUND_UNDER = 0.2
+_MOST_TERMS = 400  # far more than the entailment model reads, so a longer claim cannot pass
 Progress = Callable[[str, int, int], None]
 
 
@@ -87,11 +97,11 @@ class Checker:
         parts = [claim] if _wording(claim) in self._by_wording else split_sentences(claim, self.note.language)
         places = [self._by_wording.get(_wording(part), -1) for part in parts]
         in_a_row = -1 not in places and all(b == a + 1 for a, b in pairwise(places))
-        return places if in_a_row and not any(drops_a_denial("", self.index.lead_in(p)) for p in places) else []
+        return places if in_a_row and not any(disowned(self.note.sentences, p) for p in places[-1:]) else []
 
     def examine(self, claim: str) -> Findings:
         index, claim = self.index, " ".join(unicodedata.normalize("NFC", claim).split())
-        terms = terms_of(claim, self.note.language)
+        terms = terms_of(claim, self.note.language)[:_MOST_TERMS]
         keys, ranked = [term.key for term in terms], index.ranked(terms)
         if not any(map(str.isalnum, claim)):
             return Findings([], [], 0.0, {})
@@ -100,7 +110,10 @@ class Checker:
         nearby = set().union(*map(index.keys, passage))
         brought = strays(terms, nearby, index)
         altered = alterations(terms, [index.terms(place) for place in cover])
-        altered += ["denial"] * drops_a_denial(claim, index.text(cover[:1]))
+        closest_text = self.note.sentences[cover[0]].text
+        asked = closest_text.endswith("?") and not claim.endswith("?")
+        if (denies(closest_text) or asked or disowned(self.note.sentences, cover[0])) and not denies(claim):
+            altered.append("denial")
         found = list(dict.fromkeys(brought + altered))
         known = sum(key in index for key in keys)
         pairs = [pair in index.pairs for pair in pairwise(keys)] or [bool(known)]

@@ -7,13 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from cuaderno.notebook.denials import lead_in
 from cuaderno.notebook.terms import Term, keys_of, terms_of
 from cuaderno.notes import Note, Sentence
 from cuaderno.notes.structure import title_of
 
 _SHORTLIST = 30
 _PASSAGE_WORDS = 120  # the entailment model judges worse with more
-_LONGEST_LIST = 40
 
 
 class NoteIndex:
@@ -30,7 +30,7 @@ class NoteIndex:
                 places[key].append(index)
         self._places = dict(places)
 
-    def __contains__(self, key: str) -> bool:
+    def __contains__(self, key: object) -> bool:
         return key in self._places
 
     def rarity(self, key: str) -> float:
@@ -79,24 +79,15 @@ class NoteIndex:
                     room -= words
         return chosen
 
-    def lead_in(self, index: int) -> str:
-        """The unfinished sentence that a list item completes, if it does."""
-        sentences = self.note.sentences
-        if sentences[index].kind == "item":
-            for earlier in reversed(sentences[max(0, index - _LONGEST_LIST) : index]):
-                if earlier.kind != "item":
-                    return (
-                        earlier.text
-                        if earlier.kind == "fragment" and earlier.headings == sentences[index].headings
-                        else ""
-                    )
-        return ""
-
     def text(self, indexes: list[int], titled: bool = False) -> str:
         """Those sentences in the note's order. Notes often name their subject only in a title."""
         first = self.note.sentences[indexes[0]]
         titles = [f"{title}." for title in _titles(first)[:1] + _titles(first)[-1:]] if titled else []
-        parts = (part for index in sorted(indexes) for part in (self.lead_in(index), self.note.sentences[index].text))
+        parts = (
+            part
+            for index in sorted(indexes)
+            for part in (lead_in(self.note.sentences, index), self.note.sentences[index].text)
+        )
         return " ".join(dict.fromkeys([*titles, *filter(None, parts)]))
 
 

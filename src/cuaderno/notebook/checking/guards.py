@@ -7,45 +7,28 @@ from itertools import groupby
 from cuaderno.notebook.terms import Term
 
 Terms = Sequence[Term]
-_DENIAL = re.compile(
-    r"""\b(?:
-      (?:es|era|sería|resulta)\ (?:una?\ )?(?:fals[oa]|mentira|erróne[oa]|incorrect[oa]|error|dudoso|imposible)
-    | mitos? | bulos? | nieg(?:a|an|o) | neg(?:ó|aron|ar|ado) | desm[ie]+nt\w+ | refut\w+ | descart(?:a|an|ó|ado)
-    | erróneamente | equivocadamente | se\ equivoca\w* | (?:falso|error)\ ?:
-    | no\ (?:es|era|son)\ (?:cierto|verdad|así|correcto|el\ caso) | no\ lo\ es(?=\W*$)
-    | (?:nadie|no|nunca|ningun?\w*)\ (?:\w+\ ){0,3}
-      (?:signific|implic|dec|di[cjg]|dem[ou]e?str|pr[ou]e?b|cre|afirm|evidenc|const|parec|segur|clar)\w*\ (?:de\ )?que
-    | (?:is|was|are|it's|that's)\ (?:an?\ )?(?:false|untrue|wrong|incorrect|mistake|doubtful|unlikely)
-    | myths? | misconceptions? | den(?:y|ies|ied) | debunk\w+ | disprov\w+ | wrongly | mistakenly | falsely | false\ ?:
-    | (?:not|\w+n't)\ (?:true|the\ case|correct)
-    | (?:no|not|nobody|never|\w+n't)\ (?:\w+\ ){0,2}
-      (?:mean|impl|pro[vo]|show|sa[yi]|evidence|believ|think|clear|claim|follow)\w*\ that
-    )(?!\w)""",
-    re.IGNORECASE | re.VERBOSE,
-)
+Slot = tuple[str, ...]
+_OPPOSITE = re.compile("^(?:i[mnr]|i(?=l)|des|dis|un|non)")
 _EDGE = ""
 
 
 def strays(claim: Terms, nearby: Container[str], note: Container[str]) -> list[str]:
-    """The kinds of what the claim brings in: a name that the note lacks, or a number or formula not near the evidence."""
-    return [term.kind for term in claim if term.kind != "word" and term.key not in (note if term.kind == "name" else nearby)]
+    """The kinds of what the claim brings in: a name that the note lacks, a number or formula far from the evidence."""
+    return [
+        term.kind for term in claim if term.kind != "word" and term.key not in (note if term.kind == "name" else nearby)
+    ]
 
 
 def alterations(claim: Terms, evidence: Sequence[Terms]) -> list[str]:
     """The kinds of what the claim changes in the sentences that cover it."""
-    named, named_evidence = _with_whole_names(claim), [_with_whole_names(terms) for terms in evidence]
+    named, slots = _with_whole_names(claim), _slots([_with_whole_names(terms) for terms in evidence])
     found: list[str] = [
-        "name" if term.kind == "word" else term.kind
-        for position, term in enumerate(named)
-        if _kind(named, position) != "word" and _displaces_another(named, position, named_evidence)
+        _kind(named, position)
+        for position in range(len(named))
+        if _kind(named, position) != "word" and _displaces_another(named, position, slots)
     ]
     flipped = _negates_what_is_stated([claim], evidence) or _negates_what_is_stated(evidence, [claim])
-    return found + ["negation"] * (flipped or _lifted_from_a_negation(claim, evidence))
-
-
-def drops_a_denial(claim: str, evidence: str) -> bool:
-    """Whether the evidence denies or disowns something, and the claim does not."""
-    return bool(_DENIAL.search(evidence)) and not _DENIAL.search(claim)
+    return found + ["negation"] * (flipped or _lifted_from_a_negation(claim, evidence) or _prefixed(claim, evidence))
 
 
 def _kind(terms: Terms, position: int) -> str:
@@ -64,27 +47,39 @@ def _with_whole_names(terms: Terms) -> list[Term]:
     return joined
 
 
-def _slot(terms: Terms, position: int) -> tuple[str, str]:
-    """The terms on either side. One of the same kind counts only as that kind, since the two may be swapped."""
+def _slots_of(terms: Terms, position: int) -> list[Slot]:
+    """Where a term stands: between its two nearest neighbours on each side, then between just one.
+
+    A neighbour of the same kind counts only as that kind, since the two may be swapped.
+    """
     kind = _kind(terms, position)
-    before, after = (
+    sides = [
         _EDGE if not 0 <= side < len(terms) else kind if terms[side].kind == kind else terms[side].key
-        for side in (position - 1, position + 1)
-    )
-    return before, after
+        for side in (position - 2, position - 1, position + 1, position + 2)
+    ]
+    return [(kind, *around) for around in (sides, sides[1:3]) if set(around) - {_EDGE, kind}]
 
 
-def _displaces_another(claim: Terms, position: int, evidence: Sequence[Terms]) -> bool:
+def _slots(evidence: Sequence[Terms]) -> dict[Slot, set[str]]:
+    tenants: dict[Slot, set[str]] = {}
+    for terms in evidence:
+        for place, term in enumerate(terms):
+            for slot in _slots_of(terms, place):
+                tenants.setdefault(slot, set()).update(term.key.split())
+    return tenants
+
+
+def _displaces_another(claim: Terms, position: int, slots: dict[Slot, set[str]]) -> bool:
     """Whether the note has another number, name or formula just where the claim has this one."""
-    kind, slot = _kind(claim, position), _slot(claim, position)
-    tenants = {
-        key
-        for terms in evidence
-        for place, term in enumerate(terms)
-        if _kind(terms, place) == kind and _slot(terms, place) == slot
-        for key in term.key.split()
-    }
-    return bool(tenants and set(slot) - {_EDGE, kind}) and tenants.isdisjoint(claim[position].key.split())
+    tenants = next((slots[slot] for slot in _slots_of(claim, position) if slot in slots), None)
+    return tenants is not None and tenants.isdisjoint(claim[position].key.split())
+
+
+def _prefixed(claim: Terms, evidence: Sequence[Terms]) -> bool:
+    """Whether one side has "reversible" where the other has only "irreversible"."""
+    mine, theirs = {term.key for term in claim}, {term.key for terms in evidence for term in terms}
+    sides = (mine - theirs, theirs - mine), (theirs - mine, mine - theirs)
+    return any(len(key) > 6 and _OPPOSITE.sub("", key) in others for own, others in sides for key in own)
 
 
 def _clauses(sentences: Sequence[Terms]) -> Iterator[list[Term]]:

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from cuaderno.errors import CuadernoError, InputError
+from cuaderno.errors import CuadernoError, InputError, notify
 from cuaderno.language import say
 from cuaderno.sampling.sampler import Sampler
 
 Task = Literal["summarize", "titles", "ask"]
 Mood = Literal["stable", "creative", "natural"]
-_AT_ONCE = 8  # requests in flight to one service
+LOST = ("timeout", "broken_stream", "server_error", "not_sent")  # asking again may well work
+AT_ONCE = 8  # requests in flight to one service
 
 
 class NoAnswerError(CuadernoError):
@@ -76,8 +77,8 @@ class Writer(ABC):
         return 0.0, 0.0
 
 
-def concurrently(write: Callable[[Request], Reply], requests: Sequence[Request]) -> list[Reply]:
-    """After an error no request starts, and those in flight finish, so that what they cost is settled."""
+def concurrently(write: Callable[[Request], Reply], requests: Sequence[Request], at_once: int = AT_ONCE) -> list[Reply]:
+    """After an error no request starts, and those in flight finish. It is raised only if no answer remains."""
     waiting, replies, errors = iter(enumerate(requests)), dict[int, Reply](), list[BaseException]()
     turn = threading.Lock()
 
@@ -93,7 +94,7 @@ def concurrently(write: Callable[[Request], Reply], requests: Sequence[Request])
                 errors.append(error)
 
     # Daemons, unlike an executor's threads, let Ctrl-C end the program without waiting for the network.
-    threads = [threading.Thread(target=work, daemon=True) for _ in requests[:_AT_ONCE]]
+    threads = [threading.Thread(target=work, daemon=True) for _ in requests[:at_once]]
     try:
         for thread in threads:
             thread.start()
@@ -101,10 +102,13 @@ def concurrently(write: Callable[[Request], Reply], requests: Sequence[Request])
             while thread.is_alive():
                 thread.join(0.5)  # on Windows, Ctrl-C does not interrupt an endless wait
     except KeyboardInterrupt as interrupt:
-        errors.insert(0, interrupt)
-    if errors:
+        errors.append(interrupt)
+        raise
+    if errors and not (isinstance(errors[0], CuadernoError) and any(reply.finished for reply in replies.values())):
         raise errors[0]
-    return [replies[index] for index in range(len(requests))]
+    if errors:
+        notify(str(errors[0]))
+    return [replies.get(index) or Reply("", "not_sent", False) for index in range(len(requests))]
 
 
 def require_answer(writer: Writer, replies: Sequence[Reply]) -> None:
@@ -115,6 +119,6 @@ def require_answer(writer: Writer, replies: Sequence[Reply]) -> None:
 
 def explained(stop_reason: str, lang: str | None) -> str:
     cut_off = stop_reason in ("length", "max_tokens", "model_context_window_exceeded")
-    known = stop_reason in ("refusal", "timeout", "broken_stream", "server_error", "empty")
+    known = stop_reason in ("refusal", "empty", *LOST)
     key = "cut_off" if cut_off else stop_reason if known else "unknown_stop"
     return f"{say(f'notebook.{key}', lang)} ({stop_reason})"

@@ -10,8 +10,9 @@ from functools import cached_property
 from typing import Any
 
 from cuaderno.errors import CuadernoError, InputError, notify
+from cuaderno.notebook.budget import budget
 from cuaderno.notebook.writers import prices
-from cuaderno.notebook.writers.base import Mood, Reply, Request, Task, Writer, concurrently
+from cuaderno.notebook.writers.base import AT_ONCE, LOST, Mood, Reply, Request, Task, Writer, concurrently
 from cuaderno.sampling.sampler import Sampler
 from cuaderno.store import ledger, results
 from cuaderno.store.database import StoreError
@@ -20,6 +21,7 @@ DEFAULT_CLAUDE = "claude-sonnet-5-5"
 # Thinking counts toward max_tokens, so each effort gets this much on top of the visible text.
 THINKING_ROOM = {"low": 1500, "medium": 4000, "high": 8000, "xhigh": 16000, "max": 32000}
 _ATTEMPTS = 4
+_MOST_LOST = 3
 _LONGEST_WAIT = 60
 
 
@@ -39,7 +41,7 @@ class ClaudeWriter(Writer):
         self.name = self.identity = DEFAULT_CLAUDE if model == "claude" else model
         prices.worst_case(self.name, "", 1)  # a model with no price is refused here
         self._timeout, self._lock = timeout, threading.Lock()
-        self._takes_effort = True
+        self._takes_effort, self._lost_in_a_row = True, 0
 
     def controls(self, task: Task, mood: Mood, sampler: Sampler | None, effort: str | None) -> tuple[None, str | None]:
         if sampler is not None:
@@ -59,7 +61,11 @@ class ClaudeWriter(Writer):
         return likely, sum(prices.worst_case(self.name, r.prompt, _max_tokens(r)) for r in unpaid)
 
     def write(self, requests: Sequence[Request]) -> list[Reply]:
-        return concurrently(lambda request: self._stored(request) or self._buy(request), requests)
+        # Near the limit, reservations made together would crowd out calls that fit one after another.
+        roomy = len(requests) == 1 or self.estimate(requests)[1] <= budget().left_usd
+        return concurrently(
+            lambda request: self._stored(request) or self._buy(request), requests, AT_ONCE if roomy else 1
+        )
 
     def _key(self, request: Request) -> str:
         return results.key_of("reply", self.name, _effort(request), request.prompt, request.number)
@@ -69,6 +75,10 @@ class ClaudeWriter(Writer):
         return replace(Reply(**kept), cost_usd=0.0) if kept else None
 
     def _buy(self, request: Request) -> Reply:
+        if self._lost_in_a_row >= _MOST_LOST:  # each stays booked, so an outage would drain the month
+            raise CuadernoError(
+                f"{self._lost_in_a_row} calls to Claude in a row were lost, so no more are sent; try later"
+            )
         for attempt in range(_ATTEMPTS):
             try:
                 reply = self._attempt(request, _effort(request) if self._takes_effort or request.effort else None)
@@ -81,6 +91,7 @@ class ClaudeWriter(Writer):
                     time.sleep(refusal.retry_in or 0.5 * 2**attempt * random.uniform(0.75, 1))
             else:
                 break
+        self._lost_in_a_row = self._lost_in_a_row + 1 if reply.stop_reason in LOST else 0
         if reply.finished and request.task == "summarize":
             results.keep(self._key(request), asdict(reply))
         return reply

@@ -1,5 +1,6 @@
 """An open model on this machine. The replies to one prompt are one batch, and the prompt is read once."""
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby
@@ -63,6 +64,6 @@ class LocalWriter(Writer):
 
 def _identity(name: str) -> str:
     """A model on disk is another model once its files change."""
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))
     files = sorted(path.iterdir()) if path.is_dir() else [path]
     return repr([(str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()] or name)

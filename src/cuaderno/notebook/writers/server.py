@@ -17,7 +17,7 @@ from cuaderno.sampling.sampler import Sampler
 # The presets bound the entropy, which no server can do. These come nearest with what all of them take.
 _MOODS = {"stable": Sampler(temperature=0.3, top_p=0.9), "creative": Sampler(temperature=1.1, top_p=0.95)}
 _OWNERS = {"llamacpp": "llama-server", "vllm": "vLLM", "organization_owner": "LM Studio"}
-_THINKING = re.compile(r"\A(?:\s*<think>)?.*?</think>", re.DOTALL)
+_THINKING = re.compile(r"\A(?:\s*<think>.*?|.*?\n)</think>", re.DOTALL)
 _THINKING_ROOM = 2000
 _OLLAMA_CONTEXT = 16_384  # steady, since Ollama loads the model again whenever it changes
 

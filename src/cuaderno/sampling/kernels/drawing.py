@@ -112,16 +112,17 @@ def describe(
     coin: float,
     mu: float,
     uniform: float,
-    alternatives: int,
-) -> tuple[Floats, int, float, float, float]:
+    table: Floats,
+) -> tuple[int, int, float, float, float]:
     """A draw with all that a `Step` reports; `logits` is `raw` after the penalties.
 
-    The table holds a column and its two probabilities for the token drawn, then for each alternative.
+    `table` gets a column and its two probabilities for the token drawn, then for each alternative that fits.
+    Returns how much of it is filled, and the other figures.
     """
     model = _whole(raw)
     row = _filter(_whole(logits) if edited else model, stages, dials, coin, mu)
     if not math.isfinite(row.top):
-        return np.empty(0, np.float64), 0, 0.0, 0.0, 0.0
+        return 0, 0, 0.0, 0.0, 0.0
     position, _ = pick(row, weigh(row, logits[:0]), uniform)
     model_mass, model_entropy, _ = measure(model)
     untouched = not edited and not len(stages)
@@ -129,12 +130,12 @@ def describe(
     least = round_up(row, row.top + _LEAST_EXPONENT / row.scale)
     kept, _ = tally(row, logits[:0], least)
     kept_mass = 1.0 if untouched else _model_mass(model, row, least) / model_mass
+    alternatives = len(table) // 3 - 1
     best = keep_best(model, float(alternatives)) if alternatives else model
     _, positions = gather(best.logits, select_from(best, -np.inf if alternatives else np.inf))
-    table = np.empty(3 * (1 + len(positions)), np.float64)
     for slot in range(1 + len(positions)):
         column = column_at(best, positions[slot - 1]) if slot else column_at(row, position)
         table[3 * slot] = column
         table[3 * slot + 1] = _weight_of(row, column) / mass
         table[3 * slot + 2] = _weight_of(model, column) / model_mass
-    return table, kept, kept_mass if kept_mass < 1 else 1.0, entropy, model_entropy
+    return 3 * (1 + len(positions)), kept, kept_mass if kept_mass < 1 else 1.0, entropy, model_entropy

@@ -56,7 +56,8 @@ def rescaled(row: Row, scale: float) -> Row:
 
 @reader
 def logit_of_weight(row: Row, log2_weight: float) -> float:
-    return row.top + log2_weight / (row.scale * LOG2_E)
+    # No token weighs over 1, though at a huge scale the sum would round down to the top.
+    return row.top + log2_weight / (row.scale * LOG2_E) if log2_weight <= 0 else np.inf
 
 
 @helper
