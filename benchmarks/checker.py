@@ -1,8 +1,8 @@
 """The checker on summaries that people labelled: `python -m benchmarks.checker FOLDER [--fit]`.
 
 FOLDER holds memerag_es.jsonl, ragtruth_en.jsonl and summedits_en.jsonl; docs/checker.md gives their form.
-The English sets are halved by source. `--fit` reads one half alone and prints weights and thresholds; the
-report reads the other half alone, and all of MEMERAG, on which nothing may be fitted.
+The English sets are scored in ten folds, each by weights fitted on the other folds' sources. MEMERAG, on which
+nothing may be fitted, is scored by the weights that ship. `--fit` prints those, and what each threshold would give.
 """
 
 import argparse
@@ -21,15 +21,17 @@ from scipy.special import expit
 from scipy.stats import rankdata
 
 from benchmarks.logits import CACHE
-from benchmarks.timing import heading, line
-from cuaderno.notebook.checking import checker, entailment
+from benchmarks.timing import heading, line, verdict
+from cuaderno.notebook.checking import checker, entailment, scoring
 from cuaderno.notes import note_from_text
 from cuaderno.notes.sentences import split_sentences
 
+FOLDS = 10
+ENGLISH = ("ragtruth_en", "summedits_en")
 TARGETS = {"memerag_es": 0.72, "ragtruth_en": 0.76, "summedits_en": 0.72}
 
 
-@dataclass
+@dataclass(eq=False)
 class Item:
     """One labelled text. If it has several sentences, its score is the worst one's."""
 
@@ -37,13 +39,15 @@ class Item:
     sentences: list[str]
     label: int
 
+    @property
+    def fold(self):
+        return zlib.crc32(self.source.encode()) % FOLDS
 
-def read_items(folder, name, fitting):
+
+def read_items(folder, name):
     for row in map(json.loads, (folder / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()):
         if name == "memerag_es":
-            yield from (Item(row["source"], [s["text"]], s["label"]) for s in row["sentences"] if not fitting)
-        elif (zlib.crc32(row["source"].encode()) % 2 == 0) != fitting:
-            continue
+            yield from (Item(row["source"], [s["text"]], s["label"]) for s in row["sentences"])
         elif name == "summedits_en":
             yield Item(row["source"], split_sentences(row["summary"], "en"), row["label"])
         else:
@@ -67,14 +71,15 @@ def checker_for(source, name):
     return checker.Checker(note_from_text(source, plain=True), name)
 
 
-def findings(item, name="entailment"):
+@cache
+def findings(item, name):
     """None stands for a quotation."""
     judge = checker_for(item.source, name)
     return [None if judge.quotation(sentence) else judge.examine(sentence) for sentence in item.sentences]
 
 
-def worst(item, name):
-    results = [checker.verdict_of(found) if found else ("supported", 1.0) for found in findings(item, name)]
+def worst(item, name, weights):
+    results = [scoring.verdict_of(found, weights) if found else ("supported", 1.0) for found in findings(item, name)]
     return min(results, key=lambda result: result[1])
 
 
@@ -104,75 +109,71 @@ def with_interval(measure, items, labels, scores):
     return f"{measure(labels, scores):.3f} ({low:.2f}–{high:.2f})"
 
 
-def report(folder):
+def fitted(sets):
+    """A logistic model of the worst sentence, in which each set, and each label within it, weighs the same."""
+    groups = []
+    for items in sets:
+        for label in (0, 1):
+            found = (
+                [f.features for f in findings(i, "entailment") if f and f.features] for i in items if i.label == label
+            )
+            tables = [[[own[key] for key in scoring.WEIGHTS] for own in sentences] for sentences in found if sentences]
+            longest = max(map(len, tables))
+            groups.append((2 * label - 1, np.array([(table * longest)[:longest] for table in tables])))
+    spread = np.concatenate([tables[:, 0] for _, tables in groups]).std(axis=0)
+
+    def loss(weights):
+        misfit = -np.mean([np.log(expit(sign * (tables @ weights).min(axis=1))).mean() for sign, tables in groups])
+        return misfit + 0.01 * ((weights * spread) ** 2).sum()
+
+    return dict(zip(scoring.WEIGHTS, minimize(loss, np.full(len(spread), 0.01)).x.round(3).tolist(), strict=True))
+
+
+def judged(sets, name, kind):
+    """Each item's label, verdict and score."""
+    by_fold = fold_weights(*(sets[english] for english in ENGLISH)) if name in ENGLISH else [scoring.WEIGHTS] * FOLDS
+    results = [
+        worst(i, kind, by_fold[i.fold]) if kind in checker.CHECKERS else ("", shared_pairs(i)) for i in sets[name]
+    ]
+    return np.array([item.label for item in sets[name]], bool), *map(np.array, zip(*results, strict=True))
+
+
+@cache
+def fold_weights(*sets):
+    return [fitted([[item for item in items if item.fold != fold] for items in sets]) for fold in range(FOLDS)]
+
+
+def share(flags):
+    return f"{flags.mean():.0%} of {len(flags)}" if len(flags) else "–"
+
+
+def report(sets):
     rates = []
     heading("Ranking", "set", "items (true)", "checker", "AUROC", "balanced accuracy at 0.5", "AUROC target")
     for name, target in TARGETS.items():
-        items = list(read_items(folder, name, fitting=False))
-        labels = np.array([item.label for item in items], bool)
         for kind in ("entailment", "overlap", "shared word pairs"):
-            results = [worst(item, kind) if kind in checker.CHECKERS else ("", shared_pairs(item)) for item in items]
-            verdicts, scores = map(np.array, zip(*results, strict=True))
-            measures = [with_interval(measure, items, labels, scores) for measure in (auroc, balanced_accuracy)]
-            met = f"{target}: {'met' if auroc(labels, scores) >= target else 'MISSED'}" if kind == "entailment" else ""
-            line(name, f"{len(items)} ({labels.sum()})", kind, *measures, met)
+            labels, verdicts, scores = judged(sets, name, kind)
+            measures = [with_interval(measure, sets[name], labels, scores) for measure in (auroc, balanced_accuracy)]
+            met = verdict(auroc(labels, scores), least=target) if kind == "entailment" else ""
+            line(name, f"{len(labels)} ({labels.sum()})", kind, *measures, met)
             if kind in checker.CHECKERS:
                 passed, failed = verdicts == "supported", np.isin(verdicts, ["not_found", "contradicted"])
-                shares = labels[passed], failed[labels], passed[labels], failed[~labels]
-                rates.append((name, kind, *(f"{s.mean():.0%} of {len(s)}" if len(s) else "–" for s in shares)))
+                rates.append(
+                    (name, kind, *map(share, (labels[passed], failed[labels], passed[labels], failed[~labels])))
+                )
     columns = "passed, and are true (≥ 90%)", "true, and fail (≤ 10%)", "true, and pass (≥ 50%)", "false, and fail"
     heading("Verdicts", "set", "checker", *columns)
     for row in rates:
         line(*row)
 
 
-def fit(folder):
-    """A logistic model in which each set, and each label within it, weighs the same."""
-    sets = []
-    for name in ("ragtruth_en", "summedits_en"):
-        pairs = [
-            (item, [f for f in findings(item) if f and f.features]) for item in read_items(folder, name, fitting=True)
-        ]
-        tables = [
-            np.array([[f.features[key] for key in checker.WEIGHTS] for f in found]) for _, found in pairs if found
-        ]
-        sets.append(
-            (tables, np.array([item.label for item, found in pairs if found], bool), [item for item, _ in pairs])
-        )
-
-    def loss(weights):
-        total = 0.02 * (weights[:-1] ** 2).sum()
-        for tables, labels, _ in sets:
-            odds = np.array([(table @ weights).min() for table in tables])
-            total -= np.log(expit(odds[labels])).mean() + np.log(expit(-odds[~labels])).mean()
-        return total
-
-    checker.WEIGHTS.update(
-        zip(list(checker.WEIGHTS), minimize(loss, list(checker.WEIGHTS.values())).x.round(2).tolist(), strict=True)
-    )
-    print("WEIGHTS =", checker.WEIGHTS)
-    heading(
-        "On the fitting half: RAGTruth, SummEdits",
-        "score",
-        "at or over it, true",
-        "true, at or over it",
-        "true, overlap under it",
-    )
-    scored = []
-    for _, _, items in sets:
-        results = [[(checker.verdict_of(f)[1], f.overlap) if f else (1, 1) for f in findings(item)] for item in items]
-        scored.append(
-            (np.array([item.label for item in items], bool), *np.array([np.min(r, axis=0) for r in results]).T)
-        )
-    for bar in np.arange(0.15, 0.96, 0.05):
-        cells = [(labels[s >= bar], s[labels] >= bar, overlap[labels] < bar) for labels, s, overlap in scored]
-        line(
-            f"{bar:.2f}",
-            *(
-                ", ".join(f"{share.mean():.0%}" if len(share) else "–" for share in column)
-                for column in zip(*cells, strict=True)
-            ),
-        )
+def fit(sets):
+    print("WEIGHTS =", fitted([sets[name] for name in ENGLISH]))
+    heading("Thresholds: RAGTruth; SummEdits", "score", "at or over it, and true", "true, and at or over it")
+    scored = [judged(sets, name, "entailment") for name in ENGLISH]
+    for bar in np.arange(0.2, 0.9, 0.025):
+        cells = [(labels[scores >= bar], scores[labels] >= bar) for labels, _, scores in scored]
+        line(f"{bar:.3f}", *("; ".join(map(share, column)) for column in zip(*cells, strict=True)))
 
 
 if __name__ == "__main__":
@@ -185,7 +186,7 @@ if __name__ == "__main__":
     known, fresh_judge = pickle.loads(kept.read_bytes()) if kept.exists() else {}, entailment.judge
     entailment.judge = lambda *pair: known.get(pair) or known.setdefault(pair, fresh_judge(*pair))
     try:
-        fit(options.folder) if options.fit else report(options.folder)
+        (fit if options.fit else report)({name: tuple(read_items(options.folder, name)) for name in TARGETS})
     finally:
         CACHE.mkdir(exist_ok=True)
         kept.write_bytes(pickle.dumps(known))

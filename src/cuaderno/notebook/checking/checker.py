@@ -1,46 +1,29 @@
-"""From a claim and a note to a score and a verdict. docs/checker.md says how the numbers here were fitted."""
+"""Examining a claim against a note."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from cuaderno.errors import InputError, has_extra, require_extra
 from cuaderno.notebook.checking.evidence import NoteIndex
 from cuaderno.notebook.checking.guards import alterations, strays
-from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport, Verdict
+from cuaderno.notebook.checking.scoring import Findings, verdict_of
+from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport
 from cuaderno.notebook.denials import denies, disowned
 from cuaderno.notebook.sources import Source, as_note
-from cuaderno.notebook.terms import terms_of
+from cuaderno.notebook.terms import Term, terms_of
 from cuaderno.notes import Note
 from cuaderno.notes.sentences import split_sentences
 
 CHECKERS = ("entailment", "overlap")
-WEIGHTS = {
-    "closest": 0.15,
-    "passage": 0.15,
-    "contradiction": -0.11,
-    "new_words": -0.46,
-    "stray": -0.8,
-    "altered": -0.4,
-    "bias": 0.9,
-}
-SUPPORTED_FROM, NOT_FOUND_UNDER = 0.75, 0.3
-OVERLAP_NOT_FOUND_UNDER = 0.2
+_CLAUSE_START = re.compile(
+    r"(?<=[,;:]) (?=(?:and|but|while|which|who|with|including|as|after|\w+ing|y|que|con|lo que|tras|\w+ndo)\b)"
+    r"|; | (?=(?:and|but|while|because|y|pero|mientras|porque|aunque) )"
+)
+_MOST_CLAUSES = 3
 _MOST_TERMS = 400  # far more than the entailment model reads, so a longer claim cannot pass
 Progress = Callable[[str, int, int], None]
-
-
-class Findings(NamedTuple):
-    """All that is measured of a claim that is not a quotation."""
-
-    evidence: list[int]
-    doubts: list[str]
-    overlap: float  # the mean of two shares: of its terms, and of its pairs of terms, that the note has
-    features: dict[str, float]  # what WEIGHTS weighs; empty for the overlap checker
-    whole: bool = True
 
 
 def checker_name(name: str | None) -> str:
@@ -101,55 +84,59 @@ class Checker:
 
     def examine(self, claim: str) -> Findings:
         index, claim = self.index, " ".join(unicodedata.normalize("NFC", claim).split())
-        terms = terms_of(claim, self.note.language)[:_MOST_TERMS]
-        keys, ranked = [term.key for term in terms], index.ranked(terms)
         if not any(map(str.isalnum, claim)):
             return Findings([], [], 0.0, {})
+        terms = self._terms(claim)
+        keys, ranked = [term.key for term in terms], index.ranked(terms)
         cover = index.cover(terms, ranked)
         passage = index.passage(cover, ranked)
-        nearby = set().union(*map(index.keys, passage))
-        brought = strays(terms, nearby, index)
-        altered = alterations(terms, [index.terms(place) for place in cover])
-        closest_text = self.note.sentences[cover[0]].text
-        asked = closest_text.endswith("?") and not claim.endswith("?")
-        if (denies(closest_text) or asked or disowned(self.note.sentences, cover[0])) and not denies(claim):
-            altered.append("denial")
-        found = list(dict.fromkeys(brought + altered))
-        known = sum(key in index for key in keys)
+        brought = strays(terms, set().union(*map(index.keys, passage)), index)
+        altered = alterations(terms, [index.terms(place) for place in cover]) + self._denial(claim, cover[0])
+        doubts, known = list(dict.fromkeys(brought + altered)), sum(key in index for key in keys)
         pairs = [pair in index.pairs for pair in pairwise(keys)] or [bool(known)]
         overlap = (known / (len(keys) or 1) + sum(pairs) / len(pairs)) / 2
         if self.name == "overlap":
-            return Findings(cover if known else [], found, overlap, {})
+            return Findings(cover if known else [], doubts, overlap, {})
         from cuaderno.notebook.checking.entailment import judge
 
-        closest, wider = judge(index.text(cover[:1]), claim), judge(index.text(passage, titled=True), claim)
+        wholes = judge(index.text(cover[:1]), claim), judge(index.text(passage, titled=True), claim)
+        clauses = [judge(self._evidence_for(clause), clause) for clause in _clauses(claim)]
+        covered = set().union(*map(index.keys, cover))
         features = {
-            "closest": closest.entailment,
-            "passage": wider.entailment,
-            "contradiction": closest.contradiction,
-            "new_words": math.log1p(len(keys) - known),
+            "entailed": max(judgement.entailment for judgement in wholes),
+            "weakest_clause": min(judgement.entailment for judgement in clauses),
+            "contradicted_clause": max(judgement.contradiction for judgement in clauses),
+            "covered": sum(key in covered for key in keys) / (len(keys) or 1),
             "stray": float(bool(brought)),
             "altered": float(bool(altered)),
             "bias": 1.0,
         }
-        return Findings(
-            cover if known or wider.entailment > 0 else [], found, overlap, features, closest.whole and wider.whole
-        )
+        whole = all(judgement.whole for judgement in wholes)
+        return Findings(cover if known or features["entailed"] > 0 else [], doubts, overlap, features, whole)
+
+    def _terms(self, text: str) -> list[Term]:
+        return terms_of(text, self.note.language)[:_MOST_TERMS]
+
+    def _evidence_for(self, clause: str) -> str:
+        terms = self._terms(clause)
+        return self.index.text(self.index.cover(terms, self.index.ranked(terms), most=2))
+
+    def _denial(self, claim: str, place: int) -> list[str]:
+        evidence = self.note.sentences[place].text
+        only_asked = evidence.endswith("?") and not claim.endswith("?")
+        denied = denies(evidence) or only_asked or disowned(self.note.sentences, place)
+        return ["denial"] if denied and not denies(claim) else []
 
 
-def verdict_of(findings: Findings) -> tuple[Verdict, float]:
-    if not findings.features:  # shared words never earn "supported"
-        verdict: Verdict = "not_found" if findings.overlap < OVERLAP_NOT_FOUND_UNDER else "uncertain"
-        return verdict, findings.overlap * (0.5 if findings.doubts else 0.95)
-    support = 1 / (1 + math.exp(-sum(WEIGHTS[name] * value for name, value in findings.features.items())))
-    if findings.doubts or not findings.whole:
-        support = min(support, SUPPORTED_FROM - 0.01)
-    if support >= NOT_FOUND_UNDER:
-        return "supported" if support >= SUPPORTED_FROM else "uncertain", support
-    # The model also calls unrelated sentences contradictory, so the claim must be about the evidence.
-    return "contradicted" if findings.features[
-        "contradiction"
-    ] > 0 and findings.overlap >= 0.35 else "not_found", support
+def _clauses(claim: str) -> list[str]:
+    """A false clause hides well in a sentence that is mostly true, so each is also judged alone."""
+    clauses: list[str] = []
+    for piece in _CLAUSE_START.split(claim):
+        if clauses and (min(len(piece.split()), len(clauses[-1].split())) < 5 or len(clauses) == _MOST_CLAUSES):
+            clauses[-1] += " " + piece
+        else:
+            clauses.append(piece)
+    return clauses
 
 
 def _wording(sentence: str) -> str:
