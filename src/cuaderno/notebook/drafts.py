@@ -12,7 +12,7 @@ from cuaderno.notebook.summary import Draft
 from cuaderno.notes import Note, Sentence, note_from_text
 
 _SPARE_SENTENCES = 3
-_LABEL = re.compile(r"^(?:resumen|summary|idea principal|main point)\s*:\s*", re.IGNORECASE)
+_LABEL = re.compile(r"^(?:resumen|summary|idea principal|main point|definición|definition)\s*:\s*", re.IGNORECASE)
 
 
 def claims_in(text: str) -> list[str]:

@@ -7,9 +7,11 @@ from cuaderno.notes import Sentence
 _PROMPTS = {
     "summary": {
         "es": "Apuntes{title}:\n\n{text}\n\nResume la idea principal de estos apuntes en {length} en español. "
-        "Usa solo lo que dicen, con sus mismos términos y cifras. Escribe solo el resumen, sin título ni listas.",
+        "Usa solo lo que dicen, con sus mismos términos y cifras. "
+        "Afirma los hechos directamente, sin mencionar los apuntes, y sin título ni listas.",
         "en": "Notes{title}:\n\n{text}\n\nSummarise the main point of these notes in {length}{same}. "
-        "Use only what they say, with their own terms and figures. Write only the summary, with no title or list.",
+        "Use only what they say, with their own terms and figures. "
+        "State the facts directly, without mentioning the notes, and with no title or list.",
     },
     "one": {"es": "una sola frase corta", "en": "one short sentence"},
     "several": {"es": "{count} frases cortas", "en": "{count} short sentences"},

@@ -138,7 +138,7 @@ def _details(sentence: CheckedSentence, unit: str, lang: str | None, always_evid
     in_full = sentence.verdict != "quoted" and (always_evidence or not sentence.passed)
     places = [] if in_full else list(dict.fromkeys(_place(source, unit, lang) for source in sentence.evidence))
     section = [f"“{source.headings[-1]}”" for source in sentence.evidence[:1] if source.headings]
-    yield Line("detail", ", ".join(parts + places + section))
+    yield Line("detail", ", ".join(parts + places + section * bool(places)))
     for source in sentence.evidence if in_full else ():
         shortened = source.text[:_LONGEST_EVIDENCE] + "…" * (len(source.text) > _LONGEST_EVIDENCE)
         yield Line("detail", f"{_place(source, unit, lang)}: {shortened}")

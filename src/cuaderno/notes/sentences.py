@@ -13,7 +13,8 @@ from cuaderno.notes.structure import HOLE, Kind, Passage, Sentence
 
 _FORMULA = re.compile(FORMULA)
 _ONLY_FORMULAS = re.compile(rf"(?:(?>{FORMULA})[\s.,;]*)+")
-_INNER_STOP = re.compile(r"[.?!…。？！]\S*\s+\S|[。？！].")
+_INNER_STOP = re.compile(r"[.?!…][^\s.?!…]*\s+\S|[。？！].")
+_UNBROKEN = re.compile(r"(?<![!-~])[!-~]{200,}")  # no sentence ends inside, and sentencex would take quadratic time
 _QUOTES = re.compile(r"""['"“”‘’«»()\[\]]""")
 _ENDED = re.compile(r"""[.?!…]['"”’»)\]]*$""")
 _NEVER_LAST = re.compile(
@@ -96,6 +97,7 @@ def _spans(text: str, language: str | None) -> list[tuple[int, int]]:
     if not _INNER_STOP.search(text):
         return [(0, len(text))]
     masked = _FORMULA.sub(_mask, text) if "$" in text else text
+    masked = _UNBROKEN.sub(_mask, masked)
     spans: list[tuple[int, int]] = []
     for start, end in _boundaries(masked, language or "en"):
         if spans and _continues(masked[max(0, spans[-1][1] - 12) : spans[-1][1]], masked[start : start + 24]):

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from cuaderno.notebook.checking.verdicts import Verdict
 
 WEIGHTS = {
-    "entailed": 0.1,
-    "weakest_clause": 0.05,
-    "contradicted_clause": -0.06,
-    "covered": 1.75,
-    "stray": -0.66,
-    "altered": -0.4,
-    "bias": -0.9,
+    "entailed": 0.107,
+    "weakest_clause": 0.049,
+    "contradicted_clause": -0.062,
+    "covered": 1.617,
+    "stray": -0.664,
+    "altered": -0.379,
+    "bias": -1.037,
 }
 SUPPORTED_FROM, NOT_FOUND_UNDER = 0.75, 0.3
 OVERLAP_NOT_FOUND_UNDER = 0.2

@@ -80,7 +80,7 @@ def _spare(builder: Any, vector: Any) -> Any:
     """Stack room through which the last, partial block goes."""
     with builder.goto_entry_block():
         room = builder.alloca(vector.type)
-        room.align = 8
+        room.align = 64  # this aligns the whole frame: a register spilled across two pages triples a pass
     builder.store(vector, room, align=8)
     return room
 

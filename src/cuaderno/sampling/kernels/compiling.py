@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,12 +39,18 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Announcer())
 
 
+class _BestEffortCache(FunctionCache):  # type: ignore[misc]
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):  # a full disk is no reason not to draw
+            super().save_overload(signature, result)
+
+
 def kernel(function: Function) -> Function:
     """Compiles `function` on first use, to run without the GIL, and keeps the code on disk."""
     compiled = numba.njit(function, nogil=True, **_OPTIONS)
     chosen, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
     with suppress(RuntimeError):  # no folder is writable: compile in every process
-        compiled.enable_caching()
+        compiled._cache = _BestEffortCache(function)
     numba.config.CACHE_DIR = chosen
     return cast(Function, compiled)
 

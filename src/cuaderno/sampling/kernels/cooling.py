@@ -34,7 +34,7 @@ def cool(row: Row, aim: float, tolerance: float) -> tuple[Row, bool]:
     """`row`, rescaled until its entropy is `aim`; and whether that was reached."""
     warm, cold = 0.0, np.inf
     for _ in range(MAX_PROBES):
-        _, entropy, variance = measure(row)
+        _, entropy, variance = measure(row, True)
         if abs(entropy - aim) <= tolerance:
             return row, True
         scale, warm, cold = next_scale(row.scale, entropy, variance, aim, warm, cold)

@@ -15,6 +15,7 @@ from cuaderno.sampling.kernels.rows import Floats, Integers, Row, block_count, s
 
 # Below this share of a row, moving the chosen tokens together costs less than passing over the rest.
 _FEW = 1 / 8
+_FEW_IN_DOUBT = 1 / 16  # the same for a search, which would pass over the rest only a few times more
 _SHORT = 8 * LANES  # a row this short is searched where it stands
 
 
@@ -112,8 +113,10 @@ def _bisect(row: Row, weights: Floats, target: float, low: float, few: float) ->
             low, greatest = extent(row, low, high)
         if low >= greatest or reaching_low - reaching_high <= few:
             return low, high, target - mass_high, low >= greatest
-        probe = float(row.logits.dtype.type(low / 2 + greatest / 2))
-        probe = probe if probe > low else greatest
+        # A high probe reads few blocks, so the search leans upward until one has fallen under the cut.
+        lean = 0.7 if reaching_low == len(row.logits) else 0.5
+        probe = float(row.logits.dtype.type(low * (1 - lean) + greatest * lean))
+        probe = probe if low < probe < greatest else greatest
         count, mass = tally(row, weights, probe)
         # A probe that parts no tokens fell in a gap: close in on real values before the next one.
         loose = count in (reaching_low, reaching_high)
@@ -131,7 +134,7 @@ def find_cut(row: Row, weights: Floats, target: float, low: float) -> tuple[floa
     `low` is a logit known to be at or under the cut, or -inf.
     """
     while True:
-        few = len(row.logits) * _FEW if len(row.logits) > _SHORT else -1.0
+        few = len(row.logits) * _FEW_IN_DOUBT if len(row.logits) > _SHORT else -1.0
         low, high, target, found = _bisect(row, weights, target, low, few)
         if found:
             return low, target

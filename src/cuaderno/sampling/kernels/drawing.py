@@ -77,7 +77,7 @@ def highest(logits: Floats) -> float:
 @kernel
 def entropy_at(logits: Floats, scale: float) -> tuple[float, float]:
     """The entropy and the variance of the surprise, for a row that is known to be valid."""
-    _, entropy, variance = measure(rescaled(_whole(logits), scale))
+    _, entropy, variance = measure(rescaled(_whole(logits), scale), True)
     return entropy, variance
 
 

@@ -104,8 +104,8 @@ def pick(row: Row, sums: Floats, uniform: float) -> tuple[int, float]:
 
 
 @reader
-def measure(row: Row) -> tuple[float, float, float]:
-    """The total weight, the entropy in bits, and the variance of the surprise in bits²."""
+def measure(row: Row, spread: bool = False) -> tuple[float, float, float]:
+    """The total weight, the entropy in bits, and if `spread`, the variance of the surprise in bits²."""
     logits, factor = row.logits, row.scale * LOG2_E
     mass = first = second = 0.0
     for start in range(0, len(row.maxima), _RUN):
@@ -116,7 +116,8 @@ def measure(row: Row) -> tuple[float, float, float]:
             gaps = where(weights > 0, gaps, 0)
             masses = masses + weights
             firsts = firsts + weights * gaps
-            seconds = seconds + weights * gaps * gaps
+            if spread:
+                seconds = seconds + weights * gaps * gaps
         mass, first, second = mass + total(masses), first + total(firsts), second + total(seconds)
     mean = first / mass * factor
     return mass, math.log2(mass) - mean, second / mass * factor * factor - mean * mean
