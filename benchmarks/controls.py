@@ -28,6 +28,7 @@ CONTROLS = [
     {"mirostat_tau": 5.0},
     {"top_k": 1000},
     {"logit_bias": {11: 2.0, 279: -3.0}, "top_k": 40},
+    {"logit_bias": {11: -np.inf}, "top_k": 40},
     {"repetition_penalty": 1.2, "top_k": 40},
     {"dry_multiplier": 0.8, "top_k": 40},
 ]
@@ -61,7 +62,7 @@ def controls(rows):
         times = microseconds(contenders, rows[::4], rounds=3)
         mine = times.pop("ours")
         ratio = min(times.values()) / mine
-        label = ", ".join(name if name == "logit_bias" else f"{name} {value:g}" for name, value in settings.items())
+        label = ", ".join(f"{name} {value}" for name, value in settings.items())
         line(
             label,
             f"{length:,}",

@@ -141,6 +141,9 @@ def test_a_nan_anywhere_is_an_error(bad, dtype):
                 call(logits)
         with pytest.raises(ValueError, match=f"id {place} "):
             Sampler().sample(logits, allowed=[1])
+        for edit in ({"logit_bias": {place: -np.inf}}, {"no_repeat_ngram": 1}, {"repetition_penalty": 2}):
+            with pytest.raises(ValueError, match=f"id {place} "):
+                Sampler(**edit).step(logits, history=[place])
 
 
 def test_entropy_with_a_masked_logit_is_finite():

@@ -81,7 +81,8 @@ class Engine:
         tokens = self._history(history, len(raw) if ids is None else None)
         edited = raw
         if self._penalties.any or allowed is not None:
-            if not np.isfinite(drawing.highest(raw)):  # a mask must not hide a NaN
+            masks = allowed is not None or self.settings.no_repeat_ngram
+            if masks and not drawing.highest(raw) < np.inf:  # a NaN outlives any other edit, and is found later
                 refuse(raw, ids, None)
             # An edited logit rounded to float32 would be off by more than a low temperature can hide.
             edited = raw.astype(_FLOAT64 if self._penalties.change_values else raw.dtype)

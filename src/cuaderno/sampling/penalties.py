@@ -7,7 +7,7 @@ import numpy as np
 
 from cuaderno.errors import InputError
 from cuaderno.sampling.inputs import Floats, Integers, NoTokenLeftError, as_array, as_ids, refuse_id
-from cuaderno.sampling.kernels.repeats import penalise_repeats, penalise_seen, repeat_lengths
+from cuaderno.sampling.kernels.repeats import add_bias, penalise_repeats, penalise_seen, repeat_lengths
 from cuaderno.sampling.settings import Settings
 
 
@@ -23,7 +23,7 @@ class Penalties:
         counted = settings.repetition_penalty, settings.frequency_penalty, settings.presence_penalty
         self._counts = counted != (None, None, None)
         self._counted = counted[0] or 1.0, counted[1] or 0.0, counted[2] or 0.0
-        self.change_values = bool(bias or self._counts or settings.dry_multiplier)
+        self.change_values = bool(np.isfinite(self._bias).any() or self._counts or settings.dry_multiplier)
         self.any = self.change_values or bool(settings.no_repeat_ngram or self._largest_ids)
 
     def apply(self, logits: Floats, history: Integers, allowed: Any, ids: Integers | None) -> Iterator[str]:
@@ -37,7 +37,7 @@ class Penalties:
             yield "allowed"
         if len(self._bias):
             columns = _columns(self._bias_ids, ids)
-            logits[columns[columns >= 0]] += self._bias[columns >= 0]
+            add_bias(logits, columns, self._bias)
             yield "logit_bias"
         if self._counts:
             window = history[-min(settings.penalty_window or len(history), len(history)) :]

@@ -99,7 +99,7 @@ class Checker:
             return Findings(cover if known else [], doubts, overlap, {})
         from cuaderno.notebook.checking.entailment import judge
 
-        wholes = judge(index.text(cover[:1]), claim), judge(index.text(passage, titled=True), claim)
+        wholes = judge(index.text(cover[:1], terms), claim), judge(index.text(passage, terms, titled=True), claim)
         clauses = [judge(self._evidence_for(clause), clause) for clause in _clauses(claim)]
         covered = set().union(*map(index.keys, cover))
         features = {
@@ -119,7 +119,7 @@ class Checker:
 
     def _evidence_for(self, clause: str) -> str:
         terms = self._terms(clause)
-        return self.index.text(self.index.cover(terms, self.index.ranked(terms), most=2))
+        return self.index.text(self.index.cover(terms, self.index.ranked(terms), most=2), terms)
 
     def _denial(self, claim: str, place: int) -> list[str]:
         evidence = self.note.sentences[place].text

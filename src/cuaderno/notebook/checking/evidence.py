@@ -13,6 +13,7 @@ from cuaderno.notes import Note, Sentence
 from cuaderno.notes.structure import title_of
 
 _SHORTLIST = 30
+_EXCERPT_WORDS = 60
 _PASSAGE_WORDS = 120  # the entailment model judges worse with more
 
 
@@ -70,7 +71,7 @@ class NoteIndex:
     def passage(self, cover: list[int], ranked: list[int]) -> list[int]:
         """The cover, with what fits of the next best sentences and of the best one's neighbours."""
         chosen = list(cover)
-        room = _PASSAGE_WORDS - len(self.text(chosen).split())
+        room = _PASSAGE_WORDS - len(self.text(chosen, []).split())
         for index in [*ranked[:3], cover[0] - 1, cover[0] + 1, *ranked]:
             if index not in chosen and 0 <= index < len(self.note):
                 words = len(self.note.sentences[index].text.split())
@@ -79,16 +80,28 @@ class NoteIndex:
                     room -= words
         return chosen
 
-    def text(self, indexes: list[int], titled: bool = False) -> str:
+    def text(self, indexes: list[int], claim: list[Term], titled: bool = False) -> str:
         """Those sentences in the note's order. Notes often name their subject only in a title."""
         first = self.note.sentences[indexes[0]]
         titles = [f"{title}." for title in _titles(first)[:1] + _titles(first)[-1:]] if titled else []
         parts = (
             part
             for index in sorted(indexes)
-            for part in (lead_in(self.note.sentences, index), self.note.sentences[index].text)
+            for part in (lead_in(self.note.sentences, index), self._excerpt(index, claim))
         )
         return " ".join(dict.fromkeys([*titles, *filter(None, parts)]))
+
+    def _excerpt(self, index: int, claim: list[Term]) -> str:
+        """Of a very long sentence, the stretch that shares most with the claim. It bounds the model's time."""
+        words = self.note.sentences[index].text.split(" ")
+        if len(words) <= _EXCERPT_WORDS:
+            return " ".join(words)
+        wanted = {term.key for term in claim}
+        hits = np.array([not wanted.isdisjoint(keys_of(word, self.note.language)) for word in words])
+        shared = np.convolve(hits, np.ones(_EXCERPT_WORDS), "valid")
+        best = np.flatnonzero(shared == shared.max())
+        start = best[len(best) // 2] if len(best) < _EXCERPT_WORDS else best[0]
+        return " ".join(words[start : start + _EXCERPT_WORDS])
 
 
 def _titles(sentence: Sentence) -> tuple[str, ...]:

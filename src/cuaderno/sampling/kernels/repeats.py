@@ -1,4 +1,4 @@
-"""The passes over a history that the penalties need. A column of -1 is a token that the row lacks."""
+"""The loops that the bias and the penalties need. A column of -1 is a token that the row lacks."""
 
 import numpy as np
 
@@ -6,6 +6,13 @@ from cuaderno.sampling.kernels.compiling import kernel
 from cuaderno.sampling.kernels.rows import Floats, Integers
 
 _LARGEST_LOSS = 1e100  # finite, so that a token can still be drawn when it is the only one
+
+
+@kernel
+def add_bias(logits: Floats, columns: Integers, bias: Floats) -> None:
+    for index in range(len(columns)):
+        if columns[index] >= 0:
+            logits[columns[index]] += bias[index]
 
 
 @kernel
