@@ -5,6 +5,7 @@ Each contender runs in a process of its own, so that its peak memory is its own.
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -13,7 +14,7 @@ from benchmarks.commands import PEAK
 from benchmarks.gguf_files import gguf_of
 from benchmarks.logits import GRANITE, TEXT
 from benchmarks.timing import heading, line, seconds, verdict
-from cuaderno import Sampler, for_transformers, generate, load_model
+from cuaderno import Sampler, for_llama_cpp, for_transformers, generate, load_model
 
 SAMPLER = Sampler(top_p=0.9)
 LONG_PROMPT = (TEXT * 4)[:1900]  # 500 tokens
@@ -25,10 +26,23 @@ def ours(model, prompt, n, tokens):
     generate(model, prompt, SAMPLER, n, 0, tokens, chat=False)
 
 
+def sampler_share(model):
+    """The percentage of each token's time that `Run.step` takes, with the caches as the model leaves them."""
+    rows, run, inside = model.start(model.encode(SHORT_PROMPT), 1, 64), SAMPLER.start(0), 0.0
+    logits, start = rows.first.logits, time.perf_counter()
+    for _ in range(64):
+        before = time.perf_counter()
+        token = run.step(logits).token
+        inside += time.perf_counter() - before
+        logits = rows.advance([0], [token])[0].logits
+    return 100 * inside / (time.perf_counter() - start)
+
+
 def torch_ours():
     model = load_model(GRANITE, device="cpu")
     ours(model, "a", 2, 2)
-    return {n: seconds(lambda n=n: ours(model, LONG_PROMPT, n, 32), 1) for n in (5, 1)}
+    times = {n: seconds(lambda n=n: ours(model, LONG_PROMPT, n, 32), 1) for n in (5, 1)}
+    return times | {"share": sampler_share(model)}
 
 
 def torch_theirs():
@@ -59,11 +73,9 @@ def gguf_ours():
             rows.advance([0], [token])
 
     ours(model, "a", 1, 2)
-    rounds = [(seconds(lambda: ours(model, SHORT_PROMPT, 1, 32), 1), seconds(bare, 1)) for _ in range(9)]
-    return {
-        name: sorted(times)[4] / 32 * 1000
-        for name, times in zip(("loop", "bare"), zip(*rounds, strict=True), strict=True)
-    }
+    rounds = [(seconds(lambda: ours(model, SHORT_PROMPT, 1, 32), 1), seconds(bare, 1)) for _ in range(15)]
+    loop, passes = (statistics.median(times) / 32 * 1000 for times in zip(*rounds, strict=True))
+    return {"loop": loop, "bare": passes, "share": sampler_share(model)}
 
 
 def gguf_theirs(logprobs=None):
@@ -80,7 +92,16 @@ def gguf_theirs(logprobs=None):
     own = {"temperature": 1, "top_p": 0.9, "top_k": 0, "min_p": 0, "seed": 0, "logprobs": logprobs}
     if logprobs:
         return {"own": per_token(**own)}
-    return {"own": sorted(per_token(**own) for _ in range(9))[4]}
+    return {"own": statistics.median(per_token(**own) for _ in range(15))}
+
+
+def gguf_adapter():
+    from llama_cpp import Llama
+
+    llm = Llama(str(gguf_of(GRANITE)), verbose=False, n_threads=max(2, os.cpu_count() // 2))
+    adapter = for_llama_cpp(SAMPLER, 0)
+    took = seconds(lambda: llm.reset() or llm.create_completion(SHORT_PROMPT, max_tokens=32, **adapter), 15)
+    return {"own": took / len(adapter.steps) * 1000}
 
 
 def gguf_logprobs():
@@ -104,9 +125,12 @@ if __name__ == "__main__":
     row("GGUF, ms a token", mine["loop"], "bare forward passes", mine["bare"], most=1.03)
     row("", mine["loop"], "`create_completion`", theirs["own"], least=1.05)
     row("", mine["loop"], "with `logprobs=5`", measured(gguf_logprobs)["own"], least=6)
+    row("the same through the adapter", measured(gguf_adapter)["own"], "`create_completion`", theirs["own"])
+    line("GGUF, the sampler's share of a step, %", mine["share"], "", "", "", "")
     row("GGUF, peak MB", mine["MB"], "llama-cpp-python", theirs["MB"], most=1.2)
     mine, theirs = measured(torch_ours), measured(torch_theirs)
     row("float32, 500 + 5 × 32 tokens, s", mine["5"], "transformers", theirs["5"], least=2)
     row("float32, 500 + 32 tokens, s", mine["1"], "transformers", theirs["1"], least=1)
     row("the same through the adapter, s", theirs["adapter"], "transformers", theirs["1"])
+    line("float32, the sampler's share of a step, %", mine["share"], "", "", "", "")
     row("float32, peak MB", mine["MB"], "transformers", theirs["MB"], most=1.2)

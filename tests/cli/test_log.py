@@ -24,7 +24,7 @@ def logged(cuaderno):
 def test_a_logged_run_can_be_repeated(cuaderno):
     first = cuaderno("generate", "--log-text", "--preset", "creative", "--ngram", 3, "-n", 2, "--raw", "--", "-la luz")
     (run,) = logged(cuaderno)
-    assert (run["model"], run["settings"]["min_p"], run["mean_entropy"] > 0) == ("3-gram", 0.02, True)
+    assert (run["model"], run["settings"]["min_p"], run["mean_entropy"] > 0) == ("3-gram", 0.1, True)
     assert cuaderno(*shlex.split(cuaderno("log", run["id"]).stdout)[1:]).stdout == first.stdout
 
 

@@ -52,6 +52,8 @@ def _quiet() -> Iterator[None]:
     level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     hub_bars = not hub.are_progress_bars_disabled()
     logging.set_verbosity(logging.CRITICAL)
+    hub_level = hub.logging.get_verbosity()
+    hub.logging.set_verbosity(logging.CRITICAL)
     logging.disable_progress_bar()
     if hub_bars:
         hub.enable_progress_bars()
@@ -59,6 +61,7 @@ def _quiet() -> Iterator[None]:
         yield
     finally:
         logging.set_verbosity(level)
+        hub.logging.set_verbosity(hub_level)
         if bars and hub_bars:
             logging.enable_progress_bar()
 

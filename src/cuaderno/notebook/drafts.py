@@ -9,8 +9,10 @@ from cuaderno.notebook.checking import CheckedSentence, Checker
 from cuaderno.notebook.checking.verdicts import mean_support
 from cuaderno.notebook.extracting import central, stands_alone
 from cuaderno.notebook.summary import Draft
+from cuaderno.notebook.terms import keys_of
 from cuaderno.notes import Note, Sentence, note_from_text
 
+_ABOUT_THE_NOTE = re.compile(r"(?:the|these|this|los|estos|el|este) (?:notes|text|apuntes|texto)\b", re.IGNORECASE)
 _SPARE_SENTENCES = 3
 _LABEL = re.compile(r"^(?:resumen|summary|idea principal|main point|definición|definition)\s*:\s*", re.IGNORECASE)
 
@@ -48,16 +50,25 @@ def choose(drafts: Sequence[Draft], count: int, checker: Checker, first_is_stabl
     def merit(index: int) -> float:
         draft = drafts[index]
         foreign = language is not None and language_of(draft.text) not in (None, language)
-        return 2 * (draft.support or 0) + (draft.agreement or 0) + len(checked[index]) / count - 9 * foreign
+        well_formed = sum(_reads_well(sentence.text) for sentence in checked[index]) / count
+        keys = [key for sentence in checked[index] for key in keys_of(sentence.text, language)]
+        # A small model misspells and invents terms, which the entailment model hardly notices.
+        own_words = sum(key in checker.index for key in keys) / (len(keys) or 1)
+        return 2 * (draft.support or 0) + (draft.agreement or 0) + well_formed + own_words - 9 * foreign
 
     drafts[best := max(checked, key=merit)].chosen = True
     return checked[best]
 
 
+def _reads_well(claim: str) -> bool:
+    """A whole statement about the subject, rather than a fragment or a remark on the note."""
+    return len(claim.split()) > 5 and claim.rstrip('"”»)').endswith(".") and not _ABOUT_THE_NOTE.match(claim)
+
+
 def _best(claims: list[str], count: int, checker: Checker) -> list[CheckedSentence]:
     """Of a draft that runs over, the sentences that the note backs best, in their order."""
     checked = [checker.check(claim) for claim in claims[: count + _SPARE_SENTENCES]]
-    kept = sorted(checked, key=lambda sentence: -sentence.support)[:count]
+    kept = sorted(checked, key=lambda sentence: -sentence.support - 0.3 * _reads_well(sentence.text))[:count]
     return [sentence for sentence in checked if sentence in kept]
 
 

@@ -9,9 +9,8 @@ _PROMPTS = {
         "es": "Apuntes{title}:\n\n{text}\n\nResume la idea principal de estos apuntes en {length} en español. "
         "Usa solo lo que dicen, con sus mismos términos y cifras. "
         "Afirma los hechos directamente, sin mencionar los apuntes, y sin título ni listas.",
-        "en": "Notes{title}:\n\n{text}\n\nSummarise the main point of these notes in {length}{same}. "
-        "Use only what they say, with their own terms and figures. "
-        "State the facts directly, without mentioning the notes, and with no title or list.",
+        "en": "Text{title}:\n\n{text}\n\nSummarise the text in {length}{same}, using only what it says. "
+        "State the facts directly, without mentioning the text, and with no title or list.",
     },
     "one": {"es": "una sola frase corta", "en": "one short sentence"},
     "several": {"es": "{count} frases cortas", "en": "{count} short sentences"},

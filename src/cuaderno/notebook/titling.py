@@ -22,7 +22,7 @@ from cuaderno.notebook.writers.base import require_answer
 from cuaderno.notes import Note
 from cuaderno.sampling.sampler import Sampler
 
-_DECORATION = re.compile(r"^[\s#*\-•]*(?:\d{1,3}[.)]\s+)?[\s*]*(?:(?:título|title)[^:]{0,20}:)?|\*+|[\s.]+$", re.I)
+_DECORATION = re.compile(r"^[\s#*\-•]*(?:\d{1,3}[.)]\s+)?[\s*]*(?:(?:título|title)[^:]{0,40}:)?|\*+|[\s.]+$", re.I)
 _IN_QUOTES = re.compile(r"""^["“«']([^"“”«»]*?)\.?["”»']$""")
 _TOO_ALIKE = 0.5
 _ROUNDS = 3

@@ -15,7 +15,7 @@ from cuaderno.sampling.controls import Bias, Control, setting
 
 PRESETS: dict[str, dict[str, Any]] = {
     "stable": {"min_p": 0.1, "max_entropy": 0.5},
-    "creative": {"temperature": 1.3, "min_p": 0.02, "max_entropy": 4.0},
+    "creative": {"temperature": 1.3, "min_p": 0.1, "max_entropy": 3.0},
 }
 _COUNTED = ("repetition_penalty", "frequency_penalty", "presence_penalty")
 

@@ -49,6 +49,7 @@ async function writeBoth() {
   }
   writing = null;
   refresh();
+  for (const mark of byId("pair").querySelectorAll(".parting")) mark.scrollIntoView({ block: "nearest" });
 }
 
 export function start() {

@@ -8,15 +8,16 @@ from cuaderno.notebook.checking.verdicts import Verdict
 
 WEIGHTS = {
     "entailed": 0.107,
-    "weakest_clause": 0.049,
-    "contradicted_clause": -0.062,
+    "weakest_clause": 0.05,
+    "contradicted_clause": -0.061,
     "covered": 1.617,
-    "stray": -0.664,
-    "altered": -0.379,
-    "bias": -1.037,
+    "stray": -0.667,
+    "altered": -0.383,
+    "bias": -1.034,
 }
 SUPPORTED_FROM, NOT_FOUND_UNDER = 0.75, 0.3
 OVERLAP_NOT_FOUND_UNDER = 0.2
+_SURE = 4.0  # log-odds of about 50 to 1
 
 
 class Findings(NamedTuple):
@@ -37,6 +38,8 @@ def verdict_of(findings: Findings, weights: Mapping[str, float] = WEIGHTS) -> tu
     support = 1 / (1 + math.exp(-sum(weights[name] * value for name, value in features.items())))
     if findings.doubts or not findings.whole:
         support = min(support, SUPPORTED_FROM - 0.01)
+    if features["altered"] and features["covered"] >= 0.8 and features["contradicted_clause"] > _SURE:
+        support = min(support, NOT_FOUND_UNDER - 0.01)  # the note's own words, changed: sharing them is no support
     if support >= NOT_FOUND_UNDER:
         return "supported" if support >= SUPPORTED_FROM else "uncertain", support
     # The model also calls unrelated sentences contradictory, so the claim must be about the evidence.
