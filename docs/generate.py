@@ -29,7 +29,11 @@ def presets_table():
 
 
 def commands():
-    parent, sections, sampling = click.Context(app, info_name="cuaderno", terminal_width=110), [], ""
+    parent, sections, sampling = (
+        click.Context(app, info_name="cuaderno", terminal_width=110, **app.context_settings),
+        [],
+        "",
+    )
     for name, command in app.commands.items():
         own, found, rest = command.get_help(click.Context(command, parent, name)).partition("\n\nSampling (")
         sampling = found.lstrip() + rest or sampling

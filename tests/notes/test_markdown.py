@@ -99,6 +99,7 @@ def test_hard_wrapping_changes_only_the_lines(tmp_path, width, suffix):
             "Mide 3 cm. Es vitamina C. La de US$5. O 10US$ más.",
             ["Mide 3 cm.", "Es vitamina C.", "La de US$5.", "O 10US$ más."],
         ),
+        ("#\xa0Tema\n-\xa0Uno\x00\n-\xa0Dos", ["Uno", "Dos"]),
         ("Cuesta $5. El otro, $10.", ["Cuesta $5.", "El otro, $10."]),
         (
             "Es de la forma\n\n$$\ny = a\n\n- b\n$$\n\ndonde $a$ crece. Fin.",

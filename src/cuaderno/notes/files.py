@@ -17,7 +17,7 @@ MAX_BYTES = 50_000_000
 REPORT_MARK = "<!-- Written by Cuaderno Vivo. This is a report, not a note. -->"
 SUFFIXES = (".md", ".markdown", ".txt", ".docx", ".pdf")
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_INVISIBLE = re.compile(r"[\ufeff\u200b\xad\x1a]|\x1b\[[\d;]*m")
+_INVISIBLE = re.compile(r"[\ufeff\u200b\xad\x1a\x00]|\x1b\[[\d;]*m")
 _DRAWING = re.compile(r"\A---\n(?:.*\n){0,40}?excalidraw-plugin:")
 
 
@@ -75,6 +75,7 @@ def note_from_text(text: str, path: Path | None = None, *, plain: bool = False) 
     if len(text) > MAX_BYTES:
         raise InputError(f"the text is over the limit of {MAX_BYTES // 10**6} MB")
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\xa0", " ")  # after "#" or "-", a no-break space would hide the heading or the list
     if plain:
         return _note(read_plain(enumerate(text.split("\n"), start=1)), path, "line")
     from cuaderno.notes.markdown import read_markdown
