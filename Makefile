@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 SOURCES := src tests benchmarks docs
 
-.PHONY: run test test-all lint docs bench servers
+.PHONY: run test test-all wheel lint docs bench servers
 
 run: $(VENV)/.base
 	$(BIN)/cuaderno generate --top-p 0.9 --seed 1 -n 3 $(if $(NOTES),--notes "$(NOTES)")
@@ -14,6 +14,12 @@ test: $(VENV)/.test
 
 test-all: $(VENV)/.all servers
 	$(BIN)/pytest
+
+# The wheel, with no extras, runs outside the checkout.
+wheel: $(VENV)/.base
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && $(PYTHON) -m venv "$$folder" && \
+		"$$folder/bin/pip" install --quiet . && cp docs/examples/agua.md "$$folder" && cd "$$folder" && \
+		export CUADERNO_HOME="$$folder" && bin/cuaderno generate --seed 1 && bin/cuaderno summarize agua.md
 
 lint: $(VENV)/.all
 	$(BIN)/ruff check $(SOURCES)

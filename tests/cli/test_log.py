@@ -4,10 +4,12 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import datetime
+from pathlib import Path
 
 import pytest
 
-from cuaderno.store import database, runs
+from cuaderno.store import database, ledger, results, runs
 
 WRITER = """
 from cuaderno.store import runs
@@ -83,3 +85,13 @@ def test_a_migration_keeps_the_runs_and_a_failed_one_changes_nothing(cuaderno, m
     assert cuaderno("log").exit_code == 1
     monkeypatch.setattr(database, "MIGRATIONS", [*released, ["CREATE TABLE later (x)"]])
     assert logged(cuaderno) == before
+
+
+def test_a_file_in_format_1_opens_whole(cuaderno, private_home, monkeypatch):
+    private_home.mkdir()
+    with closing(sqlite3.connect(database.database_path())) as connection:
+        connection.executescript(Path(__file__).with_name("store_format_1.sql").read_text(encoding="utf-8"))
+    monkeypatch.setattr(ledger, "now", lambda: datetime(2027, 1, 15))
+    (run,), month = logged(cuaderno), json.loads(cuaderno("budget", "--json").stdout)
+    assert run["repeat"] == "cuaderno generate --seed 1 --top-p 0.9"
+    assert (month["limit_usd"], month["spent_usd"], results.recall("key")) == (5, 0.001056, {"text": "Hola."})

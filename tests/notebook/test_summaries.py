@@ -181,3 +181,8 @@ def test_a_real_model_writes_a_checked_summary(cuaderno):
 @pytest.mark.parametrize("checker", ["overlap", pytest.param("entailment", marks=pytest.mark.full)])
 def test_answers_that_pick_different_options_are_not_one_group(question, answers, checker):
     assert ask(question, Scripted(*answers), n=2, checker=checker).groups == [1, 1]
+
+
+def test_a_bad_file_among_several_is_named_and_the_rest_are_done(cuaderno, note):
+    result = cuaderno("summarize", note.with_name("none.md"), note, "--json")
+    assert (result.exit_code, "none.md" in result.stderr, len(json.loads(result.stdout)["summaries"])) == (2, True, 1)

@@ -1,8 +1,9 @@
 """The notebook's commands: `cuaderno summarize`, `titles`, `ask`, `check` and `budget`."""
 
 import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,6 +13,9 @@ from cuaderno.cli.output import progress, remark, show, show_json, show_table
 from cuaderno.cli.sampling_flags import Command
 from cuaderno.cli.writing import Output, Writing, checker_option, read_one, report_options, writer_options
 from cuaderno.errors import InputError
+
+if TYPE_CHECKING:
+    from cuaderno.notes import Note
 
 
 @click.command(cls=Command)
@@ -31,10 +35,9 @@ def summarize(
     from cuaderno.generation.results import mean
     from cuaderno.notebook.summaries import SummaryJob
     from cuaderno.notebook.writers import NoAnswerError
-    from cuaderno.notes import read_notes
 
-    started, writing, done, failures = time.perf_counter(), Writing(**common), [], 0
-    read = (note for path in notes for note in ([read_one(path)] if path == Path("-") else read_notes([path])))
+    started, writing, done, failures = time.perf_counter(), Writing(**common), [], list[int]()
+    read = _each_note(notes, failures)
     jobs: Any = (SummaryJob(note, sentences, drafts, checker, fresh, **writing.shared) for note in read)
     jobs = list(jobs) if writing.paid else jobs  # a paid run is priced whole; any other goes a note at a time
     with writing.spending(jobs if writing.paid else []):
@@ -45,7 +48,7 @@ def summarize(
                         done.append(job.run())
                     writing.add(done[-1])
                 except NoAnswerError as error:
-                    failures += 1
+                    failures.append(1)
                     remark(f"Error: {job.note.path or 'the note'}: {error}")
         finally:
             if done:
@@ -55,7 +58,21 @@ def summarize(
         log_run(
             started, writing.writer.name, writing.settings, done[0].seed if len(done) == 1 else common["seed"], entropy
         )
-    click.get_current_context().exit(1 if failures else 0)
+    click.get_current_context().exit(max(failures, default=0))
+
+
+def _each_note(paths: tuple[Path, ...], failures: list[int]) -> Iterator["Note"]:
+    """One bad file among several, as from *.md, is named and does not stop the rest."""
+    from cuaderno.notes import read_notes
+
+    for path in paths:
+        try:
+            yield from [read_one(path)] if path == Path("-") else read_notes([path])
+        except InputError as error:
+            if len(paths) == 1:
+                raise
+            failures.append(2)
+            remark(f"Error: {error}")
 
 
 @click.command(cls=Command)

@@ -54,7 +54,7 @@ class AttentionMap(Tabular):
             rows = [[label, *(f"{weight:.3f}" if weight else "" for weight in row)] for label, row in queries]
             return Table([say("lab.query", lang), *labels], rows, notes=list(filter(None, notes)))
         rows = [
-            [label, "  ".join(f"{labels[i]} {row[i]:.2f}" for i in np.argsort(-row)[:4] if row[i])]
+            [label, "  ".join(f"{labels[i]} {row[i]:.2f}" for i in np.argsort(-row)[:4] if row[i] >= 0.005)]
             for label, row in queries
         ]
         return Table([say("lab.query", lang), say("lab.looks_at", lang)], rows, notes=notes, text_columns=2)

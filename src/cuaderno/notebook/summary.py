@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cuaderno.notebook.checking.verdicts import CheckedSentence, mean_support
-from cuaderno.notes import Note
+from cuaderno.notes import Note, Sentence
 
 
 @dataclass
@@ -61,7 +61,12 @@ class Summary:
         by_place = {(sentence.text, sentence.line): sentence for sentence in note}
 
         def checked(entry: dict[str, Any]) -> CheckedSentence:
-            evidence = [by_place.get((e["text"], e["line"])) or by_text[e["text"]] for e in entry["evidence"]]
+            evidence = [
+                by_place.get((e["text"], e["line"]))
+                or by_text.get(e["text"])
+                or Sentence(e["text"], e["line"], e["end_line"])
+                for e in entry["evidence"]  # the last is a piece of a sentence too long for one prompt
+            ]
             replaced = checked(entry["replaced"]) if entry["replaced"] else None
             return replace(CheckedSentence(**entry), evidence=evidence, replaced=replaced)
 

@@ -1,7 +1,6 @@
-"""Claude, through the official SDK, with every attempt paid for out of the month's budget."""
+"""Claude as a writer, with every attempt paid for out of the month's budget."""
 
 import random
-import re
 import threading
 import time
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from cuaderno.errors import CuadernoError, InputError, notify
 from cuaderno.notebook.budget import budget
 from cuaderno.notebook.writers import prices
 from cuaderno.notebook.writers.base import AT_ONCE, LOST, Mood, Reply, Request, Task, Writer, concurrently
+from cuaderno.notebook.writers.claude_api import NotBilledError, connect, send
 from cuaderno.sampling.sampler import Sampler
 from cuaderno.store import ledger, results
 from cuaderno.store.database import StoreError
@@ -23,14 +23,6 @@ THINKING_ROOM = {"low": 1500, "medium": 4000, "high": 8000, "xhigh": 16000, "max
 _ATTEMPTS = 4
 _MOST_LOST = 3
 _LONGEST_WAIT = 60
-
-
-class _NotBilled(CuadernoError):
-    """The API turned the request away before any work. `retry_in` is set if trying again can help."""
-
-    def __init__(self, message: str, retry_in: float | None = None, about_effort: bool = False) -> None:
-        super().__init__(message)
-        self.retry_in, self.about_effort = retry_in, about_effort
 
 
 class ClaudeWriter(Writer):
@@ -82,7 +74,7 @@ class ClaudeWriter(Writer):
         for attempt in range(_ATTEMPTS):
             try:
                 reply = self._attempt(request, _effort(request) if self._takes_effort or request.effort else None)
-            except _NotBilled as refusal:
+            except NotBilledError as refusal:
                 if refusal.about_effort and not request.effort and not attempt:
                     self._takes_effort = False  # an older model, and the effort was only our default
                 elif refusal.retry_in is None or attempt == _ATTEMPTS - 1 or refusal.retry_in > _LONGEST_WAIT:
@@ -103,8 +95,8 @@ class ClaudeWriter(Writer):
         entry = ledger.reserve(request.task, self.name, effort, reserved)
         self._count(reserved)
         try:
-            message = _send(client, self.name, request, effort)
-        except _NotBilled:
+            message = send(client, self.name, request.prompt, _max_tokens(request), effort)
+        except NotBilledError:
             ledger.release(entry)
             self._count(-reserved)
             raise
@@ -126,19 +118,7 @@ class ClaudeWriter(Writer):
 
     @cached_property
     def _client(self) -> Any:
-        import anthropic
-
-        try:
-            # The SDK's own retries include time-outs, which can bill one call three times.
-            http = anthropic.DefaultHttpxClient(follow_redirects=False)
-            client = anthropic.Anthropic(max_retries=0, timeout=self._timeout, http_client=http)
-        except anthropic.AnthropicError as error:
-            raise CuadernoError(
-                f"Claude's credentials cannot be read ({type(error).__name__}); set ANTHROPIC_API_KEY"
-            ) from None
-        if not all(re.fullmatch("[!-~]+", key) for key in (client.api_key, client.auth_token) if key):
-            raise CuadernoError("Claude's key has a space or a line break in it; check ANTHROPIC_API_KEY")
-        return client
+        return connect(self._timeout)
 
 
 def _effort(request: Request) -> str:
@@ -147,52 +127,3 @@ def _effort(request: Request) -> str:
 
 def _max_tokens(request: Request) -> int:
     return request.max_tokens + THINKING_ROOM[_effort(request)]
-
-
-def _send(client: Any, model: str, request: Request, effort: str | None) -> Any:
-    """The whole message; or, if it is not known what became of the call, a word for why."""
-    import anthropic
-    import httpx2
-
-    call = {
-        "model": model,
-        "max_tokens": _max_tokens(request),
-        "messages": [{"role": "user", "content": request.prompt}],
-    }
-    opened = False
-    try:
-        with client.messages.stream(**call, **({"output_config": {"effort": effort}} if effort else {})) as events:
-            opened = True
-            message = events.get_final_message()
-    except Exception as error:  # a stream can break in the SDK, in its HTTP client or in parsing
-        if not opened:
-            _raise_if_not_billed(client, error)
-        timed_out = isinstance(error, anthropic.APITimeoutError | httpx2.TimeoutException)
-        return "timeout" if timed_out else "broken_stream" if opened else "server_error"
-    return message if message.stop_reason else "broken_stream"
-
-
-def _raise_if_not_billed(client: Any, error: Exception) -> None:
-    import anthropic
-    import httpx2
-
-    if isinstance(error, TypeError | anthropic.CredentialsError):
-        raise _NotBilled("Claude needs a valid key: set ANTHROPIC_API_KEY") from None
-    if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
-        raise _NotBilled("Claude's API cannot be reached; check the connection", retry_in=0) from None
-    if not isinstance(error, anthropic.APIStatusError):
-        return
-    status, detail = error.status_code, error.body.get("error") if isinstance(error.body, dict) else None
-    said = str(detail.get("message") if isinstance(detail, dict) else error.message)[:300]
-    for secret in filter(None, (client.api_key, client.auth_token)):
-        said = said.replace(secret, "…")
-    if status in (429, 529):
-        wait = error.response.headers.get("retry-after", "")
-        seconds = float(wait) if wait.replace(".", "", 1).isdigit() else 0
-        raise _NotBilled(
-            f"Claude is {'overloaded' if status == 529 else 'rate-limiting'} ({status}); try later", seconds
-        ) from None
-    if status == 401:
-        raise _NotBilled("Claude refused the key (401); check ANTHROPIC_API_KEY") from None
-    if status < 500 and status not in (408, 499):
-        raise _NotBilled(f"Claude refused the request ({status}): {said}", about_effort="effort" in said) from None
