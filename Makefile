@@ -39,9 +39,12 @@ bench: $(VENV)/.all
 	$(BIN)/python -m benchmarks.explorer
 
 # The tests run against real servers: those on PATH, or else conda-forge's.
+# Each gets its own folder, since they ship different builds of the same libraries.
+conda_forge = test -x .cache/$(1)/bin/$(1) || command -v $(1) >/dev/null || \
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/$(1)" -c conda-forge '$(2)=*=cpu*'
 servers:
-	@test -d .cache/servers/conda-meta || { command -v llama-server && command -v ollama; } >/dev/null || \
-		micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/servers" -c conda-forge 'llama.cpp=*=cpu*' 'ollama=*=cpu*'
+	$(call conda_forge,llama-server,llama.cpp)
+	$(call conda_forge,ollama,ollama)
 
 $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -144,7 +144,7 @@ def fold_weights(*sets):
 
 
 def share(flags):
-    return f"{flags.mean():.0%} of {len(flags)}" if len(flags) else "–"
+    return f"{flags.mean():.1%} of {len(flags)}" if len(flags) else "–"
 
 
 def report(sets):

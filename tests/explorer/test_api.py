@@ -61,6 +61,7 @@ def test_only_the_pages_own_files_are_served(client):
     assert client.get("/%2e%2e/api.py").status_code == 404
 
 
+@pytest.mark.filterwarnings("ignore:skipped")  # the n-gram model may meet the link too
 def test_a_note_swapped_for_a_link_is_not_followed(client, note, tmp_path_factory):
     (secret := tmp_path_factory.mktemp("outside") / "secret.md").write_text("Esto es un secreto.")
     note.unlink()

@@ -82,7 +82,7 @@ def test_a_server_that_is_down_is_named():
 
 
 def program(name):
-    places = os.pathsep.join([str(Path(__file__).parents[2] / ".cache" / "servers" / "bin"), os.environ["PATH"]])
+    places = os.pathsep.join([str(Path(__file__).parents[2] / ".cache" / name / "bin"), os.environ["PATH"]])
     return shutil.which(name, path=places) or pytest.fail(f"{name} is not installed; `make servers` installs it")
 
 

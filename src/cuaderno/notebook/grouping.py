@@ -11,6 +11,7 @@ _SAME_WORDING = 0.6
 def group(question: str, answers: Sequence[str], language: str | None, by_meaning: bool) -> list[int]:
     """Each answer's group, numbered from the largest. An answer joins the first group whose founder it matches."""
     asked = {term.key for term in terms_of(question, language)}
+    offers_options = not {"o", "u", "or"}.isdisjoint(question.lower().split())
     terms = [terms_of(answer, language) for answer in answers]
     # Answers repeat the question's words, so only the rest tells them apart.
     said = [{(term.key, term.negated) for term in own if term.key not in asked or term.negated} for own in terms]
@@ -24,11 +25,12 @@ def group(question: str, answers: Sequence[str], language: str | None, by_meanin
             return False
         if exact[first] == exact[second] and {"number", "name"} & set(alterations(terms[first], [terms[second]])):
             return False  # the same ones, swapped
+        # To "A or B?", the answers differ only in which of the question's words they repeat, or in what order.
+        mine, theirs = echoed[first], echoed[second]
+        if (offers_options or not by_meaning) and set(mine) - set(theirs) and set(theirs) - set(mine):
+            return False
         if not by_meaning:
-            # To "A or B?", the answers differ only in which of the question's words they repeat, or in what order.
-            mine, theirs = echoed[first], echoed[second]
-            other_option = set(mine) - set(theirs) and set(theirs) - set(mine)
-            if other_option or not (said[first] and said[second]):
+            if not (said[first] and said[second]):
                 return mine == theirs and said[first] == said[second]
             return (
                 exact[first] - asked == exact[second] - asked and likeness(said[first], said[second]) >= _SAME_WORDING

@@ -17,7 +17,7 @@ WEIGHTS = {
 }
 SUPPORTED_FROM, NOT_FOUND_UNDER = 0.75, 0.3
 OVERLAP_NOT_FOUND_UNDER = 0.2
-_SURE = 4.0  # log-odds of about 50 to 1
+_NEAR_COPY = 0.85
 
 
 class Findings(NamedTuple):
@@ -38,7 +38,7 @@ def verdict_of(findings: Findings, weights: Mapping[str, float] = WEIGHTS) -> tu
     support = 1 / (1 + math.exp(-sum(weights[name] * value for name, value in features.items())))
     if findings.doubts or not findings.whole:
         support = min(support, SUPPORTED_FROM - 0.01)
-    if features["altered"] and features["covered"] >= 0.8 and features["contradicted_clause"] > _SURE:
+    if features["altered"] and findings.overlap >= _NEAR_COPY and features["contradicted_clause"] > 0:
         support = min(support, NOT_FOUND_UNDER - 0.01)  # the note's own words, changed: sharing them is no support
     if support >= NOT_FOUND_UNDER:
         return "supported" if support >= SUPPORTED_FROM else "uncertain", support
