@@ -125,7 +125,10 @@ def test_a_narrow_console_encoding_loses_nothing():
 
 def endless():
     arguments = ["generate", "-T", "0", "--max-tokens", "100000000"]
+    # A test run in the background ignores Ctrl-C, and so would its child, unless a handler is set.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    signal.signal(signal.SIGINT, usual)
     assert process.stdout.read(10) == "la energía"
     return process
 
