@@ -77,3 +77,11 @@ try: cli.app(["generate", "--help"])
 except SystemExit: print(sorted({"numpy", "numba", "matplotlib", "torch", "anthropic", "rich"} & set(sys.modules)))
 """
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.endswith("[]\n")
+
+
+def test_a_run_keeps_its_history_when_the_caller_reuses_the_array():
+    tokens = np.array([0], np.int64)
+    run = Sampler(presence_penalty=5).start(0, history=tokens)
+    tokens[0] = 1
+    assert run.history == [0]
+    assert run.distribution([0.0, 0.0]) == pytest.approx([0.0066929, 0.9933071], abs=1e-6)

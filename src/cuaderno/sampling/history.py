@@ -9,7 +9,7 @@ from cuaderno.sampling.inputs import Integers, as_ids
 
 class History:
     def __init__(self, tokens: Any) -> None:
-        self._buffer = as_ids(tokens, "history")
+        self._buffer = as_ids(tokens, "history").copy()  # checked once, so the caller must not be able to change it
         self._size = len(self._buffer)
         self.largest = int(self._buffer.max(initial=0))
 
