@@ -57,9 +57,10 @@ def generate(
     """
     from cuaderno.generation import stream
     from cuaderno.generation.results import mean
+    from cuaderno.sampling.chance import chosen_seed
 
     started, sampler, prompt = time.perf_counter(), sampler_from(settings), options.text_or_stdin(prompt)
-    source, seed = options.open_model(model, notes, ngram), options.chosen_seed(seed)
+    source, seed = options.open_model(model, notes, ngram), chosen_seed(seed)
     drawn = stream(source, prompt, sampler, rng=seed, **request)
     remark(describe_source(source.name, drawn.chat, seed, lang))
     interrupted = False

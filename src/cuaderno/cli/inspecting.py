@@ -28,6 +28,7 @@ def inspect(
     Several temperatures, as in -T 0.2,0.5,1,2, give a column each.
     """
     from cuaderno import lab
+    from cuaderno.lab.inspection import PLOTS
 
     temperatures = settings.pop("temperature") if isinstance(settings.get("temperature"), list) else ()
     sampler, source = sampler_from(settings), Source(**where)
@@ -37,7 +38,7 @@ def inspect(
     else:
         source.announce(None, lang)
         show_table(result.table(lang))
-    save_plot(plot, [partial(result.plot, kind=kind, lang=lang) for kind in ("bars", "cumulative", "entropy")])
+    save_plot(plot, [partial(result.plot, kind=kind, lang=lang) for kind in PLOTS])
 
 
 @click.command(cls=Command)
@@ -80,11 +81,13 @@ def compare(
     """
     from cuaderno import lab
     from cuaderno.lab.strategies import name_of, named, shown
+    from cuaderno.sampling.chance import chosen_seed
 
-    started, seed = time.perf_counter(), options.chosen_seed(seed)
+    started, seed = time.perf_counter(), chosen_seed(seed)
     strategies = {text: parse_strategy(text) for text in strategy} or named(None, whole_texts=generate)
+    flagged = sampler_from(settings)
     if settings:
-        strategies[name_of(sampler_from(settings))] = sampler_from(settings)
+        strategies[name_of(flagged)] = flagged
     source = Source(**where)
     result: lab.Comparison | lab.TextComparison
     if not generate:
@@ -107,7 +110,7 @@ def compare(
                 f"\n[{shown(texts.name, lang)}]\n"
                 + "\n".join(f"{i}: {text.text.strip()}" for i, text in enumerate(texts.generations, 1))
             )
-    log_run(started, source.about["model"], settings and sampler_from(settings).to_dict(), seed, None)
+    log_run(started, source.about["model"], flagged.to_dict(), seed, None)
     save_plot(plot, panels, (9, 3.2) if generate else (8, 4.2))
 
 

@@ -16,7 +16,7 @@ from cuaderno.sampling.notation import as_flags
 from cuaderno.sampling.settings import CONTROLS
 
 _PEOPLES_WORDS = {"prompt", "question", "about", "system", "stop", "labels"}
-_NOT_PART_OF_A_RUN = {"as_json", "lang", "plot", "output", "steps", "quiet", "yes", "no_log", "log_text", "preset"}
+_NOT_PART_OF_A_RUN = {"as_json", "lang", "plot", "output", "steps", "quiet", "yes", "preset"}
 
 log_options = together(
     click.option(

@@ -1,6 +1,5 @@
 """The options that several commands share, and what they stand for."""
 
-import secrets
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -83,7 +82,3 @@ def text_or_stdin(text: str) -> str:
         return decode(data).replace("\r\n", "\n").removesuffix("\n")
     except InputError as error:
         raise InputError(f"standard input: {error}") from None
-
-
-def chosen_seed(seed: int | None) -> int:
-    return secrets.randbelow(10**6) if seed is None else seed

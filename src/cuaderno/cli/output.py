@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
-    terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    width = None if terminal else 120
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def show_table(table: Any) -> None:

@@ -12,7 +12,7 @@ from cuaderno.explorer.recipes import recipes
 from cuaderno.lab import examples
 from cuaderno.lab.branching import Position, Workbench
 from cuaderno.lab.comparison import count_draws
-from cuaderno.language import catalogue
+from cuaderno.language import LANGUAGES, catalogue
 from cuaderno.notebook.reports import summary_remarks
 from cuaderno.notebook.summaries import summarize
 from cuaderno.notebook.titling import titles
@@ -91,7 +91,7 @@ def attention(library: Library, fields: Fields) -> Json:
     if len(tokens) > LIMITS["attention_tokens"]:
         raise InputError(f"attention reads up to {LIMITS['attention_tokens']} tokens here; this is token {len(tokens)}")
     found = bench.attention(tokens, fields.maybe_whole("layer"), fields.maybe_whole("head")).to_dict()
-    return found | {"text": [bench.model.piece(token) for token in everything], "prompt_tokens": len(position.prompt)}
+    return found | {"text": [bench.model.piece(token) for token in everything]}
 
 
 def example_attention(_: Library, fields: Fields) -> Json:
@@ -121,7 +121,7 @@ def notebook(library: Library, fields: Fields, progress: Callable[[str, int, int
         "evidence": [
             [places[source] for source in sentence.evidence if source in places] for sentence in summary.sentences
         ],
-        "remarks": {lang: list(summary_remarks(summary, lang)) for lang in ("en", "es")},
+        "remarks": {lang: list(summary_remarks(summary, lang)) for lang in LANGUAGES},
         "titles": named.to_dict(),
     }
 

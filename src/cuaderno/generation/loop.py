@@ -34,9 +34,7 @@ def generate(
 ) -> list[Generation]:
     """`n` continuations of `prompt`. It is `stream`, read to its end."""
     steps = stream(model, prompt, sampler, n, rng, max_tokens, stop, chat, system=system, alternatives=alternatives)
-    for _ in steps:
-        pass
-    return steps.generations
+    return steps.finish()
 
 
 def stream(
@@ -106,6 +104,12 @@ class Stream(Iterator[tuple[int, Step]]):
 
     def __next__(self) -> tuple[int, Step]:
         return next(self._steps)
+
+    def finish(self) -> list[Generation]:
+        """Draws all that is left."""
+        for _ in self._steps:
+            pass
+        return self.generations
 
     def close(self) -> None:
         self._steps.close()

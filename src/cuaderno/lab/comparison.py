@@ -84,8 +84,10 @@ class Comparison(Tabular):
         return [self.candidates.label(column) for column in self.shown]
 
     def table(self, lang: str | None = None) -> Table:
+        series = [(s.counts, s.expected) for s in self.strategies]
+
         def row(label: str, columns: Any) -> list[str]:
-            return [label, *(f"{s.counts[columns].sum()} ({s.expected[columns].sum():.0f})" for s in self.strategies)]
+            return [label, *(f"{counts[columns].sum()} ({expected[columns].sum():.0f})" for counts, expected in series)]
 
         rows = [row(visible(label), column) for label, column in zip(self.labels, self.shown, strict=True)]
         if len(rest := np.delete(np.arange(len(self.candidates.logits)), self.shown)):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cuaderno.language.display import safe
 
 if TYPE_CHECKING:
-    import rich.table
+    import rich.console
 
 
 @dataclass

@@ -8,7 +8,7 @@ FORMULA = r"\$\$.+?\$\$|(?<![A-Z])\$(?![\s$])[^$]{1,1000}?(?<!\s)\$(?!\d)"
 
 _SPANISH = """
 a al algo algunas algunos ante aquel aquella aquí así aunque cada como con cual cuales cuando cuya cuyo cómo cuál
-de del desde donde dos e el ella ellas ello ellos en entonces entre era eran es esa esas ese eso esos esta estaba
+de del desde donde e el ella ellas ello ellos en entonces entre era eran es esa esas ese eso esos esta estaba
 estas este esto estos está están fue fueron ha haber había han hacia hasta hay he la las le les lo los me mediante
 mi mis mientras mismo misma muy más ni no nos o otra otras otro otros para pero por porque puede pueden pues que
 quien qué se sea sean según ser será si sido siendo sin sino sobre son su sus sí también tan te tiene tienen toda
@@ -21,8 +21,9 @@ not of on one or other our s she should since so some such t than that the their
 those though through thus to too us very was we were what when where whether which while who whom whose why will
 with within would you your
 """
-STOP_WORDS = {"es": frozenset(_SPANISH.split()) - {"dos"}, "en": frozenset(_ENGLISH.split())}
+STOP_WORDS = {"es": frozenset(_SPANISH.split()), "en": frozenset(_ENGLISH.split())}
 FUNCTION_WORDS = STOP_WORDS["es"] | STOP_WORDS["en"]
+_SPANISH_ONLY = STOP_WORDS["es"] - STOP_WORDS["en"]
 # Common in one language, and rare in the other and in their neighbours.
 _TELLTALES = {
     "es": frozenset("el los las y es por con una del qué cómo cuál son más pero hay muy su sus lo al en".split()),
@@ -39,9 +40,14 @@ def language_of(text: str) -> str | None:
     votes = {language: sum(word in telltales for word in words) for language, telltales in _TELLTALES.items()}
     votes["es"] += sum(map(sample.count, "¿¡ñ")) + sum(word in ("de", "la", "que", "un") for word in words) // 2
     if not any(votes.values()):
-        votes["es"] = sum(word in STOP_WORDS["es"] - STOP_WORDS["en"] for word in words) + ("ó" in sample)
+        votes["es"] = sum(word in _SPANISH_ONLY for word in words) + ("ó" in sample)
     best = max(votes, key=votes.__getitem__)
     return best if votes[best] > 2 * sum(word in _STRANGERS for word in words) else None
+
+
+def is_foreign(text: str, language: str | None) -> bool:
+    """Whether `text` is known to be in another language than this one, if there is one."""
+    return language is not None and language_of(text) not in (None, language)
 
 
 def without_accents(text: str) -> str:

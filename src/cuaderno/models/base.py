@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 from cuaderno.errors import InputError
 from cuaderno.sampling.inputs import Floats, as_array
 
+SCORED_AT_ONCE = 128  # tokens whose logits are all held
+
 
 class Prediction(NamedTuple):
     logits: Any

@@ -1,4 +1,4 @@
-"""A GGUF file, run by llama.cpp. Its logits are read where llama.cpp leaves them; its samplers are not used."""
+"""A GGUF file, run by llama.cpp. Only its logits are read: its samplers are not used."""
 
 import ctypes
 import logging
@@ -15,11 +15,10 @@ from llama_cpp._logger import llama_log_callback as usual_log
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
 from cuaderno.errors import InputError
-from cuaderno.models.base import Prediction, Rows
+from cuaderno.models.base import SCORED_AT_ONCE, Prediction, Rows
 from cuaderno.models.gguf_context import Context, GGUFRows
 from cuaderno.models.neural import NeuralModel
 
-_SCORED_AT_ONCE = 128
 _ERROR_LEVEL = 4
 
 
@@ -68,11 +67,11 @@ class GGUFModel(NeuralModel):
         return GGUFRows(self.lock, lambda: self._context(cells, rows), prompt, reuse)
 
     def predict_each(self, tokens: Sequence[int]) -> Iterator[Prediction]:
-        for start in range(0, len(tokens), _SCORED_AT_ONCE):
+        for start in range(0, len(tokens), SCORED_AT_ONCE):
             with self.lock:
                 context = self._context(len(tokens), 1)
                 context.hold(tokens[:start], reuse=True)
-                logits = context.extend(tokens[start : start + _SCORED_AT_ONCE], every=True)
+                logits = context.extend(tokens[start : start + SCORED_AT_ONCE], every=True)
             yield from map(Prediction, logits)
 
     def _context(self, cells: int, rows: int) -> Context:

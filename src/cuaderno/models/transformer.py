@@ -14,14 +14,13 @@ from transformers.convert_slow_tokenizer import bytes_to_unicode
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from cuaderno.errors import InputError
-from cuaderno.models.base import Prediction, Rows, shared_prefix
+from cuaderno.models.base import SCORED_AT_ONCE, Prediction, Rows, shared_prefix
 from cuaderno.models.hub import best_device, pretrained
 from cuaderno.models.neural import NeuralModel
 from cuaderno.models.packing import pack_linear_layers
 from cuaderno.sampling.inputs import Floats
 
 _READ_AT_ONCE = 512  # tokens of a prompt
-_SCORED_AT_ONCE = 128  # tokens whose logits are all held
 _CACHE_NAMES = ("cache", "past_key_values", "cache_params")
 _BYTE_OF = {character: byte for byte, character in bytes_to_unicode().items()}  # type: ignore[no-untyped-call]
 
@@ -82,8 +81,8 @@ class TransformersModel(NeuralModel):
 
     def predict_each(self, tokens: Sequence[int]) -> Iterator[Prediction]:
         past = None
-        for start in range(0, len(tokens), _SCORED_AT_ONCE):
-            chunk = tokens[start : start + _SCORED_AT_ONCE]
+        for start in range(0, len(tokens), SCORED_AT_ONCE):
+            chunk = tokens[start : start + SCORED_AT_ONCE]
             logits, past = self.read([tokens[: start + len(chunk)]], len(chunk), past, keep=len(chunk))
             yield from map(Prediction, logits[0])
 

@@ -148,7 +148,7 @@ class AskJob(Job):
             answers,
             "meaning" if by_meaning else "wording",
             *about,
-            None if self.writer.paid else self.drawn_seed,
+            self.reported_seed,
         )
 
     def require_answer(self, result: Answers) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cuaderno.errors import InputError
-from cuaderno.language.words import language_of
+from cuaderno.language.words import is_foreign
 from cuaderno.notebook.checking import CheckedSentence, Checker
 from cuaderno.notebook.checking.verdicts import mean_support
 from cuaderno.notebook.extracting import central, stands_alone
@@ -49,7 +49,7 @@ def choose(drafts: Sequence[Draft], count: int, checker: Checker, first_is_stabl
 
     def merit(index: int) -> float:
         draft = drafts[index]
-        foreign = language is not None and language_of(draft.text) not in (None, language)
+        foreign = is_foreign(draft.text, language)
         well_formed = sum(_reads_well(sentence.text) for sentence in checked[index]) / count
         keys = [key for sentence in checked[index] for key in keys_of(sentence.text, language)]
         # A small model misspells and invents terms, which the entailment model hardly notices.
@@ -76,12 +76,12 @@ def mend(
     sentences: list[CheckedSentence], part: Sequence[Sentence], earlier: Sequence[CheckedSentence], checker: Checker
 ) -> list[CheckedSentence]:
     """Puts a sentence of the note in the place of each that failed. The overlap checker only marks."""
-    if checker.name == "overlap":
+    if checker.name == "overlap" or not any(sentence.failed for sentence in sentences):
         return sentences
+    spares = [part[place] for place in central(part, len(sentences) + 1, checker.note.language)]
     used, mended = {sentence.text for sentence in [*earlier, *sentences]}, []
     for sentence in sentences:
         if sentence.failed:
-            spares = [part[place] for place in central(part, len(sentences) + 1, checker.note.language)]
             fitting = [s for s in sentence.evidence[:1] if checker.quotation(s.text) and stands_alone(s)] + spares
             own = next((s for s in fitting if s.text not in used), fitting[0])
             used.add(own.text)

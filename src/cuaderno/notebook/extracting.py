@@ -50,7 +50,7 @@ _SAME_IDEA = 0.6  # cosine
 
 def default_length(sentences: int) -> int:
     """Three sentences for a short note, one more for each doubling, up to eight."""
-    return max(1, min(8, int(math.log2(sentences)) - 1, sentences)) if sentences >= 16 else min(3, (sentences + 1) // 2)
+    return min(8, int(math.log2(sentences)) - 1) if sentences >= 16 else min(3, (sentences + 1) // 2)
 
 
 def central(sentences: Sequence[Sentence], count: int, language: str | None) -> list[int]:

@@ -1,6 +1,5 @@
 """What summarising, titling and asking share: who writes, with which controls, and what it could cost."""
 
-import secrets
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +9,7 @@ from cuaderno.generation.results import mean
 from cuaderno.notebook.checking.checker import Progress
 from cuaderno.notebook.writers import Reply, Request, Writer
 from cuaderno.notebook.writers.base import Mood, Task
+from cuaderno.sampling.chance import chosen_seed
 from cuaderno.sampling.sampler import Sampler
 
 MAX_REPLIES = 100
@@ -29,7 +29,12 @@ class Job(ABC):
             raise InputError(f"seed must be a whole number, 0 or more; got {self.seed!r}")
         if self.writer is None and self.effort is not None:
             raise InputError("effort is Claude's control: add --model claude")
-        self.drawn_seed = secrets.randbelow(10**6) if self.seed is None else self.seed
+        self.drawn_seed = chosen_seed(self.seed)
+
+    @property
+    def reported_seed(self) -> int | None:
+        """The seed that repeats the result. A paid writer takes none."""
+        return None if self.writer and self.writer.paid else self.drawn_seed
 
     @abstractmethod
     def requests(self) -> list[Request]:
@@ -43,7 +48,7 @@ class Job(ABC):
         assert self.writer
         # Whatever was set, the drafts that measure agreement are drawn at temperature 1.
         own = None if (task, mood) == ("summarize", "natural") else self.sampler
-        sampler, effort = self.writer.controls(task, mood, own, details.pop("effort", self.effort))
+        sampler, effort = self.writer.controls(mood, own, details.pop("effort", self.effort))
         return Request(
             task,
             prompt.encode(errors="replace").decode(),

@@ -68,7 +68,7 @@ class SummaryJob(Job):
             return
         self.checker = checker_name(self.checker)
         self.drafts = self.drafts or (1 if self.writer.paid else 3)
-        sampler, effort = self.writer.controls("summarize", "stable", self.sampler, self.effort)
+        sampler, effort = self.writer.controls("stable", self.sampler, self.effort)
         words = self._title, [(s.text, s.headings, s.kind) for s in self.note]
         settings = sampler, effort, self.seed, self.sentences, self.drafts, self.checker
         self._key = self.writer.identity and results.key_of("summary", _RECIPE, self.writer.identity, words, settings)
@@ -112,7 +112,7 @@ class SummaryJob(Job):
             summary.sentences = [summary.sentences[place] for place in central(pool, self.sentences, note.language)]
         measured = [draft.agreement for draft in summary.drafts if draft.chosen and draft.agreement is not None]
         summary.agreement = sum(measured) / len(measured) if measured else None
-        summary.seed, summary.mean_entropy = None if self.writer.paid else self.drawn_seed, mean_entropy(replies)
+        summary.seed, summary.mean_entropy = self.reported_seed, mean_entropy(replies)
         summary.cost_usd = sum(reply.cost_usd for reply in replies)
         return summary
 

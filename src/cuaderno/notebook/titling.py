@@ -9,7 +9,7 @@ from typing import Any
 
 from cuaderno.errors import InputError
 from cuaderno.generation.loop import check_count
-from cuaderno.language.words import language_of
+from cuaderno.language.words import is_foreign
 from cuaderno.notebook.checking.checker import Progress
 from cuaderno.notebook.extracting import central
 from cuaderno.notebook.jobs import MAX_REPLIES, Job, mean_entropy
@@ -119,7 +119,7 @@ class TitlesJob(Job):
             math.fsum(pairs) / len(pairs) if pairs else None,
             self.note.language,
             writer.name if writer else None,
-            None if writer and writer.paid else self.drawn_seed,
+            self.reported_seed,
             mean_entropy(replies),
             sum(reply.cost_usd for reply in replies),
         )
@@ -155,7 +155,7 @@ class TitlesJob(Job):
     def _consider(self, title: str, found: dict[str, set[str]]) -> None:
         language = self.note.language
         keys = set(keys_of(title, language))
-        foreign = self.writer and language and language_of(title) not in (None, language)
+        foreign = self.writer and is_foreign(title, language)
         fresh = all(
             likeness(keys, other) <= _TOO_ALIKE and not (keys <= other or other <= keys) for other in found.values()
         )

@@ -110,7 +110,7 @@ class _Reader:
     def _html(self, content: str, line: int) -> Iterator[Passage]:
         for passage in read_html(content):
             passage.lines = [
-                (self._source.source_line(line + number - 1), self._source.restore(self._passage(text, 0).text))
+                (self._source.source_line(line + number - 1), self._passage(text, 0).text)
                 for number, text in passage.lines
             ]
             yield passage

@@ -1,6 +1,7 @@
 """Where the uniforms come from: one per draw, after XTC's coin if that is on."""
 
 import os
+import secrets
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,11 @@ def seeded(rng: Any) -> np.random.Generator:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
         raise InputError(f"a seed must be a whole number, 0 or more, or a numpy Generator; got {rng!r}") from None
+
+
+def chosen_seed(seed: int | None) -> int:
+    """The seed given, or a new one that is short enough to type again."""
+    return secrets.randbelow(10**6) if seed is None else seed
 
 
 def one_generator_each(rng: Any, count: int) -> list[np.random.Generator]:

@@ -1,6 +1,6 @@
 // Saving charts and runs, and copying the command or the Python that does the same.
 
-import { byId, html } from "./dom.js";
+import { byId, html, svg } from "./dom.js";
 import { ask } from "./server.js";
 import { request, state, t } from "./state.js";
 
@@ -22,10 +22,8 @@ function saveSvg(chart) {
     const style = getComputedStyle(originals[index]);
     for (const name of PAINT) element.setAttribute(name, style.getPropertyValue(name));
   });
-  const paper = document.createElementNS(chart.namespaceURI, "rect");
   const fill = getComputedStyle(chart.closest(".card")).backgroundColor;
-  for (const [name, value] of Object.entries({ width: "100%", height: "100%", fill })) paper.setAttribute(name, value);
-  copy.prepend(paper);
+  copy.prepend(svg("rect", { width: "100%", height: "100%", fill }));
   copy.setAttribute("width", chart.clientWidth);
   save(`${chart.id}.svg`, "image/svg+xml", new XMLSerializer().serializeToString(copy));
 }

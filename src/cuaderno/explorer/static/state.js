@@ -19,8 +19,10 @@ export function t(key, values = {}) {
 
 export const onChange = (listener) => listeners.push(listener);
 
+export const startsAnotherText = (changes) => "source" in changes || "prompt" in changes || "chat" in changes;
+
 export function update(changes) {
-  if ("source" in changes || "prompt" in changes || "chat" in changes) changes = { path: [], ...changes };
+  if (startsAnotherText(changes)) changes = { path: [], ...changes };
   Object.assign(state, changes);
   for (const listener of listeners) listener(changes);
   clearTimeout(pendingAddress); // browsers limit how often the address may change

@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 import { saveJson } from "./exports.js";
 import { generate } from "./server.js";
-import { onChange, request, settingsOf, state, t } from "./state.js";
+import { onChange, request, settingsOf, startsAnotherText, state, t } from "./state.js";
 import { endingOf, TokenList } from "./tokens.js";
 
 const sides = ["a", "b"].map((name) => ({ name, list: new TokenList(byId(`tokens-${name}`)), steps: [] }));
@@ -58,7 +58,7 @@ export function start() {
   byId("save-pair").addEventListener("click", () => saveJson("pair", sides.map(({ request, steps, finish }) => ({ ...request, finish_reason: finish ?? null, steps }))));
   onChange((changes) => {
     // A text written with other settings would no longer match its title.
-    if (["a", "b", "source", "prompt", "chat", "seed"].some((name) => name in changes)) clear();
+    if (startsAnotherText(changes) || ["a", "b", "seed"].some((name) => name in changes)) clear();
     refresh();
   });
 }

@@ -4,7 +4,7 @@ import { timeline } from "./charts.js";
 import { byId, html, tableHead, tableRow, visible } from "./dom.js";
 import { saveJson } from "./exports.js";
 import { generate } from "./server.js";
-import { onChange, pathOf, request, state, t, update } from "./state.js";
+import { onChange, pathOf, request, startsAnotherText, state, t, update } from "./state.js";
 import { endingOf, TokenList } from "./tokens.js";
 
 /** Each branch has all its `steps` from the prompt on; those before `from` are its `parent`'s. */
@@ -22,12 +22,11 @@ async function write(branch, choice) {
   const body = { ...request(), path: pathOf(branch.steps), max_tokens: Number(state.max_tokens), choice };
   Object.assign(branch, { settings: body.settings, seed: body.seed, finish: undefined });
   open(branch);
-  let [shown, frame] = [branch.steps.length, 0];
+  let frame = 0;
   const catchUp = () => {
     frame = 0;
     if (current !== branch) return;
-    list.addSteps(branch.steps.slice(Math.max(shown, list.tokens.length)));
-    shown = branch.steps.length;
+    list.addSteps(branch.steps.slice(list.tokens.length));
     drawTimeline();
   };
   branch.finish = await generate(body, controller.signal, (steps) => {
@@ -116,7 +115,7 @@ export function start() {
     saveJson("run", { source, prompt, chat, shown: branches.indexOf(current), branches: branches.map(described) });
   });
   onChange((changes) => {
-    if ("source" in changes || "prompt" in changes || "chat" in changes) {
+    if (startsAnotherText(changes)) {
       writing?.abort();
       [branches, writing] = [[], null];
       open(null);

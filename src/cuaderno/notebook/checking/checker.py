@@ -80,7 +80,7 @@ class Checker:
         parts = [claim] if _wording(claim) in self._by_wording else split_sentences(claim, self.note.language)
         places = [self._by_wording.get(_wording(part), -1) for part in parts]
         in_a_row = -1 not in places and all(b == a + 1 for a, b in pairwise(places))
-        return places if in_a_row and not any(disowned(self.note.sentences, p) for p in places[-1:]) else []
+        return places if in_a_row and places and not disowned(self.note.sentences, places[-1]) else []
 
     def examine(self, claim: str) -> Findings:
         index, claim = self.index, " ".join(unicodedata.normalize("NFC", claim).split())

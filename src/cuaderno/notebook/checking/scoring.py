@@ -43,6 +43,5 @@ def verdict_of(findings: Findings, weights: Mapping[str, float] = WEIGHTS) -> tu
     if support >= NOT_FOUND_UNDER:
         return "supported" if support >= SUPPORTED_FROM else "uncertain", support
     # The model also calls unrelated sentences contradictory, so the claim must be about the evidence.
-    return "contradicted" if features["contradicted_clause"] > 0 and features[
-        "covered"
-    ] >= 0.5 else "not_found", support
+    contradicted = features["contradicted_clause"] > 0 and features["covered"] >= 0.5
+    return "contradicted" if contradicted else "not_found", support

@@ -61,9 +61,7 @@ class Writer(ABC):
     spent_usd = 0.0
     part_size = 8000  # characters of a note that go into one prompt
 
-    def controls(
-        self, task: Task, mood: Mood, sampler: Sampler | None, effort: str | None
-    ) -> tuple[Sampler | None, str | None]:
+    def controls(self, mood: Mood, sampler: Sampler | None, effort: str | None) -> tuple[Sampler | None, str | None]:
         """The sampler and effort of a request: those given, or the mood's. What it cannot honour is an error."""
         if effort is not None:
             raise InputError(f"effort is Claude's control; {self.name} takes sampling settings such as temperature")

@@ -11,7 +11,7 @@ from typing import Any
 from cuaderno.errors import CuadernoError, InputError, notify
 from cuaderno.notebook.budget import budget
 from cuaderno.notebook.writers import prices
-from cuaderno.notebook.writers.base import AT_ONCE, LOST, Mood, Reply, Request, Task, Writer, concurrently
+from cuaderno.notebook.writers.base import AT_ONCE, LOST, Mood, Reply, Request, Writer, concurrently
 from cuaderno.notebook.writers.claude_api import NotBilledError, connect, send
 from cuaderno.sampling.sampler import Sampler
 from cuaderno.store import ledger, results
@@ -35,7 +35,7 @@ class ClaudeWriter(Writer):
         self._timeout, self._lock = timeout, threading.Lock()
         self._takes_effort, self._lost_in_a_row = True, 0
 
-    def controls(self, task: Task, mood: Mood, sampler: Sampler | None, effort: str | None) -> tuple[None, str | None]:
+    def controls(self, mood: Mood, sampler: Sampler | None, effort: str | None) -> tuple[None, str | None]:
         if sampler is not None:
             raise InputError(
                 "Claude takes no temperature, top-k, top-p or other sampling setting: its API does not offer them. "

@@ -46,9 +46,7 @@ class LocalWriter(Writer):
         runs = [(r.sampler or Sampler()).start(np.random.default_rng([r.seed, r.number])) for r in batch]
         # Without a template, a model never ends its turn, so its line is its reply.
         stop = "\n" if first.one_line or not chat else ()
-        steps = Stream(model, prompt, runs, first.max_tokens, stop, alternatives=0)
-        for _ in steps:
-            pass
+        texts = Stream(model, prompt, runs, first.max_tokens, stop, alternatives=0).finish()
         return [
             Reply(
                 text.text,
@@ -58,7 +56,7 @@ class LocalWriter(Writer):
                 len(text.steps),
                 mean_entropy=text.mean_entropy,
             )
-            for text in steps.generations
+            for text in texts
         ]
 
 

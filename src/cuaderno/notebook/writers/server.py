@@ -10,7 +10,7 @@ from typing import Any
 import httpx2
 
 from cuaderno.errors import CuadernoError, InputError
-from cuaderno.notebook.writers.base import Mood, Reply, Request, Task, Writer, concurrently
+from cuaderno.notebook.writers.base import Mood, Reply, Request, Writer, concurrently
 from cuaderno.notebook.writers.dialects import spelled
 from cuaderno.sampling.sampler import Sampler
 
@@ -35,10 +35,8 @@ class ServerWriter(Writer):
         # A note for this machine goes through no proxy, and no redirect takes a note or a key elsewhere.
         self._http = httpx2.Client(headers=headers, timeout=timeout, trust_env=not here, follow_redirects=False)
 
-    def controls(
-        self, task: Task, mood: Mood, sampler: Sampler | None, effort: str | None
-    ) -> tuple[Sampler | None, str | None]:
-        return super().controls(task, "natural", sampler or _MOODS.get(mood), effort)
+    def controls(self, mood: Mood, sampler: Sampler | None, effort: str | None) -> tuple[Sampler | None, str | None]:
+        return super().controls("natural", sampler or _MOODS.get(mood), effort)
 
     def write(self, requests: Sequence[Request]) -> list[Reply]:
         for request in requests:  # refuses a setting before anything is sent
