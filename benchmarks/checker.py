@@ -24,7 +24,7 @@ from benchmarks.logits import CACHE
 from benchmarks.timing import heading, line, verdict
 from cuaderno.notebook.checking import checker, entailment, scoring
 from cuaderno.notes import note_from_text
-from cuaderno.notes.sentences import split_sentences
+from cuaderno.text.sentences import split_sentences
 
 FOLDS = 10
 ENGLISH = ("ragtruth_en", "summedits_en")

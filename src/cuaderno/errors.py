@@ -2,7 +2,9 @@
 
 import importlib.util
 import json
+import math
 import warnings
+from numbers import Integral
 from pathlib import Path
 
 _EXTRA_MODULES = {
@@ -30,6 +32,14 @@ class Notice(UserWarning):
 
 def notify(message: str) -> None:
     warnings.warn(message, Notice, stacklevel=3)
+
+
+def check_count(name: str, value: object, most: int | None = None) -> None:
+    """Refuses anything but a whole number from 1 to `most`."""
+    in_range = isinstance(value, Integral) and 1 <= int(value) <= (most or math.inf)
+    if not in_range:
+        expected = f"1 to {most}" if most else "1 or more"
+        raise InputError(f"{name} must be a whole number, {expected}; got {value!r}")
 
 
 def has_extra(extra: str) -> bool:

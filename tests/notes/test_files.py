@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from cuaderno import InputError, Notice, read_note
-from cuaderno.notes import REPORT_MARK
+from cuaderno.notes.report_mark import REPORT_MARK
 
 NAMESPACES = (
     'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" '

@@ -57,7 +57,7 @@ def generate(
     """
     from cuaderno.generation import stream
     from cuaderno.generation.results import mean
-    from cuaderno.sampling.chance import chosen_seed
+    from cuaderno.sampling.rng import chosen_seed
 
     started, sampler, prompt = time.perf_counter(), sampler_from(settings), options.text_or_stdin(prompt)
     source, seed = options.open_model(model, notes, ngram), chosen_seed(seed)

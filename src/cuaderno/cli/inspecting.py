@@ -81,7 +81,7 @@ def compare(
     """
     from cuaderno import lab
     from cuaderno.lab.strategies import name_of, named, shown
-    from cuaderno.sampling.chance import chosen_seed
+    from cuaderno.sampling.rng import chosen_seed
 
     started, seed = time.perf_counter(), chosen_seed(seed)
     strategies = {text: parse_strategy(text) for text in strategy} or named(None, whole_texts=generate)

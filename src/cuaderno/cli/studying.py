@@ -33,7 +33,7 @@ def summarize(
     A NOTE is a file or a folder. With no --model, the summary is the note's own most central sentences.
     """
     from cuaderno.generation.results import mean
-    from cuaderno.notebook.summaries import SummaryJob
+    from cuaderno.notebook.summarize.job import SummaryJob
     from cuaderno.notebook.writers import NoAnswerError
 
     started, writing, done, failures = time.perf_counter(), Writing(**common), [], list[int]()
@@ -85,7 +85,7 @@ def titles(note: Path | None, about: str | None, n: int, **common: Any) -> None:
 
     With no --model, it draws among the note's key phrases.
     """
-    from cuaderno.notebook.titling import TitlesJob, subject_of
+    from cuaderno.notebook.titles.job import TitlesJob, subject_of
 
     started, writing = time.perf_counter(), Writing(**common)
     job = TitlesJob(
@@ -110,7 +110,7 @@ def ask(question: str, note: Path | None, n: int | None, checker: str | None, **
 
     With Claude, --effort low,high sets the answers at both efforts side by side.
     """
-    from cuaderno.notebook.answers import AskJob
+    from cuaderno.notebook.ask.job import AskJob
 
     started, writing = time.perf_counter(), Writing(**common)
     job = AskJob(options.text_or_stdin(question), read_one(note) if note else None, n, checker, **writing.shared)
@@ -132,7 +132,7 @@ def ask(question: str, note: Path | None, n: int | None, checker: str | None, **
 def check(summary: Path, note: Path, checker: str | None, strict: bool, **common: Any) -> None:
     """Check each sentence of the file SUMMARY against NOTE."""
     from cuaderno.notebook import checking
-    from cuaderno.notebook.documents import read_summary
+    from cuaderno.reports.documents import read_summary
 
     if summary == note == Path("-"):
         raise InputError("only one of SUMMARY and NOTE can be standard input")
@@ -150,7 +150,7 @@ def check(summary: Path, note: Path, checker: str | None, strict: bool, **common
 @options.output_options
 def budget(limit: float | None, as_json: bool, lang: str | None) -> None:
     """Show this month's spending on Claude, and what is left."""
-    from cuaderno.notebook import budget
+    from cuaderno.notebook.writers.claude import budget
 
     month = budget.budget(limit)
     if as_json:

@@ -17,13 +17,13 @@ from cuaderno.language import say
 
 if TYPE_CHECKING:
     from cuaderno.notebook.jobs import Job
-    from cuaderno.notebook.reports import Result
     from cuaderno.notes import Note
+    from cuaderno.reports.outline import Result
 
 
 def _report_target(context: Any, option: Any, path: Path | None) -> Path | None:
     if path := options.writable(context, option, path):
-        from cuaderno.notebook.documents import check_target
+        from cuaderno.reports.documents import check_target
 
         check_target(path)
     return path
@@ -77,8 +77,8 @@ class Output:
         self._lines: list[Any] = []
 
     def add(self, result: "Result") -> None:
-        from cuaderno.notebook.documents import as_text
-        from cuaderno.notebook.reports import efforts_side_by_side, outline
+        from cuaderno.reports.documents import as_text
+        from cuaderno.reports.outline import efforts_side_by_side, outline
 
         lines = shown = outline(result, self.lang)
         if not self.as_json:
@@ -91,7 +91,7 @@ class Output:
         self._lines += lines
 
     def finish(self, data: dict[str, Any]) -> None:
-        from cuaderno.notebook.documents import write_report
+        from cuaderno.reports.documents import write_report
 
         if self.as_json:
             show_json(data)
@@ -130,7 +130,7 @@ class Writing(Output):
     @contextmanager
     def spending(self, jobs: Sequence["Job"]) -> Iterator[None]:
         """Asks first if the jobs could cost much, and says what they cost however they end."""
-        from cuaderno.notebook.budget import ASK_FIRST_OVER_USD, budget
+        from cuaderno.notebook.writers.claude.budget import ASK_FIRST_OVER_USD, budget
         from cuaderno.store.database import StoreError
 
         likely, worst = map(sum, zip((0.0, 0.0), *(job.estimate() for job in jobs), strict=True))

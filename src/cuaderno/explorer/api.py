@@ -13,13 +13,13 @@ from cuaderno.lab import examples
 from cuaderno.lab.branching import Position, Workbench
 from cuaderno.lab.comparison import count_draws
 from cuaderno.language import LANGUAGES, catalogue
-from cuaderno.notebook.reports import summary_remarks
-from cuaderno.notebook.summaries import summarize
-from cuaderno.notebook.titling import titles
+from cuaderno.notebook.summarize.job import summarize
+from cuaderno.notebook.titles.job import titles
 from cuaderno.notes import note_from_text
+from cuaderno.reports.outline import summary_remarks
 from cuaderno.sampling import formulas
-from cuaderno.sampling.chance import seeded
 from cuaderno.sampling.notation import FORMS
+from cuaderno.sampling.rng import seeded
 from cuaderno.sampling.settings import CONTROLS, DEFAULTS, PRESETS
 
 _SHOWN_TOKENS = 12

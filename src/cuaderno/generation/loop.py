@@ -1,15 +1,14 @@
 """The one loop that every model and every interface goes through."""
 
 from collections.abc import Iterator, Sequence
-from numbers import Integral
 from typing import Any
 
-from cuaderno.errors import InputError
+from cuaderno.errors import InputError, check_count
 from cuaderno.generation.results import FinishReason, Generation
 from cuaderno.generation.text import Detokenizer, StopStrings
 from cuaderno.models import LanguageModel, Model, Prediction, as_language_model
-from cuaderno.sampling.chance import one_generator_each
 from cuaderno.sampling.inputs import NoTokenLeftError, refuse_id
+from cuaderno.sampling.rng import one_generator_each
 from cuaderno.sampling.sampler import Run, Sampler
 from cuaderno.sampling.steps import Step
 
@@ -62,11 +61,6 @@ def stream(
         raise InputError(f"sampler must be a Sampler; got {sampler!r}")
     runs = [sampler.start(generator) for generator in one_generator_each(rng, n)]
     return Stream(model, model.prompt_tokens(prompt, chat, system), runs, max_tokens, stop, alternatives, chat=chat)
-
-
-def check_count(name: str, value: Any, most: int | None = None) -> None:
-    if not isinstance(value, Integral) or not 1 <= int(value) <= (most or int(value)):
-        raise InputError(f"{name} must be a whole number, {f'1 to {most}' if most else '1 or more'}; got {value!r}")
 
 
 class Stream(Iterator[tuple[int, Step]]):

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from cuaderno.generation.loop import check_count
+from cuaderno.errors import check_count
 from cuaderno.lab.candidates import Candidates, Labels
 from cuaderno.lab.strategies import Strategies, named, shown
 from cuaderno.language import say
 from cuaderno.language.display import visible
 from cuaderno.language.tables import Table, Tabular
-from cuaderno.sampling.chance import seeded
 from cuaderno.sampling.formulas import entropy
 from cuaderno.sampling.inputs import Floats, Integers
+from cuaderno.sampling.rng import seeded
 from cuaderno.sampling.sampler import Sampler
 
 MAX_DRAWS = 10_000_000

@@ -11,7 +11,7 @@ from cuaderno.lab.strategies import Strategies, named, shown
 from cuaderno.language import say
 from cuaderno.language.tables import Table, Tabular
 from cuaderno.models import Model
-from cuaderno.sampling.chance import seeded
+from cuaderno.sampling.rng import seeded
 from cuaderno.sampling.sampler import Sampler
 
 _MEASURES = ("mean_entropy", "perplexity", "repetition", "distinct_ngrams")

@@ -31,9 +31,9 @@ def load_model(name: str | os.PathLike[str], *, device: str | None = None) -> La
     """A hub name, a folder, a .gguf file, or "local". It runs on a GPU if there is one, unless `device` says."""
     name = os.path.expanduser(name)
     if check_name(name):
-        from cuaderno.models.gguf import GGUFModel
+        from cuaderno.models.gguf.model import GGUFModel
 
         return GGUFModel(Path(name), device)
-    from cuaderno.models.transformer import TransformersModel
+    from cuaderno.models.transformers.model import TransformersModel
 
     return TransformersModel(DEFAULT_MODEL if name == "local" else name, device)

@@ -13,11 +13,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cuaderno.errors import InputError, notify
-from cuaderno.language.words import FORMULA
 from cuaderno.models.base import LanguageModel, Prediction
 from cuaderno.notes import Note, Sentence, read_notes
-from cuaderno.notes.sentences import split_sentences
 from cuaderno.sampling.inputs import Floats, Integers
+from cuaderno.text.formulas import FORMULA
+from cuaderno.text.sentences import split_sentences
 
 SAMPLE_NOTES = Path(__file__).with_name("sample_notes.txt")
 MAX_ORDER = 5

@@ -9,7 +9,7 @@ from cuaderno.generation.results import mean
 from cuaderno.notebook.checking.checker import Progress
 from cuaderno.notebook.writers import Reply, Request, Writer
 from cuaderno.notebook.writers.base import Mood, Task
-from cuaderno.sampling.chance import chosen_seed
+from cuaderno.sampling.rng import chosen_seed
 from cuaderno.sampling.sampler import Sampler
 
 MAX_REPLIES = 100

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Literal
 
 from cuaderno.errors import InputError, notify
-from cuaderno.language.words import language_of
-from cuaderno.notes.plain import read_plain
+from cuaderno.notes.formats.plain import read_plain
+from cuaderno.notes.report_mark import is_report
 from cuaderno.notes.sentences import to_sentences
 from cuaderno.notes.structure import Note, Passage
+from cuaderno.text.words import language_of
 
 MAX_BYTES = 50_000_000
-REPORT_MARK = "<!-- Written by Cuaderno Vivo. This is a report, not a note. -->"
 SUFFIXES = (".md", ".markdown", ".txt", ".docx", ".pdf")
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _INVISIBLE = re.compile(r"[\ufeff\u200b\xad\x1a\x00]|\x1b\[[\d;]*m")
@@ -78,7 +78,7 @@ def note_from_text(text: str, path: Path | None = None, *, plain: bool = False) 
     text = text.replace("\xa0", " ")  # after "#" or "-", a no-break space would hide the heading or the list
     if plain:
         return _note(read_plain(enumerate(text.split("\n"), start=1)), path, "line")
-    from cuaderno.notes.markdown import read_markdown
+    from cuaderno.notes.formats.markdown import read_markdown
 
     return _note(read_markdown(text), path, "line")
 
@@ -113,15 +113,15 @@ def _read_file(path: Path) -> Note:
 
 def _parse(data: bytes, path: Path) -> Note:
     if path.suffix.lower() == ".docx":
-        from cuaderno.notes.word import read_docx
+        from cuaderno.notes.formats.word import read_docx
 
         return _note(read_docx(data, MAX_BYTES), path, "paragraph")
     if path.suffix.lower() == ".pdf":
-        from cuaderno.notes.pdf import read_pdf
+        from cuaderno.notes.formats.pdf import read_pdf
 
         return _note(read_pdf(data, MAX_BYTES), path, "page")
     text = decode(data)
-    if REPORT_MARK in text[:2000]:
+    if is_report(text):
         raise NotANoteError("it is a report that Cuaderno Vivo wrote, not a note")
     if _DRAWING.match(text[:4000].replace("\r", "")):
         raise NotANoteError("it is a drawing, not a note")

@@ -35,6 +35,7 @@ class Note:
     path: Path | None = None
     language: str | None = None  # "es", "en", or None for any other
     unit: Literal["line", "paragraph", "page"] = "line"
+    unread_pages: tuple[int, ...] = ()  # of a PDF: those with no text to read, such as scans
 
     @property
     def text(self) -> str:

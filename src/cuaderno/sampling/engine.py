@@ -12,8 +12,8 @@ from cuaderno.sampling.history import History
 from cuaderno.sampling.inputs import Floats, Integers, as_array, as_ids, refuse, refuse_id
 from cuaderno.sampling.kernels import drawing
 from cuaderno.sampling.kernels.compiling import address_of
+from cuaderno.sampling.kernels.input_checks import first_repeated_or_negative, widen_halves
 from cuaderno.sampling.kernels.rows import Row
-from cuaderno.sampling.kernels.vetting import first_repeated_or_negative, widen_halves
 from cuaderno.sampling.penalties import Penalties
 from cuaderno.sampling.settings import DIALS, Knobs, Settings
 from cuaderno.sampling.steps import Alternative, Step

@@ -9,9 +9,9 @@ import numpy as np
 
 from cuaderno.errors import InputError
 from cuaderno.sampling.batches import Batch, is_batch
-from cuaderno.sampling.chance import coins_and_uniforms, generator, seeded
 from cuaderno.sampling.history import History
 from cuaderno.sampling.inputs import Floats, refuse_id
+from cuaderno.sampling.rng import coins_and_uniforms, generator, seeded
 from cuaderno.sampling.settings import Settings
 from cuaderno.sampling.steps import Step
 

@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from cuaderno.errors import InputError, has_extra, require_extra
+from cuaderno.notebook.checking.denials import denies, disowned
 from cuaderno.notebook.checking.evidence import NoteIndex
 from cuaderno.notebook.checking.guards import alterations, strays
 from cuaderno.notebook.checking.scoring import Findings, verdict_of
 from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport
-from cuaderno.notebook.denials import denies, disowned
 from cuaderno.notebook.sources import Source, as_note
-from cuaderno.notebook.terms import Term, terms_of
 from cuaderno.notes import Note
-from cuaderno.notes.sentences import split_sentences
+from cuaderno.text.sentences import split_sentences
+from cuaderno.text.terms import Term, terms_of
 
 CHECKERS = ("entailment", "overlap")
 _CLAUSE_START = re.compile(

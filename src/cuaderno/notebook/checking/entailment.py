@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from cuaderno.models.hub import best_device, pretrained
-from cuaderno.models.packing import pack_linear_layers
+from cuaderno.models.transformers.hub import best_device, pretrained
+from cuaderno.models.transformers.packing import pack_linear_layers
 from cuaderno.notebook.checking.deberta import speed_up
 
 MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from cuaderno.notebook.denials import lead_in
-from cuaderno.notebook.terms import Term, keys_of, terms_of
+from cuaderno.notebook.checking.denials import lead_in
 from cuaderno.notes import Note, Sentence
 from cuaderno.notes.structure import title_of
+from cuaderno.text.terms import Term, keys_of, terms_of
 
 _SHORTLIST = 30
 _EXCERPT_WORDS = 60

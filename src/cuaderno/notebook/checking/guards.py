@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
-from cuaderno.notebook.terms import Term
+from cuaderno.text.terms import Term
 
 Terms = Sequence[Term]
 Slot = tuple[str, ...]

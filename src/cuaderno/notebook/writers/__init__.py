@@ -18,7 +18,7 @@ def open_writer(
     if server is not None:
         if not isinstance(model, str):
             raise InputError("a server needs the name of one of its models: add --model NAME")
-        from cuaderno.notebook.writers.server import ServerWriter
+        from cuaderno.notebook.writers.server.writer import ServerWriter
 
         return ServerWriter(server, model, key_env, timeout)
     if key_env:
@@ -27,7 +27,7 @@ def open_writer(
         return model
     if isinstance(model, str) and is_claude(model):
         require_extra("claude", "Claude")
-        from cuaderno.notebook.writers.claude import ClaudeWriter
+        from cuaderno.notebook.writers.claude.writer import ClaudeWriter
 
         return ClaudeWriter(model, timeout)
     from cuaderno.notebook.writers.local import LocalWriter

@@ -119,4 +119,4 @@ def explained(stop_reason: str, lang: str | None) -> str:
     cut_off = stop_reason in ("length", "max_tokens", "model_context_window_exceeded")
     known = stop_reason in ("refusal", "empty", *LOST)
     key = "cut_off" if cut_off else stop_reason if known else "unknown_stop"
-    return f"{say(f'notebook.{key}', lang)} ({stop_reason})"
+    return f"{say(f'writers.{key}', lang)} ({stop_reason})"

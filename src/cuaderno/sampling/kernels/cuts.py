@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuaderno.sampling.kernels.blocks import LANES, filled, largest, load, smallest, store, total, where
 from cuaderno.sampling.kernels.compiling import helper, reader
 from cuaderno.sampling.kernels.masks import count_lanes, first_lane, lanes_of, without_first
 from cuaderno.sampling.kernels.rows import Floats, Integers, Row, block_count, scan
+from cuaderno.sampling.kernels.simd import LANES, filled, largest, load, smallest, store, total, where
 
 # Below this share of a row, moving the chosen tokens together costs less than passing over the rest.
 _FEW = 1 / 8

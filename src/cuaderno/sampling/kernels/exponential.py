@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from cuaderno.sampling.kernels.blocks import LANES, as_block, shuffle
+from cuaderno.sampling.kernels.simd import LANES, as_block, shuffle
 
 # Terms of 2^f = Σ (f ln 2)^k / k! that bring the error on |f| ≤ 1/2 down to each type's rounding.
 _DEGREE = {32: 6, 64: 12}

@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from cuaderno.sampling.kernels.blocks import LANES
+from cuaderno.sampling.kernels.simd import LANES
 
 
 def _first(builder: Any, mask: Any) -> Any:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cuaderno.sampling.kernels.blocks import LANES, filled, largest, load, store, total, where, widen
 from cuaderno.sampling.kernels.compiling import helper, reader
 from cuaderno.sampling.kernels.exponential import exp2_of_product
 from cuaderno.sampling.kernels.masks import count_lanes
+from cuaderno.sampling.kernels.simd import LANES, filled, largest, load, store, total, where, widen
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]

@@ -1,0 +1,1 @@
+"""Asking more than once, and measuring how far the answers agree."""

@@ -1,0 +1,1 @@
+"""A note's summary: its own sentences, or a model's, checked against it."""

@@ -1,0 +1,1 @@
+"""Claude as a writer, under a monthly budget."""

@@ -1,0 +1,1 @@
+"""The notebook's results as terminal text and as Markdown."""

@@ -1,0 +1,76 @@
+"""Writing an outline as text or Markdown, and keeping our reports apart from people's notes."""
+
+import re
+import shutil
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+from cuaderno.errors import CuadernoError, InputError
+from cuaderno.language.display import safe
+from cuaderno.notes import Note, note_from_text, read_note
+from cuaderno.notes.report_mark import REPORT_MARK
+from cuaderno.reports.outline import Line
+from cuaderno.text.formulas import FORMULA
+
+_MARKUP = re.compile(rf"(?P<formula>{FORMULA})|[\\`*_\[\]<>#|~&]|%(?=%)|=(?==)|^[-+]|(?<=\d)[.)](?= )")
+
+
+def as_text(lines: Sequence[Line], wrap: bool = False) -> str:
+    width = min(shutil.get_terminal_size().columns, 110) - 1 if wrap else 10**9
+    indents = {"heading": "", "remark": "", "detail": "      "}
+    written, number, before = list[str](), 0, "heading"
+    for role, text in lines:
+        number = number + 1 if role == "item" else 0 if role == "heading" else number
+        if written and (role == "heading" or (role == "remark" != before) or before == "heading"):
+            written.append("")
+        indent = indents.get(role, f"{number:2}. ")
+        written.append(textwrap.fill(safe(text), width, initial_indent=indent, subsequent_indent=" " * len(indent)))
+        before = role
+    return "\n".join(written)
+
+
+def as_markdown(lines: Sequence[Line]) -> str:
+    forms = {"heading": "\n## {}\n", "item": "1. {}", "detail": "    - {}", "remark": "\n{}"}
+    return "\n".join([REPORT_MARK, *(forms[role].format(_escaped(text)) for role, text in lines), ""])
+
+
+def _escaped(text: str) -> str:
+    def escape(match: re.Match[str]) -> str:
+        # A formula stays as written, but for a space that stops a viewer from seeing a tag or a link in it.
+        return re.sub(r"<(?=[a-zA-Z/!?])|\](?=\()", r"\g<0> ", match[0]) if match["formula"] else "\\" + match[0]
+
+    return _MARKUP.sub(escape, safe(" ".join(text.split())))
+
+
+def is_report(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return REPORT_MARK.encode() in file.read(2000)
+
+
+def check_target(path: Path) -> None:
+    if path.suffix.lower() in (".pdf", ".docx"):
+        raise InputError(f"{path}: the report is Markdown, so end its name in .md")
+    if path.exists() and not is_report(path):
+        raise InputError(f"{path} exists and is not one of our reports, so it is not written over; choose another name")
+
+
+def write_report(path: Path, lines: Sequence[Line]) -> None:
+    """Whole or not at all."""
+    check_target(path)
+    draft = path.with_name(f".{path.name}.partial")
+    try:
+        draft.write_text(as_markdown(lines), encoding="utf-8")
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise CuadernoError(f"{path} cannot be written: {error.strerror}") from error
+
+
+def read_summary(path: Path) -> Note:
+    """A summary from anywhere. Of a report of ours, it is the numbered sentences."""
+    if not is_report(path):
+        return read_note(path)
+    return note_from_text("\n\n".join(re.findall(r"^\d+\. (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)))
