@@ -33,6 +33,7 @@ class Request:
     number: int = 0  # tells the replies to one prompt apart
     one_line: bool = False
     reusable: bool = False  # a stored reply will do
+    keep: bool = True  # False: nothing of the request or its reply may be stored
 
 
 @dataclass

@@ -84,7 +84,7 @@ class ClaudeWriter(Writer):
             else:
                 break
         self._lost_in_a_row = self._lost_in_a_row + 1 if reply.stop_reason in LOST else 0
-        if reply.finished and request.task == "summarize":
+        if reply.finished and request.task == "summarize" and request.keep:
             results.keep(self._key(request), asdict(reply))
         return reply
 
