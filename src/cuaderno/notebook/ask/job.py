@@ -41,6 +41,7 @@ class Answers:
     unit: str
     excerpt: bool  # the note was too long, so the model read the passages that bear on the question
     seed: int | None
+    unread_pages: tuple[int, ...] = ()  # pages of the note that had no text to read
 
     @property
     def groups(self) -> list[int]:
@@ -148,6 +149,7 @@ class AskJob(Job):
             "meaning" if by_meaning else "wording",
             *about,
             self.reported_seed,
+            self.note.unread_pages if self.note else (),
         )
 
     def require_answer(self, result: Answers) -> None:

@@ -57,7 +57,7 @@ def check(
         if progress:
             progress("check", done, len(claims))
         sentences.append(judge.check(claim))
-    return CheckReport(sentences, judge.name, judge.note.language, judge.note.unit)
+    return CheckReport(sentences, judge.name, judge.note.language, judge.note.unit, judge.note.unread_pages)
 
 
 class Checker:

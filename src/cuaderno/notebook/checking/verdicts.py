@@ -46,6 +46,7 @@ class CheckReport:
     checker: str
     language: str | None = None
     unit: str = "line"  # what the evidence's line numbers count
+    unread_pages: tuple[int, ...] = ()  # pages of the note that had no text to read
 
     @property
     def passed(self) -> bool:
@@ -57,7 +58,7 @@ class CheckReport:
 
     def to_dict(self) -> dict[str, Any]:
         totals = {"checker": self.checker, "passed": self.passed, "support": self.support, "unit": self.unit}
-        return totals | {"sentences": [sentence.to_dict() for sentence in self.sentences]}
+        return totals | {"unread_pages": self.unread_pages, "sentences": [sentence.to_dict() for sentence in self.sentences]}
 
 
 def mean_support(sentences: list[CheckedSentence]) -> float:

@@ -39,13 +39,14 @@ def summarize(
     effort: str | None = None,
     seed: int | None = None,
     fresh: bool = False,
+    store: bool = True,
     server: str | None = None,
     progress: Progress | None = None,
 ) -> Summary:
     """With no `model`, the note's own most central sentences. With one, its best draft, checked and mended."""
     shared: dict[str, Any] = {"sampler": sampler, "effort": effort, "seed": seed, "progress": progress}
     return SummaryJob(
-        as_note(note), sentences, drafts, checker, fresh, writer=open_writer(model, server), **shared
+        as_note(note), sentences, drafts, checker, fresh, store, writer=open_writer(model, server), **shared
     ).run()
 
 
@@ -56,6 +57,7 @@ class SummaryJob(Job):
     drafts: int | None = None
     checker: str | None = None
     fresh: bool = False
+    store: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -81,11 +83,13 @@ class SummaryJob(Job):
         note = self.note
         if self.writer is None:
             count = self.sentences or default_length(len(note))
-            return Summary(_quoted(note.sentences, count, note.language), note.path, note.language, note.unit)
+            quoted = _quoted(note.sentences, count, note.language)
+            return Summary(quoted, note.path, note.language, note.unit, unread_pages=note.unread_pages)
         if stored := self._stored():
             return Summary.from_stored(stored, note)
         summary = self._write()
-        if self._key and not summary.unwritten_parts and not any(d.stop_reason in LOST for d in summary.drafts):
+        summary.unread_pages = note.unread_pages
+        if self.store and self._key and not summary.unwritten_parts and not any(d.stop_reason in LOST for d in summary.drafts):
             results.keep(self._key, summary.to_dict())
         return summary
 
@@ -139,7 +143,7 @@ class SummaryJob(Job):
         text = prompt("summary", language, title=title, text=written_out(self._parts[part]), length=length)
         return [
             self._request(
-                "summarize", "natural" if number else "stable", text, 140 + 50 * count, number, reusable=not self.fresh
+                "summarize", "natural" if number else "stable", text, 140 + 50 * count, number, reusable=not self.fresh, keep=self.store
             )
             for number in range(self.drafts or 1)
         ]

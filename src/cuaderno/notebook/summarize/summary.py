@@ -36,6 +36,8 @@ class Summary:
     mean_entropy: float | None = None
     cost_usd: float = 0.0
     from_store: bool = False
+    failure: str | None = None  # why the writer stopped before the last part
+    unread_pages: tuple[int, ...] = ()  # pages of the note that had no text to read
 
     @property
     def text(self) -> str:
@@ -73,4 +75,4 @@ class Summary:
         summary = cls(**{name: value for name, value in stored.items() if name not in ("text", "support")})
         summary.sentences = [checked(entry) for entry in stored["sentences"]]
         summary.drafts = [Draft(**entry) for entry in stored["drafts"]]
-        return replace(summary, path=note.path, cost_usd=0.0, from_store=True)
+        return replace(summary, path=note.path, cost_usd=0.0, from_store=True, unread_pages=note.unread_pages)

@@ -48,6 +48,8 @@ class Titles:
     seed: int | None
     mean_entropy: float | None = None
     cost_usd: float = 0.0
+    failure: str | None = None  # why the writer stopped before the last round
+    unread_pages: tuple[int, ...] = ()  # pages of the note that had no text to read
 
     def __iter__(self) -> Iterator[Title]:
         return iter(self.titles)
@@ -121,6 +123,7 @@ class TitlesJob(Job):
             self.reported_seed,
             mean_entropy(replies),
             sum(reply.cost_usd for reply in replies),
+            unread_pages=self.note.unread_pages,
         )
 
     def _write(self, found: dict[str, set[str]]) -> list[Reply]:
