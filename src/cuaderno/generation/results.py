@@ -55,6 +55,11 @@ def mean(values: Iterable[float]) -> float:
     return math.fsum(values) / len(values) if values else math.nan
 
 
+def mean_entropy_of(generations: Iterable[Generation]) -> float:
+    """Over all their steps together, so that a longer text counts for more."""
+    return mean(step.entropy for generation in generations for step in generation.steps)
+
+
 def surprise_of(probability: float) -> float:
     return 0.0 - math.log2(probability) if probability else math.inf
 

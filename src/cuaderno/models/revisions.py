@@ -1,0 +1,32 @@
+"""Telling one state of a model from another, without loading it."""
+
+import os
+from pathlib import Path
+
+
+def revision_of(name: str) -> str | None:
+    """A text that changes when the model's files do. None for a hub model that is not downloaded yet."""
+    path = Path(os.path.expanduser(name))
+    if os.path.isdir(path):
+        return _fingerprint(sorted(path.iterdir()))
+    if os.path.isfile(path):
+        return _fingerprint([path])
+    return _hub_commit(name)
+
+
+def _fingerprint(paths: list[Path]) -> str:
+    files = [path for path in paths if path.is_file()]
+    return repr([(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+
+
+def _hub_commit(name: str) -> str | None:
+    """The commit that the hub's cache on this machine holds. Nothing is asked of the hub itself."""
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.errors import HFValidationError
+
+    try:
+        config = try_to_load_from_cache(name, "config.json")
+    except HFValidationError:  # not a name that the hub allows; loading it says so
+        return None
+    # The cache keeps each file under snapshots/<commit>/.
+    return Path(config).parent.name if isinstance(config, str) else None
