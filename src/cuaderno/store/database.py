@@ -25,7 +25,12 @@ MIGRATIONS = [
         "CREATE INDEX spending_by_month ON spending (month, nano_usd)",
     ],
 ]
-_WAIT_SECONDS = 30  # for another process's transaction
+
+# Seconds to wait for a lock that another process holds. One of our own transactions holds it for milliseconds.
+_PATIENT_WAIT = 20.0  # when money is at stake
+_USUAL_WAIT = 2.0
+_REPEATED_WAIT = 0.05  # once the file was found locked, so that one command does not wait again and again
+_found_locked: set[Path] = set()
 
 
 class StoreError(CuadernoError):
@@ -35,40 +40,73 @@ class StoreError(CuadernoError):
 def database_path() -> Path:
     from platformdirs import user_data_path
 
-    home = os.environ.get("CUADERNO_HOME")
-    return (
-        Path(os.path.expanduser(home)) if home else user_data_path("cuaderno-vivo", appauthor=False)
-    ) / "cuaderno.sqlite3"
+    if home := os.environ.get("CUADERNO_HOME"):
+        folder = Path(os.path.expanduser(home))
+    else:
+        folder = user_data_path("cuaderno-vivo", appauthor=False)
+    return folder / "cuaderno.sqlite3"
 
 
 @contextmanager
-def transaction(*, write: bool) -> Iterator[sqlite3.Connection]:
+def transaction(*, write: bool, patient: bool = False) -> Iterator[sqlite3.Connection]:
     """All or nothing. A writer holds the lock from the start, so what it reads stays true until it commits.
 
-    Reading creates nothing: with no file yet, it sees an empty database.
+    Reading creates nothing: with no file yet, it sees an empty database. `patient` waits longer for a lock.
     """
     path = database_path()
     try:
         if write:
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with suppress(FileExistsError):  # closing a file that is in use would drop this process's locks on it
-                path.touch(mode=0o600, exist_ok=False)
-        target = path if write or path.exists() else ":memory:"
-        with closing(sqlite3.connect(target, timeout=_WAIT_SECONDS, isolation_level=None)) as connection:
-            connection.row_factory = sqlite3.Row
-            connection.execute("PRAGMA secure_delete = ON")
+            _create(path)
+        with closing(_connect(path, _lock_wait(path, patient))) as connection:
             outdated = _version(connection, path) < len(MIGRATIONS)
             connection.execute("BEGIN IMMEDIATE" if write or outdated else "BEGIN")
-            for version in range(_version(connection, path), len(MIGRATIONS)):
-                for statement in MIGRATIONS[version]:
-                    connection.execute(statement)
-                connection.execute(f"PRAGMA user_version = {version + 1}")
+            _migrate(connection, path)
             yield connection
             connection.execute("COMMIT")
     except (sqlite3.Error, OSError) as error:
-        damaged = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
-        mend = "move it aside to start a new one" if damaged else "CUADERNO_HOME can name another folder"
-        raise StoreError(f"{path} cannot be used ({getattr(error, 'strerror', None) or error}); {mend}") from error
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith("SQLITE_BUSY"):
+            _found_locked.add(path)
+            mend = "close the program that has it open"
+        elif code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+            mend = "move it aside to start a new one"
+        else:
+            mend = "CUADERNO_HOME can name another folder"
+        cause = getattr(error, "strerror", None) or error
+        raise StoreError(f"{path} cannot be used ({cause}); {mend}") from error
+    if write:
+        _found_locked.discard(path)
+
+
+def _create(path: Path) -> None:
+    """Makes the file, readable by its owner alone."""
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    # An existing file is not opened: closing it again would drop this process's SQLite locks on it.
+    with suppress(FileExistsError):
+        path.touch(mode=0o600, exist_ok=False)
+
+
+def _lock_wait(path: Path, patient: bool) -> float:
+    if patient:
+        return _PATIENT_WAIT
+    return _REPEATED_WAIT if path in _found_locked else _USUAL_WAIT
+
+
+def _connect(path: Path, lock_wait: float) -> sqlite3.Connection:
+    target = path if path.exists() else ":memory:"
+    connection = sqlite3.connect(target, timeout=lock_wait, isolation_level=None)
+    connection.row_factory = sqlite3.Row
+    connection.text_factory = _text_or_bytes
+    connection.execute("PRAGMA secure_delete = ON")
+    return connection
+
+
+def _text_or_bytes(value: bytes) -> str | bytes:
+    """Damaged text stays bytes, so that it fails the check of its own row and not the whole query."""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value
 
 
 def _version(connection: sqlite3.Connection, path: Path) -> int:
@@ -78,9 +116,17 @@ def _version(connection: sqlite3.Connection, path: Path) -> int:
     return version
 
 
+def _migrate(connection: sqlite3.Connection, path: Path) -> None:
+    # The version is read again under the lock, since another process may have migrated the file meanwhile.
+    for version in range(_version(connection, path), len(MIGRATIONS)):
+        for statement in MIGRATIONS[version]:
+            connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {version + 1}")
+
+
 def preference(connection: sqlite3.Connection, name: str, default: str) -> str:
     row = connection.execute("SELECT value FROM preferences WHERE name = ?", (name,)).fetchone()
-    return str(row[0]) if row else default
+    return str(row["value"]) if row else default
 
 
 def set_preference(name: str, value: str) -> None:

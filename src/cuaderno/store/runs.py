@@ -1,13 +1,21 @@
 """The log of runs: enough to compare settings and repeat a run, and no one's text unless they ask."""
 
 import json
-import math
+import sqlite3
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
 
+import msgspec
+
 from cuaderno.errors import InputError, notify
 from cuaderno.store.database import StoreError, preference, set_preference, transaction
+
+_LARGEST_SQLITE_INTEGER = 2**63 - 1
+_INSERT = """
+    INSERT INTO runs (time, command, model, settings, seed, mean_entropy, seconds, arguments, text_left_out)
+    VALUES (:time, :command, :model, :settings, :seed, :mean_entropy, :seconds, :arguments, :text_left_out)
+"""
 
 
 @dataclass
@@ -18,37 +26,38 @@ class LoggedRun:
     seed: int | None
     mean_entropy: float | None
     seconds: float
-    arguments: list[str]  # those of the command that repeats it
-    text_left_out: bool  # they lack a prompt or the like
+    arguments: list[str]  # those of the command that repeats the run
+    text_left_out: bool  # the arguments lack the prompt, or other text of the user's
     time: str = field(default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds"))
     id: int | None = None
 
 
 def record(run: LoggedRun) -> None:
     """Logs the run, unless the log is off. A log that cannot be written is only a notice."""
-    row = asdict(run) | {
-        "settings": json.dumps(run.settings),
-        "arguments": json.dumps(run.arguments),
-        "seed": None if run.seed is None else str(run.seed),  # a seed can outgrow SQLite's integers
-        "model": run.model and run.model.encode(errors="replace").decode(),
-        "mean_entropy": None if run.mean_entropy is None or math.isnan(run.mean_entropy) else run.mean_entropy,
-    }
     try:
         if is_on():
             with transaction(write=True) as connection:
-                connection.execute(f"INSERT INTO runs ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+                connection.execute(_INSERT, _to_row(run))
     except StoreError as error:
         notify(f"this run was not logged: {error}")
 
 
 def latest(limit: int) -> list[LoggedRun]:
-    return _select("ORDER BY id DESC LIMIT ?", limit)
+    """The last `limit` runs, newest first. A damaged one is left out, with a notice."""
+    found = []
+    for row in _select("ORDER BY id DESC LIMIT ?", limit):
+        try:
+            found.append(_from_row(row))
+        except StoreError as error:
+            notify(str(error))
+    return found
 
 
 def find(run_id: int) -> LoggedRun:
-    if not (runs := _select("WHERE id = ?", run_id)):
+    rows = _select("WHERE id = ?", run_id)
+    if not rows:
         raise InputError(f"the log has no run {run_id}; `cuaderno log` lists the runs")
-    return runs[0]
+    return _from_row(rows[0])
 
 
 def clear() -> int:
@@ -57,19 +66,38 @@ def clear() -> int:
 
 
 def is_on() -> bool:
+    """A damaged preference counts as off, since it may have been."""
     with transaction(write=False) as connection:
-        return preference(connection, "log", "on") == "on"
+        return preference(connection, "log", default="on") == "on"
 
 
 def turn(on: bool) -> None:
     set_preference("log", "on" if on else "off")
 
 
-def _select(clause: str, number: int) -> list[LoggedRun]:
+def _select(clause: str, number: int) -> list[sqlite3.Row]:
     with transaction(write=False) as connection:
-        rows = connection.execute(f"SELECT * FROM runs {clause}", (min(number, 2**63 - 1),)).fetchall()
-    readers: dict[str, Any] = {"settings": json.loads, "arguments": json.loads, "seed": int, "text_left_out": bool}
-    return [
-        LoggedRun(**dict(row) | {name: read(row[name]) for name, read in readers.items() if row[name] is not None})
-        for row in rows
-    ]
+        return connection.execute(f"SELECT * FROM runs {clause}", (min(number, _LARGEST_SQLITE_INTEGER),)).fetchall()
+
+
+def _to_row(run: LoggedRun) -> dict[str, Any]:
+    row = asdict(run)
+    row["settings"] = json.dumps(run.settings)
+    row["arguments"] = json.dumps(run.arguments)
+    if run.seed is not None:
+        row["seed"] = str(run.seed)  # a seed can outgrow SQLite's integers
+    if run.model is not None:
+        row["model"] = run.model.encode(errors="replace").decode()  # a path may not be valid Unicode
+    return row
+
+
+def _from_row(row: sqlite3.Row) -> LoggedRun:
+    fields = dict(row)
+    try:
+        fields["settings"] = json.loads(row["settings"])
+        fields["arguments"] = json.loads(row["arguments"])
+        if row["seed"] is not None:
+            fields["seed"] = int(row["seed"])
+        return msgspec.convert(fields, LoggedRun, strict=False)  # not strict, since SQLite stores a bool as 0 or 1
+    except (ValueError, TypeError, RecursionError, msgspec.ValidationError):
+        raise StoreError(f"run {row['id']} of the log is damaged; `cuaderno log --clear` empties the log") from None
