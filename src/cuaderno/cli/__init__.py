@@ -1,4 +1,7 @@
-"""The `cuaderno` command. Its modules parse, call and show; they import the library only when they run."""
+"""The `cuaderno` command. Each command, under `commands/`, reads its arguments, calls the library and shows the result.
+
+The library is imported inside the functions that use it, so that `--help` stays instant.
+"""
 
 from cuaderno.cli.app import main
 

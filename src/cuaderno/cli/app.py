@@ -1,4 +1,4 @@
-"""The group of commands, and how every one of them ends: with a result or with one line."""
+"""The group of commands, and the program's entry point."""
 
 import logging
 import os
@@ -11,61 +11,38 @@ from typing import Any, NoReturn
 
 import click
 
-from cuaderno.cli import exploring, generating, inspecting, logbook, studying
-from cuaderno.cli.output import is_interrupt, remark
-from cuaderno.errors import CuadernoError, InputError, Notice
-
-INTERRUPTED = 130
+from cuaderno.cli.commands.ask import ask
+from cuaderno.cli.commands.attention import attention
+from cuaderno.cli.commands.budget import budget
+from cuaderno.cli.commands.check import check
+from cuaderno.cli.commands.compare import compare
+from cuaderno.cli.commands.explore import explore
+from cuaderno.cli.commands.generate import generate
+from cuaderno.cli.commands.inspect import inspect
+from cuaderno.cli.commands.log import log
+from cuaderno.cli.commands.score import score
+from cuaderno.cli.commands.summarize import summarize
+from cuaderno.cli.commands.titles import titles
+from cuaderno.cli.exit_status import SUCCESS, report_failure
+from cuaderno.cli.output import remark
+from cuaderno.errors import Notice
 
 
 class _App(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order in which they were added; Click would sort them by name."""
         return list(self.commands)
 
     def main(self, *arguments: Any, **options: Any) -> NoReturn:
-        options |= {"standalone_mode": False, "windows_expand_args": False}  # a "?" in a prompt is no wildcard
+        options["standalone_mode"] = False  # errors come to us instead of being printed by Click
+        options["windows_expand_args"] = False  # a "?" in a prompt is not a wildcard
         try:
-            with _notices_as_lines():
-                status = super().main(*arguments, **options)
-                sys.stdout.flush()
-        except click.ClickException as error:
-            status = _fail(error.format_message(), 2)
-        except CuadernoError as error:
-            status = _fail(str(error), 2 if isinstance(error, InputError) else 1)
-        except (click.Abort, KeyboardInterrupt):
-            status = INTERRUPTED
-        except SystemError as error:
-            if not is_interrupt(error):
-                raise
-            status = INTERRUPTED
-        except MemoryError:
-            status = _fail("there is not enough memory; try a smaller input or model", 1)
-        except OSError as error:
-            status = 1
-            if not error.filename:  # it may be standard output, which Python would try to flush again
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            if not isinstance(error, BrokenPipeError):
-                _fail(f"{error.filename or 'input or output failed'}: {error.strerror or error}", 1)
-        sys.exit(status if isinstance(status, int) else 0)
-
-
-def _fail(message: str, status: int) -> int:
-    remark("Error: " + " ".join(message.split()))
-    return status
-
-
-@contextmanager
-def _notices_as_lines() -> Iterator[None]:
-    logger, handler = logging.getLogger("cuaderno"), logging.StreamHandler()
-    logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("always", Notice)
-            warnings.showwarning = lambda message, *_, **__: remark(f"Notice: {message}")
-            yield
-    finally:
-        logger.removeHandler(handler)
+            with _notices_on_stderr():
+                status = super().main(*arguments, **options) or SUCCESS
+                sys.stdout.flush()  # so that a failed write is reported here, and not as Python exits
+        except (Exception, KeyboardInterrupt) as error:
+            status = report_failure(error)
+        sys.exit(status)
 
 
 @click.group(
@@ -74,34 +51,56 @@ def _notices_as_lines() -> Iterator[None]:
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="cuaderno-vivo")
-def app() -> None:
+@click.pass_context
+def app(context: click.Context) -> None:
     """Read, measure and bound how a language model chooses each token."""
-    if not (context := click.get_current_context()).invoked_subcommand:
+    if not context.invoked_subcommand:
         print(context.get_help())
 
 
-for _command in (
-    generating.generate,
-    inspecting.inspect,
-    inspecting.compare,
-    generating.score,
-    inspecting.attention,
-    studying.summarize,
-    studying.titles,
-    studying.ask,
-    studying.check,
-    studying.budget,
-    logbook.log,
-    exploring.explore,
-):
-    app.add_command(_command)
+app.add_command(generate)
+app.add_command(inspect)
+app.add_command(compare)
+app.add_command(score)
+app.add_command(attention)
+app.add_command(summarize)
+app.add_command(titles)
+app.add_command(ask)
+app.add_command(check)
+app.add_command(budget)
+app.add_command(log)
+app.add_command(explore)
 
 
 def main() -> None:
+    _prepare_standard_streams()
+    app(prog_name="cuaderno")
+
+
+def _prepare_standard_streams() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # it was closed
+        if getattr(sys, name) is None:  # the caller closed it
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a console that lacks a character shows its code instead
             stream.reconfigure(errors="backslashreplace")
-    app(prog_name="cuaderno")
+
+
+@contextmanager
+def _notices_on_stderr() -> Iterator[None]:
+    """Shows the library's log messages and warnings as plain lines."""
+    logger = logging.getLogger("cuaderno")
+    handler = logging.StreamHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", Notice)
+            warnings.showwarning = _show_warning
+            yield
+    finally:
+        logger.removeHandler(handler)
+
+
+def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
+    remark(f"Notice: {message}")

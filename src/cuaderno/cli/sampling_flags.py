@@ -1,4 +1,4 @@
-"""A flag for each of the sampler's fields, made from the fields themselves."""
+"""A flag for each of the sampler's settings, made from the settings' own descriptions."""
 
 import functools
 import re
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cuaderno.cli.options import Decorator, together
 from cuaderno.errors import InputError
 from cuaderno.sampling.notation import FORMS, flag_of, parse_setting
 from cuaderno.sampling.settings import CONTROLS, PRESETS
@@ -14,44 +15,56 @@ from cuaderno.sampling.settings import CONTROLS, PRESETS
 if TYPE_CHECKING:
     from cuaderno.sampling.sampler import Sampler
 
+_OWN_SECTION = "Options"
+_COMMON_SECTION = 'Sampling (a setting is off unless given; "off" undoes a preset\'s)'
+_RARE_SECTION = "More sampling"
+_NAMED_STRATEGIES: dict[str, dict[str, Any]] = {"greedy": {"temperature": 0}, "pure": {}, **PRESETS}
+# The "top-k=" of "T=0.8,top-k=40". Splitting at commas would not do, since a value can be a list.
+_SETTING_NAME = re.compile(r"(?:^|[,\s]+)([a-zA-Z][\w-]*)=")
+
 
 class SamplingOption(click.Option):
-    def __init__(self, *arguments: Any, common: bool, **options: Any) -> None:
+    def __init__(self, *arguments: Any, section: str, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.section = (
-            'Sampling (a setting is off unless given; "off" undoes a preset\'s)' if common else "More sampling"
-        )
+        self.section = section
 
 
-class Command(click.Command):
-    """Its help lists the sampling flags apart, the common ones first."""
+class SamplingCommand(click.Command):
+    """Its help lists the sampling flags apart from its own options."""
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {"Options": []}
+        sections: dict[str, list[tuple[str, str]]] = {_OWN_SECTION: [], _COMMON_SECTION: [], _RARE_SECTION: []}
         for parameter in self.get_params(ctx):
-            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
-                sections.setdefault(getattr(parameter, "section", "Options"), []).append(record)
+            record = parameter.get_help_record(ctx)
+            if isinstance(parameter, click.Option) and record:
+                title = parameter.section if isinstance(parameter, SamplingOption) else _OWN_SECTION
+                sections[title].append(record)
         for title, records in sections.items():
             with formatter.section(title):
                 formatter.write_dl(records)
 
 
-def sampling_flags(command: Callable[..., Any]) -> Callable[..., Any]:
+def sampling_flags(command: Callable[..., Any]) -> Any:
     """Adds the flags, and passes the command `settings`: the preset's, with those that were typed on top."""
 
     @functools.wraps(command)
     def with_settings(preset: str | None, **options: Any) -> Any:
-        typed = {name: ",".join(words) for name in CONTROLS if (words := _words(name, options.pop(name)))}
-        settings = PRESETS.get(preset or "", {}) | {name: _parse(name, text) for name, text in typed.items()}
+        settings = dict(PRESETS[preset]) if preset else {}
+        for name in CONTROLS:
+            values = options.pop(name)
+            if values:
+                settings[name] = _parse_repeated(name, values)
         return command(settings=settings, **options)
 
-    for name, control in sorted(CONTROLS.items(), key=lambda item: not item[1].common)[::-1]:
-        flags = [flag_of(name), *(["-T"] if name == "temperature" else [])]
-        default = f" [default: {control.fallback:g}]" if control.fallback is not None else ""
-        option = {"metavar": FORMS[control.kind], "help": control.en + default, "multiple": True}
-        with_settings = click.option(*flags, name, cls=SamplingOption, common=control.common, **option)(with_settings)
-    presets = {"type": click.Choice(list(PRESETS)), "help": "Settings to start from; flags override them."}
-    return click.option("--preset", cls=SamplingOption, common=True, **presets)(with_settings)
+    preset_option = click.option(
+        "--preset",
+        cls=SamplingOption,
+        section=_COMMON_SECTION,
+        type=click.Choice(list(PRESETS)),
+        help="Settings to start from; flags override them.",
+    )
+    add_flags = together(preset_option, *map(_option_for, CONTROLS))
+    return add_flags(with_settings)
 
 
 def sampler_from(settings: Mapping[str, Any]) -> "Sampler":
@@ -62,34 +75,62 @@ def sampler_from(settings: Mapping[str, Any]) -> "Sampler":
     try:
         return Sampler(**settings)
     except InputError as error:
-        raise InputError(_with_flags(str(error))) from None
+        raise InputError(_keywords_as_flags(str(error))) from None
 
 
 def parse_strategy(text: str) -> "Sampler":
-    """ "greedy", "pure", a preset, or settings such as "temperature=0.8,top-k=40"."""
-    known: dict[str, dict[str, Any]] = {"greedy": {"temperature": 0}, "pure": {}, **PRESETS}
-    if text in known:
-        return sampler_from(known[text])
-    before, *parts = re.split(r"(?:^|[,\s]+)([a-zA-Z][\w-]*)=", text.strip())
-    names = ["temperature" if name == "T" else name.replace("-", "_") for name in parts[::2]]
-    if before or not names or not set(names) <= CONTROLS.keys():
-        raise InputError(
-            f"--strategy takes {', '.join(known)}, or settings such as temperature=0.8,top-k=40; got {text!r}"
-        )
-    return sampler_from({name: _parse(name, value) for name, value in zip(names, parts[1::2], strict=True)})
+    """The sampler that `text` names (greedy, pure or a preset) or spells out (temperature=0.8,top-k=40)."""
+    if text in _NAMED_STRATEGIES:
+        return sampler_from(_NAMED_STRATEGIES[text])
+    before_first_name, *names_and_values = _SETTING_NAME.split(text.strip())
+    names = [_keyword_of(name) for name in names_and_values[::2]]
+    values = names_and_values[1::2]
+    if before_first_name or not names or any(name not in CONTROLS for name in names):
+        known = ", ".join(_NAMED_STRATEGIES)
+        raise InputError(f"--strategy takes {known}, or settings such as temperature=0.8,top-k=40; got {text!r}")
+    return sampler_from({name: _parse(name, value) for name, value in zip(names, values, strict=True)})
 
 
-def _words(name: str, words: tuple[str, ...]) -> tuple[str, ...]:
-    """A list flag adds up when it is repeated. Of any other, the last one counts."""
-    return words[-1:] if CONTROLS[name].kind in ("number", "integer") and name != "temperature" else words
+def _option_for(name: str) -> Decorator:
+    control = CONTROLS[name]
+    flags = [flag_of(name)]
+    if name == "temperature":
+        flags.append("-T")
+    description = control.en
+    if control.fallback is not None:
+        description += f" [default: {control.fallback:g}]"
+    return click.option(
+        *flags,
+        name,
+        cls=SamplingOption,
+        section=_COMMON_SECTION if control.common else _RARE_SECTION,
+        metavar=FORMS[control.kind],
+        help=description,
+        multiple=True,
+    )
+
+
+def _keyword_of(typed_name: str) -> str:
+    return "temperature" if typed_name == "T" else typed_name.replace("-", "_")
+
+
+def _parse_repeated(name: str, values: tuple[str, ...]) -> Any:
+    """A flag that takes a list adds up when it is repeated. Of any other, the last one counts."""
+    takes_a_list = name == "temperature" or CONTROLS[name].kind not in ("number", "integer")
+    return _parse(name, ",".join(values) if takes_a_list else values[-1])
 
 
 def _parse(name: str, text: str) -> Any:
-    if name == "temperature" and "," in text:
+    if name == "temperature" and "," in text:  # `inspect` takes several
         return [parse_setting(name, item, flag_of(name)) for item in text.split(",")]
     return parse_setting(name, text, flag_of(name))
 
 
-def _with_flags(message: str) -> str:
-    head, separator, tail = message.partition(";")
-    return re.sub(rf"(?<!')\b({'|'.join(CONTROLS)})\b", lambda match: flag_of(match[0]), head) + separator + tail
+def _keywords_as_flags(message: str) -> str:
+    """The sampler's errors say top_p, where the command's user typed --top-p.
+
+    What is quoted, and what follows the semicolon, repeats the user's own value, so it stays as it is.
+    """
+    cause, semicolon, rest = message.partition(";")
+    unquoted_keyword = rf"(?<!')\b({'|'.join(CONTROLS)})\b"
+    return re.sub(unquoted_keyword, lambda match: flag_of(match[0]), cause) + semicolon + rest

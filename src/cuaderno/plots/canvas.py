@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from cuaderno.errors import CuadernoError
 from cuaderno.language.display import visible
 
+Panel = Callable[[Any], Any]
 ACCENT, INK, GREY, PALE = "#0f6f78", "#1d2327", "#667077", "#c5cdd1"
 
 

@@ -1,1 +1,1 @@
-"""The notebook's results as terminal text and as Markdown."""
+"""From results to terminal text and Markdown."""

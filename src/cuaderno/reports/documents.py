@@ -1,8 +1,6 @@
-"""Writing an outline as text or Markdown, and keeping our reports apart from people's notes."""
+"""Writing an outline as Markdown, and keeping our reports apart from people's notes."""
 
 import re
-import shutil
-import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,20 +12,6 @@ from cuaderno.reports.outline import Line
 from cuaderno.text.formulas import FORMULA
 
 _MARKUP = re.compile(rf"(?P<formula>{FORMULA})|[\\`*_\[\]<>#|~&]|%(?=%)|=(?==)|^[-+]|(?<=\d)[.)](?= )")
-
-
-def as_text(lines: Sequence[Line], wrap: bool = False) -> str:
-    width = min(shutil.get_terminal_size().columns, 110) - 1 if wrap else 10**9
-    indents = {"heading": "", "remark": "", "detail": "      "}
-    written, number, before = list[str](), 0, "heading"
-    for role, text in lines:
-        number = number + 1 if role == "item" else 0 if role == "heading" else number
-        if written and (role == "heading" or (role == "remark" != before) or before == "heading"):
-            written.append("")
-        indent = indents.get(role, f"{number:2}. ")
-        written.append(textwrap.fill(safe(text), width, initial_indent=indent, subsequent_indent=" " * len(indent)))
-        before = role
-    return "\n".join(written)
 
 
 def as_markdown(lines: Sequence[Line]) -> str:

@@ -11,7 +11,12 @@ from cuaderno.cli.output import remark
 @click.command()
 @click.option("--notes", multiple=True, type=options.PATH, help="A note or folder to learn from and summarise.")
 @click.option(
-    "--ngram", type=click.IntRange(1, 5), default=2, show_default=True, metavar="N", help="The n-gram model's order."
+    "--ngram",
+    type=options.NGRAM_ORDER,
+    default=options.DEFAULT_NGRAM_ORDER,
+    show_default=True,
+    metavar="N",
+    help="The n-gram model's order.",
 )
 @click.option("--model", metavar="NAME", help="An open model too: local, a hub name, a folder or a .gguf.")
 @click.option(
@@ -24,7 +29,8 @@ def explore(notes: tuple[Path, ...], ngram: int, model: str | None, port: int, n
 
     with listen(port) as listener:
         library = Library(notes, ngram, model, report=remark)
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        host, bound_port = listener.getsockname()
+        address = f"http://{host}:{bound_port}/"
         print(address, flush=True)
         remark("The explorer is running at that address. Ctrl-C stops it.")
         if not no_browser:

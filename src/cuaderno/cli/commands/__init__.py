@@ -1,0 +1,1 @@
+"""One file for each command. `cuaderno.cli.app` registers them."""

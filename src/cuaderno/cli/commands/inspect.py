@@ -1,0 +1,47 @@
+"""`cuaderno inspect`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cuaderno.cli import options
+from cuaderno.cli.logits_source import LogitsSource, logits_options, top_option
+from cuaderno.cli.output import announce_run, show_json, show_table
+from cuaderno.cli.plot_file import DISTRIBUTION_SIZE, plot_option, save_plot
+from cuaderno.cli.sampling_flags import SamplingCommand, sampler_from, sampling_flags
+
+
+@click.command(cls=SamplingCommand)
+@logits_options
+@top_option
+@plot_option
+@options.output_options
+@sampling_flags
+def inspect(
+    top: int, plot: Path | None, as_json: bool, lang: str | None, settings: dict[str, Any], **logits_flags: Any
+) -> None:
+    """Show the next token's distribution, stage by stage.
+
+    Several temperatures, as in -T 0.2,0.5,1,2, give a column each.
+    """
+    from cuaderno import lab
+    from cuaderno.lab.inspection import PLOTS
+
+    temperatures = []
+    if isinstance(settings.get("temperature"), list):
+        temperatures = settings.pop("temperature")
+    sampler = sampler_from(settings)
+    source = LogitsSource(**logits_flags)
+    logits, ids, labels, history = source.next_token()
+    result = lab.inspect(
+        logits, sampler=sampler, labels=labels, history=history, ids=ids, temperatures=temperatures, top=top
+    )
+
+    if as_json:
+        show_json(source.to_dict() | result.to_dict(lang))
+    else:
+        announce_run(source.model_name, source.chat, None, lang)
+        show_table(result.table(lang))
+    save_plot(plot, [partial(result.plot, kind=kind, lang=lang) for kind in PLOTS], DISTRIBUTION_SIZE)

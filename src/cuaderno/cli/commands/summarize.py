@@ -1,0 +1,125 @@
+"""`cuaderno summarize`."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cuaderno.cli import options
+from cuaderno.cli.exit_status import BAD_INPUT, FAILURE, SUCCESS
+from cuaderno.cli.inputs import STDIN, note_or_stdin
+from cuaderno.cli.output import progress, show_error
+from cuaderno.cli.run_log import RunLog
+from cuaderno.cli.sampling_flags import SamplingCommand
+from cuaderno.cli.writer_session import WriterSession, writer_options
+from cuaderno.errors import InputError
+
+if TYPE_CHECKING:
+    from cuaderno.cli.report_output import ReportOutput
+    from cuaderno.notebook.summarize.job import SummaryJob
+    from cuaderno.notebook.summarize.summary import Summary
+    from cuaderno.notes import Note
+
+
+@click.command(cls=SamplingCommand)
+@click.argument("notes", nargs=-1, required=True, type=options.PATH, metavar="NOTE...")
+@click.option("--sentences", type=options.COUNT, metavar="N", help="How long. [default: by the note's length]")
+@click.option("--drafts", type=options.COUNT, metavar="N", help="How many to compare. [default: 3; 1 if paid]")
+@click.option("--fresh", is_flag=True, help="Draw anew instead of using the stored summary.")
+@options.checker_option
+@writer_options
+def summarize(
+    notes: tuple[Path, ...],
+    sentences: int | None,
+    drafts: int | None,
+    fresh: bool,
+    checker: str | None,
+    **writer_flags: Any,
+) -> None:
+    """Summarise notes, and check each sentence against its note.
+
+    A NOTE is a file or a folder. With no --model, the summary is the note's own most central sentences.
+    """
+    from cuaderno.notebook.summarize.job import SummaryJob
+
+    run_log = RunLog()
+    session = WriterSession(**writer_flags)
+    batch = _Batch(session.report)
+    jobs: Iterable[SummaryJob] = (
+        SummaryJob(note, sentences, drafts, checker, fresh, **session.job_arguments) for note in batch.read(notes)
+    )
+    # A paid run reads every note first, to be priced whole. Any other holds one note at a time.
+    priced_jobs = []
+    if session.paid:
+        jobs = priced_jobs = list(jobs)
+
+    with session.spending(priced_jobs):
+        batch.run(jobs)
+    _log(run_log, session, batch.summaries)
+    click.get_current_context().exit(batch.exit_status)
+
+
+class _Batch:
+    """The notes of one command. A note that fails is named, and does not stop the others."""
+
+    def __init__(self, report: "ReportOutput") -> None:
+        self.summaries: list[Summary] = []
+        self.exit_status = SUCCESS
+        self._report = report
+
+    def read(self, paths: tuple[Path, ...]) -> Iterator["Note"]:
+        from cuaderno.notes import read_notes
+
+        for path in paths:
+            try:
+                if path == STDIN:
+                    yield note_or_stdin(path)
+                else:
+                    yield from read_notes([path])
+            except InputError as error:
+                if len(paths) == 1:
+                    raise
+                self._fail(str(error), BAD_INPUT)
+
+    def run(self, jobs: Iterable["SummaryJob"]) -> None:
+        try:
+            for job in jobs:
+                self._summarize(job)
+        finally:
+            if self.summaries:
+                self._report.finish(self._to_dict())
+
+    def _summarize(self, job: "SummaryJob") -> None:
+        from cuaderno.notebook.writers import NoAnswerError
+
+        try:
+            with progress(wanted=job.writer is not None) as report_progress:
+                job.progress = report_progress
+                summary = job.run()
+        except NoAnswerError as error:
+            self._fail(f"{job.note.path or 'the note'}: {error}", FAILURE)
+            return
+        self.summaries.append(summary)
+        self._report.add(summary)
+
+    def _fail(self, message: str, status: int) -> None:
+        show_error(message)
+        self.exit_status = max(self.exit_status, status)
+
+    def _to_dict(self) -> dict[str, Any]:
+        return {
+            "summaries": [summary.to_dict() for summary in self.summaries],
+            "cost_usd": sum(summary.cost_usd for summary in self.summaries),
+        }
+
+
+def _log(run_log: RunLog, session: WriterSession, summaries: list["Summary"]) -> None:
+    from cuaderno.generation.results import mean
+
+    if session.writer is None or not summaries:
+        return
+    # Unless a seed was given, each note drew its own, and no single one repeats the run.
+    seed = summaries[0].seed if len(summaries) == 1 else session.seed
+    mean_entropy = mean(summary.mean_entropy for summary in summaries if summary.mean_entropy is not None)
+    run_log.record(session.writer.name, session.settings, seed, mean_entropy)

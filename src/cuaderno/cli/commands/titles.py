@@ -1,0 +1,40 @@
+"""`cuaderno titles`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cuaderno.cli import options
+from cuaderno.cli.inputs import note_or_stdin, text_or_stdin
+from cuaderno.cli.output import progress
+from cuaderno.cli.run_log import RunLog
+from cuaderno.cli.sampling_flags import SamplingCommand
+from cuaderno.cli.writer_session import WriterSession, writer_options
+
+
+@click.command(cls=SamplingCommand)
+@click.argument("note", required=False, type=options.PATH)
+@click.option("--about", metavar="TEXT", help="Name a drawing or an idea instead of a note.")
+@click.option("-n", type=options.COUNT, default=10, show_default=True, metavar="N", help="How many.")
+@writer_options
+def titles(note: Path | None, about: str | None, n: int, **writer_flags: Any) -> None:
+    """Find titles that really differ.
+
+    With no --model, it draws among the note's key phrases.
+    """
+    from cuaderno.notebook.titles.job import TitlesJob, subject_of
+
+    run_log = RunLog()
+    session = WriterSession(**writer_flags)
+    source = note_or_stdin(note) if note else None
+    description = None if about is None else text_or_stdin(about)
+    job = TitlesJob(subject_of(source, description), n, **session.job_arguments)
+
+    with session.spending([job]):
+        with progress(wanted=job.writer is not None) as report_progress:
+            job.progress = report_progress
+            result = job.run()
+        session.report.add(result)
+        session.report.finish(result.to_dict())
+    run_log.record(result.model, session.settings, result.seed, result.mean_entropy)

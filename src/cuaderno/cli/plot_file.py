@@ -1,0 +1,38 @@
+"""`--plot FILE`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cuaderno.cli.options import PATH, writable
+
+if TYPE_CHECKING:
+    from cuaderno.plots.canvas import Panel
+
+# The width and height of one panel, in inches.
+DISTRIBUTION_SIZE = (8, 4.2)
+TIMELINE_SIZE = (9, 3.6)
+LOW_TIMELINE_SIZE = (9, 3.2)
+HEAT_MAP_SIZE = (8, 7)
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+def _check_before_the_work(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in _PICTURES:
+        raise click.BadParameter(f"{path} must end in {', '.join(_PICTURES)}")
+    return writable(context, option, path)
+
+
+plot_option = click.option(
+    "--plot", type=PATH, metavar="FILE", callback=_check_before_the_work, help="Draw it: PNG, SVG or PDF."
+)
+
+
+def save_plot(path: Path | None, panels: Sequence["Panel"], size: tuple[float, float]) -> None:
+    """Does nothing if no plot was asked for."""
+    if path:
+        from cuaderno.plots import save
+
+        save(path, panels, size)
