@@ -2,62 +2,117 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class FakeService:
-    """`script` holds a reply for each POST; the last one repeats. A reply is (status, body, headers), or a function."""
+    """Answers each POST with the next reply in `script`, whose last one repeats, and each GET from `pages`.
+
+    A reply is (status, body, headers), or a function from the request's body to one. A body is a string, bytes, JSON,
+    or an iterator of bytes to send as they come. As a proxy, it refuses every tunnel.
+    """
 
     def __init__(self):
-        self.script, self.pages, self.requests = [claude_says("Hola.")], {}, []
+        self.script = [claude_says("Hola.")]
+        self.pages = {}
+        self.requests = []  # the POSTs and CONNECTs
         self.released = threading.Event()
-        service, lock = self, threading.Lock()
-
-        class Handler(BaseHTTPRequestHandler):
-            wbufsize = -1
-
-            def do_GET(self):
-                self.answer(*((200, service.pages[self.path]) if self.path in service.pages else (404, "no")))
-
-            def do_POST(self):
-                body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-                with lock:
-                    service.requests.append({"path": self.path, "headers": dict(self.headers), "body": body})
-                    reply = service.script.pop(0) if len(service.script) > 1 else service.script[0]
-                with suppress(ConnectionError):
-                    self.answer(*(reply(body) if callable(reply) else reply))
-
-            def answer(self, status, body, headers=None):
-                data = (body if isinstance(body, str) else json.dumps(body)).encode()
-                self.send_response(status)
-                for name, value in (
-                    {"content-type": "application/json", "content-length": len(data)} | (headers or {})
-                ).items():
-                    self.send_header(name, str(value))
-                self.end_headers()
-                self.wfile.write(data)
-
-            def log_message(self, *_):
-                pass
-
-        class Server(ThreadingHTTPServer):
-            request_queue_size = 64
-
-            def handle_error(self, *_):
-                pass
-
-        self._server = Server(("127.0.0.1", 0), Handler)
+        self._lock = threading.Lock()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.service = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+
+    def next_reply(self, request):
+        with self._lock:
+            self.requests.append(request)
+            reply = self.script.pop(0) if len(self.script) > 1 else self.script[0]
+        return reply(request["body"]) if callable(reply) else reply
 
     def hangs(self, then=(500, "")):
-        return lambda _: self.released.wait(60) and then
+        """A reply that is held back until the service is released."""
+
+        def reply(_):
+            self.released.wait(60)
+            return then
+
+        return reply
+
+    def trickles(self, chunk=b" ", pause=0.02):
+        """A reply whose body goes on until the service is released."""
+
+        def chunks():
+            while not self.released.wait(pause):
+                yield chunk
+
+        return lambda _: (200, chunks())
 
     def close(self):
         self.released.set()
         self._server.shutdown()
         self._server.server_close()
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def handle_error(self, *_):
+        pass
+
+
+class _Handler(BaseHTTPRequestHandler):
+    wbufsize = -1  # buffered, so that the headers and a short body go in one packet
+
+    def do_GET(self):
+        pages = self.server.service.pages
+        if self.path in pages:
+            self.answer(200, pages[self.path])
+        else:
+            self.answer(404, "no")
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        reply = self.server.service.next_reply({"path": self.path, "headers": dict(self.headers), "body": body})
+        with suppress(ConnectionError):
+            self.answer(*reply)
+
+    def do_CONNECT(self):
+        self.server.service.requests.append({"path": self.path, "headers": dict(self.headers), "body": None})
+        self.answer(403, "no tunnels")
+
+    def answer(self, status, body, headers=None):
+        usual = {"content-type": "application/json"}
+        if not isinstance(body, Iterator):
+            data = _as_bytes(body)
+            usual["content-length"] = len(data)
+            body = [data]
+        self.send_response(status)
+        for name, value in (usual | (headers or {})).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        for chunk in body:
+            self.wfile.write(chunk)
+            self.wfile.flush()
+
+    def log_message(self, *_):
+        pass
+
+
+def _as_bytes(body):
+    if isinstance(body, bytes):
+        return body
+    return (body if isinstance(body, str) else json.dumps(body)).encode()
+
+
+def use_as_proxy(service, monkeypatch):
+    """Whatever is not for this machine then goes to `service`, and no further."""
+    for name in ("http_proxy", "https_proxy", "all_proxy"):
+        monkeypatch.setenv(name, service.url)
+        monkeypatch.setenv(name.upper(), service.url)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
 
 
 def claude_says(text, stop_reason="end_turn", tokens=(48, 96), keep=None, extra=(), headers=None, **usage):

@@ -10,15 +10,17 @@ import pytest
 from pytest import approx
 
 from cuaderno import ask
+from cuaderno.notebook.writers import Request, open_writer
 from cuaderno.notebook.writers.claude.budget import budget
-from cuaderno.store import database, ledger
-from tests.fake_service import claude_fails, claude_says
+from cuaderno.store import database, ledger, results
+from tests.fake_service import claude_fails, claude_says, use_as_proxy
 from tests.helpers import COMMAND
 
 pytestmark = pytest.mark.full
 ASK = ["ask", "¿Qué es la media?", "--model", "claude", "--checker", "overlap", "--lang", "en"]
 SUMMARIZE = ["summarize", "--model", "claude", "--checker", "overlap", "--lang", "en"]
 PRICE = 0.001056
+OVERLOADED = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
 
 
 def test_a_call_sends_effort_and_no_sampling_and_is_booked(cuaderno, service):
@@ -68,6 +70,7 @@ def test_what_is_turned_away_costs_nothing(cuaderno, service, status, calls):
     result = cuaderno(*ASK)
     assert (result.exit_code, len(service.requests), budget().spent_usd) == (1, calls, 0)
     assert (str(status) in result.stderr, "sk-dummy" in result.output) == (True, False)
+    assert "bad key …" in result.stderr or status == 401
 
 
 def test_only_the_attempt_that_went_through_is_paid(cuaderno, service):
@@ -84,16 +87,17 @@ def test_a_model_without_effort_is_asked_without_it_unless_the_user_chose_one(cu
     assert budget().spent_usd == PRICE / 2
 
 
-@pytest.mark.parametrize("fault", ["time-out", "500", "ends early", "cut", "error event"])
+@pytest.mark.parametrize("fault", ["time-out", "trickle", "500", "ends early", "cut", "error event"])
 def test_an_unknown_outcome_keeps_its_reservation_and_is_not_retried(cuaderno, service, fault):
-    overloaded = {"type": "error", "error": {"type": "overloaded_error", "message": "no"}}
+    failed = {"type": "error", "error": {"type": "api_error", "message": "no"}}
     service.script = [
         {
             "time-out": service.hangs(),
+            "trickle": service.trickles(b": ping\n\n"),
             "500": claude_fails(500),
             "ends early": claude_says("Secreto", keep=6),
             "cut": claude_says("Secreto", keep=6, headers={"content-length": 99999}),
-            "error event": claude_says("Secreto", keep=6, extra=[overloaded]),
+            "error event": claude_says("Secreto", keep=6, extra=[failed]),
         }[fault]
     ]
     worst = json.loads(cuaderno(*ASK, "--dry-run", "--json").stdout)["worst_case_usd"]
@@ -199,3 +203,67 @@ def test_a_lost_draft_is_asked_for_again_and_a_paid_one_is_not(cuaderno, service
     first, second = (json.loads(cuaderno(*arguments).stdout)["summaries"][0] for _ in range(2))
     assert (first["agreement"], second["agreement"], len(service.requests)) == (None, 1, 3)
     assert second["text"] == "La media es una medida del centro."
+
+
+def test_an_overload_in_a_stream_is_retried_and_booked_only_if_the_message_had_begun(service):
+    service.script = [claude_says("", keep=0, extra=[OVERLOADED]), claude_says("Sí.")]
+    assert ask("¿Qué?", "claude", checker="overlap").cost_usd == budget().spent_usd == approx(PRICE)
+
+    service.script = [claude_says("Secreto", keep=6, extra=[OVERLOADED]), claude_says("Sí.")]
+    asked = ask("¿Qué?", "claude", checker="overlap")
+    assert asked.answers[0].text == "Sí."
+    assert asked.cost_usd == approx(PRICE + budget().unsettled_usd)
+    assert budget().unsettled_usd > 0.04
+
+
+def test_overloads_that_stay_booked_stop_after_three(cuaderno, service):
+    service.script = [claude_says("Secreto", keep=6, extra=[OVERLOADED])]
+    assert (cuaderno(*ASK).exit_code, len(service.requests)) == (1, 3)
+
+
+def test_no_retry_waits_past_the_timeout(cuaderno, service):
+    service.script = [claude_fails(429, "slow down", wait="30")]
+    result = cuaderno(*ASK, "--timeout", 20)
+    assert ("slow down" in result.stderr, len(service.requests)) == (True, 1)
+
+
+def test_a_stream_with_no_end_is_dropped(cuaderno, service):
+    service.script = [service.trickles(b": " + b"x" * 2**20 + b"\n\n", pause=0)]
+    assert "broken_stream" in cuaderno(*ASK).stderr
+
+
+def test_a_proxy_that_refuses_costs_nothing_and_sees_no_key(cuaderno, service, monkeypatch):
+    use_as_proxy(service, monkeypatch)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "https://claude.invalid")
+    result = cuaderno(*ASK, "--timeout", 2)
+    assert ("cannot be reached" in result.stderr, budget().spent_usd) == (True, 0)
+    assert service.requests[0]["path"] == "claude.invalid:443"
+    assert "sk-dummy" not in str(service.requests)
+
+
+@pytest.mark.parametrize("url", ["http://claude.invalid", "http://127.claude.invalid"])
+def test_the_key_never_travels_unencrypted(cuaderno, service, monkeypatch, url):
+    use_as_proxy(service, monkeypatch)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", url)
+    result = cuaderno(*ASK)
+    assert ("ANTHROPIC_BASE_URL must start with https://" in result.stderr, service.requests) == (True, [])
+    assert budget().spent_usd == 0
+
+
+def test_no_proxy_sees_a_call_to_this_machine(cuaderno, service, monkeypatch):
+    use_as_proxy(service, monkeypatch)
+    cuaderno(*ASK)
+    assert service.requests[0]["path"] == "/v1/messages"  # a proxy is sent the whole URL
+
+
+def test_a_draft_that_version_0_1_paid_for_is_found(service):
+    stored = {"text": "Pagado.", "stop_reason": "end_turn", "finished": True, "input_tokens": 48, "output_tokens": 96}
+    stored |= {"cost_usd": PRICE, "effort": "low", "mean_entropy": None}
+    results.keep("839c8df66b04df597eb184f5de604e14c70442f3245db7923080d560f3635f1f", stored)
+    (reply,) = open_writer("claude").write([Request("summarize", "Resume.", 190, reusable=True)])
+    assert (reply.text, reply.cost_usd, service.requests) == ("Pagado.", 0, [])
+
+
+def test_what_must_not_be_kept_is_booked_and_not_stored(service):
+    open_writer("claude").write([Request("summarize", "Resume.", 190, reusable=True, keep=False)])
+    assert (results.forget_all(), budget().spent_usd) == (0, PRICE)

@@ -8,13 +8,15 @@ from cuaderno.models import is_claude
 from cuaderno.notebook.writers.base import NoAnswerError, Reply, Request, Writer
 
 __all__ = ["NoAnswerError", "Reply", "Request", "Writer", "open_writer"]
-DEFAULT_TIMEOUT = 300.0
 
 
 def open_writer(
-    model: Any, server: str | None = None, key_env: str | None = None, timeout: float = DEFAULT_TIMEOUT
+    model: Any, server: str | None = None, key_env: str | None = None, timeout: float | None = None
 ) -> Writer | None:
-    """`model` is a name, a loaded model or a writer. Nothing is loaded or contacted before the first request."""
+    """`model` is a name, a loaded model or a writer. Nothing is loaded or contacted before the first request.
+
+    `timeout` is the seconds that one whole call to a server or Claude may take; None leaves it to the writer.
+    """
     if server is not None:
         if not isinstance(model, str):
             raise InputError("a server needs the name of one of its models: add --model NAME")

@@ -1,19 +1,21 @@
 """What the notebook asks of a writer, and what it gets back."""
 
-import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from cuaderno.errors import CuadernoError, InputError, notify
+from cuaderno.errors import CuadernoError, InputError
 from cuaderno.language import say
 from cuaderno.sampling.sampler import Sampler
 
 Task = Literal["summarize", "titles", "ask"]
-Mood = Literal["stable", "creative", "natural"]
-LOST = ("timeout", "broken_stream", "server_error", "not_sent")  # asking again may well work
-AT_ONCE = 8  # requests in flight to one service
+Mood = Literal["stable", "creative", "natural"]  # two of the sampler's presets, and plain sampling at temperature 1
+
+# Stop reasons of a reply that never arrived, so that asking again may well work.
+LOST = ("timeout", "broken_stream", "server_error", "not_sent")
+_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
+_SELF_NAMED = ("refusal", "empty", "reasoning", *LOST)  # each has a label of the same name
 
 
 class NoAnswerError(CuadernoError):
@@ -34,6 +36,7 @@ class Request:
     one_line: bool = False
     reusable: bool = False  # a stored reply will do
     keep: bool = True  # False: nothing of the request or its reply may be stored
+    any_seed: bool = False  # the user did not choose `seed`, so a reply stored under another one will do
 
 
 @dataclass
@@ -48,16 +51,18 @@ class Reply:
     cost_usd: float = 0.0
     effort: str | None = None
     mean_entropy: float | None = None
+    reused: bool = False  # it came from the store
 
     def __post_init__(self) -> None:
         self.text = self.text.strip() if self.finished else ""
         if self.finished and not self.text:
-            self.finished, self.stop_reason = False, "empty"
+            self.finished = False
+            self.stop_reason = "empty"
 
 
 class Writer(ABC):
     name: str
-    identity: str | None  # tells stored results apart; None if they must not be stored
+    identity: str | None  # the model and its revision, for the keys of stored results; None if none may be stored
     paid = False
     spent_usd = 0.0
     part_size = 8000  # characters of a note that go into one prompt
@@ -66,58 +71,31 @@ class Writer(ABC):
         """The sampler and effort of a request: those given, or the mood's. What it cannot honour is an error."""
         if effort is not None:
             raise InputError(f"effort is Claude's control; {self.name} takes sampling settings such as temperature")
-        return sampler or (Sampler() if mood == "natural" else Sampler.preset(mood)), None
+        if sampler is None:
+            sampler = Sampler() if mood == "natural" else Sampler.preset(mood)
+        return sampler, None
 
     @abstractmethod
-    def write(self, requests: Sequence[Request]) -> list[Reply]: ...
+    def write(self, requests: Sequence[Request]) -> list[Reply]:
+        """A reply for each request, in their order."""
 
     def estimate(self, requests: Sequence[Request]) -> tuple[float, float]:
         """What the requests are likely to cost, and the most that they can, in USD."""
         return 0.0, 0.0
 
 
-def concurrently(write: Callable[[Request], Reply], requests: Sequence[Request], at_once: int = AT_ONCE) -> list[Reply]:
-    """After an error no request starts, and those in flight finish. It is raised only if no answer remains."""
-    waiting, replies, errors = iter(enumerate(requests)), dict[int, Reply](), list[BaseException]()
-    turn = threading.Lock()
-
-    def work() -> None:
-        while not errors:
-            with turn:
-                index, request = next(waiting, (0, None))
-            if request is None:
-                return
-            try:
-                replies[index] = write(request)
-            except Exception as error:
-                errors.append(error)
-
-    # Daemons, unlike an executor's threads, let Ctrl-C end the program without waiting for the network.
-    threads = [threading.Thread(target=work, daemon=True) for _ in requests[:at_once]]
-    try:
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            while thread.is_alive():
-                thread.join(0.5)  # on Windows, Ctrl-C does not interrupt an endless wait
-    except KeyboardInterrupt as interrupt:
-        errors.append(interrupt)
-        raise
-    if errors and not (isinstance(errors[0], CuadernoError) and any(reply.finished for reply in replies.values())):
-        raise errors[0]
-    if errors:
-        notify(str(errors[0]))
-    return [replies.get(index) or Reply("", "not_sent", False) for index in range(len(requests))]
-
-
 def require_answer(writer: Writer, replies: Sequence[Reply]) -> None:
     if not any(reply.finished for reply in replies):
-        reasons = "; ".join(dict.fromkeys(explained(reply.stop_reason, "en") for reply in replies))
-        raise NoAnswerError(f"{writer.name} gave no finished answer: {reasons}")
+        reasons = dict.fromkeys(explained(reply.stop_reason, "en") for reply in replies)
+        raise NoAnswerError(f"{writer.name} gave no finished answer: {'; '.join(reasons)}")
 
 
 def explained(stop_reason: str, lang: str | None) -> str:
-    cut_off = stop_reason in ("length", "max_tokens", "model_context_window_exceeded")
-    known = stop_reason in ("refusal", "empty", *LOST)
-    key = "cut_off" if cut_off else stop_reason if known else "unknown_stop"
-    return f"{say(f'writers.{key}', lang)} ({stop_reason})"
+    """Why a reply is unfinished, in a reader's words and then the writer's own."""
+    if stop_reason in _CUT_OFF:
+        label = "cut_off"
+    elif stop_reason in _SELF_NAMED:
+        label = stop_reason
+    else:
+        label = "unknown_stop"
+    return f"{say(f'writers.{label}', lang)} ({stop_reason})"

@@ -1,79 +1,144 @@
-"""One call to Claude through the official SDK, and whether a failure can have been billed."""
+"""One attempt at a call to Claude through the official SDK, and whether a failure can have been billed."""
 
-import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cuaderno.errors import CuadernoError
+import httpx2
+
+from cuaderno.errors import CuadernoError, InputError
+from cuaderno.notebook.writers.transport import (
+    NotSentError,
+    http_client,
+    is_valid_key,
+    require_encryption,
+    safe_to_show,
+)
+
+# The SDK takes over a second to import, which --dry-run need not wait for.
+if TYPE_CHECKING:
+    from anthropic import Anthropic, APIStatusError
+    from anthropic.types import Message
+
+# Errors that pass by themselves, by their HTTP status and by their type when they come inside a stream.
+_BUSY_STATUSES = {429: "rate-limiting", 529: "overloaded"}
+_BUSY_TYPES = {"rate_limit_error": 429, "overloaded_error": 529}
+_TIMED_OUT_STATUSES = (408, 499)  # the work may have been done
 
 
-class NotBilledError(CuadernoError):
-    """The API turned the request away before any work. `retry_in` is set if trying again can help."""
+class AttemptError(CuadernoError):
+    """`retry_after` is None if trying again cannot help, and otherwise the seconds that the API asks for, or 0."""
 
-    def __init__(self, message: str, retry_in: float | None = None, about_effort: bool = False) -> None:
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
-        self.retry_in, self.about_effort = retry_in, about_effort
+        self.retry_after = retry_after
 
 
-def connect(timeout: float) -> Any:
+class NotBilledError(AttemptError):
+    """The request was turned away before any work."""
+
+
+class EffortRefusedError(NotBilledError):
+    """The model has no effort levels, or not this one."""
+
+
+class LostError(AttemptError):
+    """It is not known what the attempt cost. The message is a stop reason, one of LOST."""
+
+
+def connect() -> "Anthropic":
     import anthropic
 
     try:
         # The SDK's own retries include time-outs, which can bill one call three times.
-        http = anthropic.DefaultHttpxClient(follow_redirects=False)
-        client = anthropic.Anthropic(max_retries=0, timeout=timeout, http_client=http)
+        client = anthropic.Anthropic(max_retries=0, http_client=http_client())
+    except httpx2.InvalidURL:
+        raise InputError("ANTHROPIC_BASE_URL is not a valid address") from None
     except anthropic.AnthropicError as error:
-        raise CuadernoError(
-            f"Claude's credentials cannot be read ({type(error).__name__}); set ANTHROPIC_API_KEY"
-        ) from None
-    if not all(re.fullmatch("[!-~]+", key) for key in (client.api_key, client.auth_token) if key):
-        raise CuadernoError("Claude's key has a space or a line break in it; check ANTHROPIC_API_KEY")
+        cause = type(error).__name__  # its text may quote a secret
+        raise CuadernoError(f"Claude's credentials cannot be read ({cause}); set ANTHROPIC_API_KEY") from None
+    require_encryption(client.base_url, "ANTHROPIC_BASE_URL")
+    for key in (client.api_key, client.auth_token):
+        if key and not is_valid_key(key):
+            raise CuadernoError("Claude's key has a space or a line break in it; check ANTHROPIC_API_KEY")
     return client
 
 
-def send(client: Any, model: str, prompt: str, max_tokens: int, effort: str | None) -> Any:
-    """The whole message; or, if it is not known what became of the call, a word for why."""
+def send(
+    client: "Anthropic", model: str, prompt: str, max_tokens: int, effort: str | None, timeout: float
+) -> "Message":
+    """The whole message, or else a NotBilledError or a LostError."""
     import anthropic
-    import httpx2
 
-    call = {
-        "model": model,
-        "max_tokens": max_tokens,
-        "messages": [{"role": "user", "content": prompt}],
-    }
-    opened = False
+    call: dict[str, Any] = {"model": model, "max_tokens": max_tokens, "messages": [{"role": "user", "content": prompt}]}
+    if effort:
+        call["output_config"] = {"effort": effort}
+
+    stream_opened = False
+    message_began = False
     try:
-        with client.messages.stream(**call, **({"output_config": {"effort": effort}} if effort else {})) as events:
-            opened = True
+        # Streamed, because the SDK refuses a large max_tokens otherwise.
+        with client.messages.stream(**call, timeout=timeout) as events:
+            stream_opened = True
+            for _ in events:
+                message_began = True
             message = events.get_final_message()
-    except Exception as error:  # a stream can break in the SDK, in its HTTP client or in parsing
-        if not opened:
-            _raise_if_not_billed(client, error)
-        timed_out = isinstance(error, anthropic.APITimeoutError | httpx2.TimeoutException)
-        return "timeout" if timed_out else "broken_stream" if opened else "server_error"
-    return message if message.stop_reason else "broken_stream"
+    except anthropic.APIStatusError as error:
+        if stream_opened:
+            raise _error_in_stream(client, error, message_began) from None
+        raise _status_error(client, error, error.status_code) from None
+    except Exception as error:  # a call can break in the SDK, in its HTTP client or in parsing
+        if stream_opened:
+            raise LostError("broken_stream") from None
+        raise _connection_error(error) from None
+    if not message.stop_reason:  # the SDK raises nothing for a stream that ends early
+        raise LostError("broken_stream")
+    return message
 
 
-def _raise_if_not_billed(client: Any, error: Exception) -> None:
+def _connection_error(error: Exception) -> AttemptError:
     import anthropic
-    import httpx2
 
-    if isinstance(error, TypeError | anthropic.CredentialsError):
-        raise NotBilledError("Claude needs a valid key: set ANTHROPIC_API_KEY") from None
-    if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
-        raise NotBilledError("Claude's API cannot be reached; check the connection", retry_in=0) from None
-    if not isinstance(error, anthropic.APIStatusError):
-        return
-    status, detail = error.status_code, error.body.get("error") if isinstance(error.body, dict) else None
-    said = str(detail.get("message") if isinstance(detail, dict) else error.message)[:300]
-    for secret in filter(None, (client.api_key, client.auth_token)):
-        said = said.replace(secret, "…")
-    if status in (429, 529):
-        wait = error.response.headers.get("retry-after", "")
-        seconds = float(wait) if wait.replace(".", "", 1).isdigit() else 0
-        raise NotBilledError(
-            f"Claude is {'overloaded' if status == 529 else 'rate-limiting'} ({status}); try later", seconds
-        ) from None
+    if isinstance(error, TypeError | anthropic.CredentialsError):  # the SDK raises TypeError if it finds no key
+        return NotBilledError("Claude needs a valid key: set ANTHROPIC_API_KEY")
+    if isinstance(error.__cause__, NotSentError):
+        cause = safe_to_show(str(error.__cause__))
+        return NotBilledError(f"Claude's API cannot be reached ({cause}); check the connection", retry_after=0)
+    if isinstance(error, anthropic.APITimeoutError):
+        return LostError("timeout")
+    return LostError("broken_stream")
+
+
+def _error_in_stream(client: "Anthropic", error: "APIStatusError", message_began: bool) -> AttemptError:
+    """Such an error has the stream's status, 200, so only its type says what it is."""
+    status = _BUSY_TYPES.get(_detail(error, "type"))
+    if status is None:
+        return LostError("broken_stream")
+    if message_began:
+        return LostError("server_error", retry_after=0)
+    return _status_error(client, error, status)
+
+
+def _status_error(client: "Anthropic", error: "APIStatusError", status: int) -> AttemptError:
+    said = safe_to_show(_detail(error, "message") or error.message, client.api_key, client.auth_token)
+    if status in _BUSY_STATUSES:
+        return NotBilledError(f"Claude is {_BUSY_STATUSES[status]} ({status}): {said}", _retry_after(error.response))
+    if status >= 500 or status in _TIMED_OUT_STATUSES:
+        return LostError("server_error")
     if status == 401:
-        raise NotBilledError("Claude refused the key (401); check ANTHROPIC_API_KEY") from None
-    if status < 500 and status not in (408, 499):
-        raise NotBilledError(f"Claude refused the request ({status}): {said}", about_effort="effort" in said) from None
+        return NotBilledError("Claude refused the key (401); check ANTHROPIC_API_KEY")
+    refusal = EffortRefusedError if "effort" in said else NotBilledError
+    return refusal(f"Claude refused the request ({status}): {said}")
+
+
+def _detail(error: "APIStatusError", name: str) -> str:
+    """A field of the API's error object; empty if the body is something else, such as a proxy's page."""
+    match error.body:
+        case {"error": dict(details)}:
+            return str(details.get(name, ""))
+    return ""
+
+
+def _retry_after(response: httpx2.Response) -> float:
+    try:
+        return max(0.0, float(response.headers.get("retry-after", "")))
+    except ValueError:
+        return 0.0

@@ -1,57 +1,109 @@
-"""How each kind of server spells the sampling settings. All that it has are sent, on or off."""
+"""How each kind of server spells the sampling settings, and how it is told not to think."""
 
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from cuaderno.errors import InputError
 from cuaderno.sampling.notation import flag_of
 from cuaderno.sampling.sampler import Sampler
 from cuaderno.sampling.settings import MOVABLE_STAGES
 
-# Our name -> the server's name, and the value that turns it off.
-_STANDARD: dict[str, tuple[str, Any]] = {
-    "temperature": ("temperature", 1.0),
-    "top_p": ("top_p", 1.0),
-    "frequency_penalty": ("frequency_penalty", 0.0),
-    "presence_penalty": ("presence_penalty", 0.0),
+
+class Spelling(NamedTuple):
+    name: str  # the server's name for one of our settings
+    off: float | None = None  # what is sent when ours is not set; None for a setting that has a default of ours
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    spellings: dict[str, Spelling]  # by our name for the setting
+    no_thinking: dict[str, Any] = field(default_factory=dict)  # the request's fields that turn thinking off
+    takes_order: bool = False
+
+    def sampling_fields(self, sampler: Sampler) -> dict[str, Any]:
+        """Every setting that the server has, on or off, so that its own defaults change nothing."""
+        self.require_sendable(sampler)
+        fields: dict[str, Any] = {}
+        for setting, spelling in self.spellings.items():
+            value = sampler.value(setting)
+            fields[spelling.name] = spelling.off if value is None else value
+        if self.takes_order:
+            fields["samplers"] = _llama_sampler_chain(sampler)
+            fields["mirostat"] = 0  # if on, it would replace the chain
+        return fields
+
+    def require_sendable(self, sampler: Sampler) -> None:
+        for setting in sampler.to_dict():
+            if setting in self.spellings or (setting == "order" and self.takes_order):
+                continue
+            taken = ", ".join(flag_of(name) for name in self.spellings)
+            raise InputError(f"{flag_of(setting)} cannot be sent to this server ({self.name}); it takes {taken}")
+
+
+_OPENAI_SPELLINGS = {
+    "temperature": Spelling("temperature", 1.0),
+    "top_p": Spelling("top_p", 1.0),
+    "frequency_penalty": Spelling("frequency_penalty", 0.0),
+    "presence_penalty": Spelling("presence_penalty", 0.0),
 }
-_LOCAL = _STANDARD | {"top_k": ("top_k", 0), "min_p": ("min_p", 0.0), "repetition_penalty": ("repeat_penalty", 1.0)}
-DIALECTS = {
-    "OpenAI-compatible": _STANDARD,
-    "vLLM": _LOCAL | {"top_k": ("top_k", -1), "repetition_penalty": ("repetition_penalty", 1.0)},
-    "LM Studio": {name: spelling for name, spelling in _LOCAL.items() if name != "min_p"},
-    "Ollama": _LOCAL,
-    "llama-server": _LOCAL
+_TOP_K = Spelling("top_k", 0)
+_MIN_P = Spelling("min_p", 0.0)
+_REPEAT_PENALTY = Spelling("repeat_penalty", 1.0)
+# Variables of the chat template. Qwen, GLM and Gemma read the first; DeepSeek and Granite, the second.
+_TEMPLATE_WITHOUT_THINKING = {"chat_template_kwargs": {"enable_thinking": False, "thinking": False}}
+
+GENERIC = Dialect("OpenAI-compatible", _OPENAI_SPELLINGS)
+LM_STUDIO = Dialect(
+    "LM Studio",
+    _OPENAI_SPELLINGS | {"top_k": _TOP_K, "repetition_penalty": _REPEAT_PENALTY},
+    no_thinking={"reasoning_effort": "none"},
+)
+OLLAMA = Dialect(
+    "Ollama",
+    _OPENAI_SPELLINGS | {"top_k": _TOP_K, "min_p": _MIN_P, "repetition_penalty": _REPEAT_PENALTY},
+    no_thinking={"think": False},
+)
+VLLM = Dialect(
+    "vLLM",
+    _OPENAI_SPELLINGS
+    | {"top_k": Spelling("top_k", -1), "min_p": _MIN_P, "repetition_penalty": Spelling("repetition_penalty", 1.0)},
+    no_thinking=_TEMPLATE_WITHOUT_THINKING,
+)
+LLAMA_SERVER = Dialect(
+    "llama-server",
+    OLLAMA.spellings
     | {
-        "penalty_window": ("repeat_last_n", 1024),
-        "dry_multiplier": ("dry_multiplier", 0.0),
-        "dry_base": ("dry_base", None),
-        "dry_allowed_length": ("dry_allowed_length", None),
-        "temperature_range": ("dynatemp_range", 0.0),
-        "temperature_exponent": ("dynatemp_exponent", None),
-        "top_n_sigma": ("top_n_sigma", -1.0),
-        "typical_p": ("typical_p", 1.0),
-        "xtc_probability": ("xtc_probability", 0.0),
-        "xtc_threshold": ("xtc_threshold", None),
-        "min_keep": ("min_keep", 1),
+        "penalty_window": Spelling("repeat_last_n", 1024),
+        "dry_multiplier": Spelling("dry_multiplier", 0.0),
+        "dry_base": Spelling("dry_base"),
+        "dry_allowed_length": Spelling("dry_allowed_length"),
+        "temperature_range": Spelling("dynatemp_range", 0.0),
+        "temperature_exponent": Spelling("dynatemp_exponent"),
+        "top_n_sigma": Spelling("top_n_sigma", -1.0),
+        "typical_p": Spelling("typical_p", 1.0),
+        "xtc_probability": Spelling("xtc_probability", 0.0),
+        "xtc_threshold": Spelling("xtc_threshold"),
+        "min_keep": Spelling("min_keep", 1),
     },
-}
-_LLAMA_STAGES = {stage: stage for stage in ("temperature", "top_n_sigma", "top_k", "top_p", "min_p", "xtc")} | {
-    "typical_p": "typ_p"
+    no_thinking=_TEMPLATE_WITHOUT_THINKING,
+    takes_order=True,
+)
+
+# Our stage -> llama.cpp's sampler.
+_LLAMA_SAMPLERS = {
+    "temperature": "temperature",
+    "top_n_sigma": "top_n_sigma",
+    "top_k": "top_k",
+    "top_p": "top_p",
+    "min_p": "min_p",
+    "typical_p": "typ_p",
+    "xtc": "xtc",
 }
 
 
-def spelled(sampler: Sampler, kind: str) -> dict[str, Any]:
-    dialect, llama = DIALECTS[kind], kind == "llama-server"
-    if unsendable := [name for name in sampler.to_dict() if name not in dialect and not (llama and name == "order")]:
-        taken = ", ".join(map(flag_of, dialect))
-        raise InputError(f"{flag_of(unsendable[0])} cannot be sent to this server ({kind}); it takes {taken}")
-    fields = {
-        theirs: off if sampler.value(ours) is None else sampler.value(ours) for ours, (theirs, off) in dialect.items()
-    }
-    if llama:  # by itself it would apply the temperature last
-        order = dict.fromkeys([*(sampler.order or ()), *MOVABLE_STAGES])
-        fields |= {
-            "mirostat": 0,
-            "samplers": ["penalties", "dry", *(_LLAMA_STAGES[s] for s in order if s in _LLAMA_STAGES)],
-        }
-    return fields
+def _llama_sampler_chain(sampler: Sampler) -> list[str]:
+    """Our order of stages. Left to itself, llama-server would apply the temperature last."""
+    chosen = list(sampler.order or ())
+    stages = chosen + [stage for stage in MOVABLE_STAGES if stage not in chosen]
+    return ["penalties", "dry", *(_LLAMA_SAMPLERS[stage] for stage in stages if stage in _LLAMA_SAMPLERS)]
