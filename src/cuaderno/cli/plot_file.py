@@ -9,7 +9,7 @@ import click
 from cuaderno.cli.options import PATH, writable
 
 if TYPE_CHECKING:
-    from cuaderno.plots.canvas import Panel
+    from cuaderno.plots.saving import Panel
 
 # The width and height of one panel, in inches.
 DISTRIBUTION_SIZE = (8, 4.2)

@@ -72,7 +72,7 @@ class RunLog:
 
     def _given_values(self, seed: int | None) -> dict[click.Parameter, Any]:
         """What the user typed, and the seed that was used, whether they typed it or not."""
-        given = {}
+        given: dict[click.Parameter, Any] = {}
         for parameter in self._context.command.params:
             name = str(parameter.name)
             was_typed = self._context.get_parameter_source(name) == click.core.ParameterSource.COMMANDLINE

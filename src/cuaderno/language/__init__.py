@@ -13,13 +13,13 @@ from cuaderno.errors import InputError
 
 LANGUAGES = ("en", "es")
 _STRINGS = Path(__file__).with_name("strings")
+_LOCALE_VARIABLES = ("CUADERNO_LANG", "LC_ALL", "LC_MESSAGES", "LANG")  # the first that is set wins
 
 
 def default_language() -> str:
     """Spanish where the locale is Spanish, else English."""
-    names = (os.environ.get(variable) for variable in ("CUADERNO_LANG", "LC_ALL", "LC_MESSAGES", "LANG"))
-    name = next(filter(None, names), None) or locale.getlocale()[0] or ""
-    return "es" if name.lower().startswith(("es", "spanish")) else "en"
+    is_spanish = _locale_name().lower().startswith(("es", "spanish"))  # Windows says "Spanish_Spain"
+    return "es" if is_spanish else "en"
 
 
 def say(key: str, lang: str | None = None, /, **values: object) -> str:
@@ -28,15 +28,27 @@ def say(key: str, lang: str | None = None, /, **values: object) -> str:
     if lang not in LANGUAGES:
         raise InputError(f"lang must be one of {', '.join(LANGUAGES)}; got {lang!r}")
     area, name = key.split(".", 1)
-    return _area(area)[name][lang].format(**values)
+    template = _labels_of(area)[name][lang]
+    return template.format(**values)
 
 
 def catalogue() -> dict[str, dict[str, str]]:
     """Every label, as {"area.name": {"en": …, "es": …}}."""
-    areas = sorted(path.stem for path in _STRINGS.glob("*.toml"))
-    return {f"{area}.{name}": texts for area in areas for name, texts in _area(area).items()}
+    labels = {}
+    for area in sorted(path.stem for path in _STRINGS.glob("*.toml")):
+        for name, translations in _labels_of(area).items():
+            labels[f"{area}.{name}"] = translations
+    return labels
+
+
+def _locale_name() -> str:
+    for variable in _LOCALE_VARIABLES:
+        if os.environ.get(variable):
+            return os.environ[variable]
+    name, _encoding = locale.getlocale()
+    return name or ""
 
 
 @cache
-def _area(area: str) -> dict[str, dict[str, str]]:
+def _labels_of(area: str) -> dict[str, dict[str, str]]:
     return tomllib.loads((_STRINGS / f"{area}.toml").read_text(encoding="utf-8"))
