@@ -311,7 +311,11 @@ def llama_server(gguf_path):
 @pytest.fixture(scope="module")
 def ollama(gguf_path, tmp_path_factory):
     home = tmp_path_factory.mktemp("ollama")
-    template = "<|im_start|>user\n{{ .Prompt }}<|im_end|>\n<|im_start|>assistant\n"
+    # Ollama takes this for a thinking model, and takes all that it writes for reasoning unless thinking is off.
+    template = (
+        "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}"
+        "{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n{{ if .Think }}<think>\n{{ end }}"
+    )
     (home / "Modelfile").write_text(f'FROM {gguf_path}\nTEMPLATE """{template}"""\nPARAMETER top_k 1\n')
 
     def environment(port):

@@ -2,9 +2,11 @@
 
 import ipaddress
 import re
+import ssl
 import time
 from collections.abc import AsyncIterator
 from concurrent.futures import Future, wait
+from functools import cached_property
 
 import httpx2
 from anyio.from_thread import start_blocking_portal
@@ -63,12 +65,17 @@ class _BoundedTransport(httpx2.BaseTransport):
         outgoing = httpx2.Request(request.method, request.url, headers=request.headers, stream=body)
         try:
             with start_blocking_portal() as portal:
-                call = portal.start_task_soon(_fetch, outgoing)
+                call = portal.start_task_soon(_fetch, outgoing, self._tls)
                 return self._result_in_time(call, request.extensions["timeout"]["read"])
         except Exception as error:
             if body.was_read:
                 raise
             raise NotSentError(str(error) or type(error).__name__) from error
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        """Made once, since loading the certificates takes far longer than the rest of a call."""
+        return httpx2.create_ssl_context()
 
     def _result_in_time(self, call: Future[httpx2.Response], timeout: float) -> httpx2.Response:
         started = time.monotonic()
@@ -97,12 +104,12 @@ class _WatchedBody(httpx2.AsyncByteStream):
         yield self._content
 
 
-async def _fetch(request: httpx2.Request) -> httpx2.Response:
+async def _fetch(request: httpx2.Request, tls: ssl.SSLContext) -> httpx2.Response:
     """The response, with its whole body read and decompressed."""
     # A client that is given a transport ignores the environment's proxies, which must not see what is for this machine.
-    direct = httpx2.AsyncHTTPTransport() if is_loopback(request.url.host) else None
+    direct = httpx2.AsyncHTTPTransport(verify=tls) if is_loopback(request.url.host) else None
     content = bytearray()
-    async with httpx2.AsyncClient(transport=direct, timeout=None) as client:
+    async with httpx2.AsyncClient(transport=direct, verify=tls, timeout=None) as client:
         response = await client.send(request, stream=True)
         async for chunk in response.aiter_bytes():
             content += chunk
