@@ -73,22 +73,30 @@ def test_a_note_swapped_for_a_link_is_not_followed(client, note, tmp_path_factor
     ("name", "body", "cause"),
     [
         ("look", {"source": "openai-community/gpt2"}, "not on offer"),
-        ("look", {"source": "ngram", "prompt": "a" * 8001}, "limit here is 8000"),
+        ("look", {"source": "ngram", "prompt": "a" * 8001}, "prompt: expected str of length <= 8000"),
         ("look", {"source": "ngram", "path": [[10**9, 1]]}, "outside the vocabulary"),
-        ("look", {"source": "ngram", "path": [["a"]]}, "path must be"),
+        ("look", {"source": "ngram", "path": [["a"]]}, "path[0]: expected array of length 2"),
+        ("look", {"source": "ngram", "path": [[1, 1]] * 4097}, "path: expected array of length <= 4096"),
         ("look", {"source": "lesson", "settings": {"top_p": 7}}, "from 0 to 1"),
         ("look", {"source": "lesson", "settings": {"wild": 7}}, "no setting"),
         ("look", [], "JSON object"),
-        ("generate", {"source": "ngram", "max_tokens": 2001}, "1 to 2000"),
+        ("generate", {"source": "ngram", "max_tokens": 2001}, "max_tokens: expected int <= 2000"),
         ("attention", {"source": "ngram"}, "cannot give attention"),
-        ("example_attention", {"q": [[1]] * 9}, "up to 8"),
+        ("example_attention", {"q": [[1]] * 9}, "q: expected array of length <= 8"),
+        ("example_attention", {}, "missing required field q"),
+        ("example_attention", {"q": [[1], [1, 2]], "k": [[1]], "v": [[1]]}, "q "),
         ("notebook", {"note": 5}, "not among"),
-        ("notebook", {"note": "/etc/passwd"}, "type int"),
+        ("notebook", {"note": "/etc/passwd"}, "note: expected int"),
         ("notebook", {"text": "a" * 1_000_001}, "over the limit"),
     ],
 )
 def test_bad_requests_get_their_cause(client, name, body, cause):
     assert cause in client.post(f"/api/{name}", json=body).json()["error"]
+
+
+def test_half_an_emoji_and_an_empty_box_are_no_errors(client):
+    body = json.dumps({"source": "ngram", "prompt": "la \ud83d", "seed": None})
+    assert client.post("/api/recipe", content=body).json()["command"].endswith("'la ?'")
 
 
 def test_a_port_in_use_and_a_paid_model_are_refused_at_the_start(cuaderno):

@@ -1,40 +1,71 @@
 """The command and the Python that do what the page is showing."""
 
 from cuaderno.explorer.library import Library
+from cuaderno.explorer.requests import Recipe
 from cuaderno.lab import examples
 from cuaderno.language.display import command_line
 from cuaderno.sampling.notation import as_flags
 from cuaderno.sampling.sampler import Sampler
 
 
-def recipes(
-    library: Library, source: str, prompt: str, chat: bool, sampler: Sampler, seed: int, max_tokens: int | None
-) -> dict[str, str]:
-    """With `max_tokens` they generate; without, they inspect the next token."""
+def recipes(library: Library, request: Recipe) -> dict[str, str]:
+    sampler = request.sampler()
+    return {
+        "command": command_line(_command(library, request, sampler)),
+        "python": "\n".join(_python(library, request, sampler)),
+    }
+
+
+def _command(library: Library, request: Recipe, sampler: Sampler) -> list[str]:
     settings = as_flags(sampler.to_dict())
-    imports = "from cuaderno import NGramModel, Sampler, generate, lab, load_model"
-    lines = [imports + ("\nfrom math import inf" if "inf" in repr(sampler) else ""), "", f"sampler = {sampler!r}"]
-    if source == "lesson":
-        given = ["--logits", ",".join(map(str, examples.LOGITS)), "--labels", ",".join(examples.WORDS)]
-        lines.append(f"print(lab.inspect({list(examples.LOGITS)}, sampler, labels={list(examples.WORDS)}, history=()))")
-        return {"command": command_line(["inspect", *given, *settings]), "python": "\n".join(lines)}
-    notes = [str(path) for path in library.given_notes]
-    if source == "model":
-        given = ["--model", library.model_name or "", "--chat" if chat else "--raw"]
-        lines.append(f"model = load_model({library.model_name!r})")
+    if request.source == "lesson":
+        logits = ",".join(map(str, examples.LOGITS))
+        return ["inspect", "--logits", logits, "--labels", ",".join(examples.WORDS), *settings]
+
+    model = _model_flags(library, request)
+    if request.max_tokens is None:
+        words = ["inspect", *model]
+        if sampler.reads_history:
+            words += ["--history", ""]
     else:
-        given = [*(word for note in notes for word in ("--notes", note)), "--ngram", str(library.ngram)]
-        lines.append(f"model = NGramModel.from_notes({''.join(f'{note!r}, ' for note in notes)}order={library.ngram})")
-    if max_tokens is None:
-        start = ["inspect", *given, *(["--history", ""] if sampler.reads_history else [])]
-        lines.append(f"logits, ids = model.predict(model.prompt_tokens({prompt!r}, chat={chat}))")
+        words = ["generate", *model, "--seed", str(request.seed), "--max-tokens", str(request.max_tokens)]
+    words += settings
+    if request.prompt:
+        words += ["--", request.prompt]
+    return words
+
+
+def _model_flags(library: Library, request: Recipe) -> list[str]:
+    if request.source == "model":
+        return ["--model", library.model_name or "", "--chat" if request.chat else "--raw"]
+    flags = []
+    for note in library.given_notes:
+        flags += ["--notes", str(note)]
+    return [*flags, "--ngram", str(library.ngram)]
+
+
+def _python(library: Library, request: Recipe, sampler: Sampler) -> list[str]:
+    lines = ["from cuaderno import NGramModel, Sampler, generate, lab, load_model"]
+    if "inf" in repr(sampler):
+        lines.append("from math import inf")
+    lines += ["", f"sampler = {sampler!r}"]
+    if request.source == "lesson":
+        lines.append(f"print(lab.inspect({list(examples.LOGITS)}, sampler, labels={list(examples.WORDS)}, history=()))")
+        return lines
+
+    lines.append(f"model = {_model_expression(library, request)}")
+    if request.max_tokens is None:
+        lines.append(f"logits, ids = model.predict(model.prompt_tokens({request.prompt!r}, chat={request.chat}))")
         lines.append("print(lab.inspect(logits, sampler, labels=model.piece, ids=ids, history=()))")
     else:
-        start = ["generate", *given, "--seed", str(seed), "--max-tokens", str(max_tokens)]
-        lines.append(
-            f"print(generate(model, {prompt!r}, sampler, rng={seed}, max_tokens={max_tokens}, chat={chat})[0].text)"
-        )
-    return {
-        "command": command_line([*start, *settings, *(["--", prompt] if prompt else [])]),
-        "python": "\n".join(lines),
-    }
+        options = f"rng={request.seed}, max_tokens={request.max_tokens}, chat={request.chat}"
+        lines.append(f"print(generate(model, {request.prompt!r}, sampler, {options})[0].text)")
+    return lines
+
+
+def _model_expression(library: Library, request: Recipe) -> str:
+    if request.source == "model":
+        return f"load_model({library.model_name!r})"
+    arguments = [repr(str(note)) for note in library.given_notes]
+    arguments.append(f"order={library.ngram}")
+    return f"NGramModel.from_notes({', '.join(arguments)})"

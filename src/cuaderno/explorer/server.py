@@ -2,11 +2,11 @@
 
 import asyncio
 import errno
-import json
 import os
 import socket
 import threading
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +21,16 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cuaderno.errors import CuadernoError, InputError
-from cuaderno.explorer import api
-from cuaderno.explorer.fields import LIMITS, Fields
+from cuaderno.explorer import api, requests
 from cuaderno.explorer.library import Library
+from cuaderno.explorer.recipes import recipes
+from cuaderno.explorer.requests import LIMITS, Shape
 from cuaderno.language.display import strict_json
 
 _STATIC = Path(__file__).with_name("static")
 # Named here, because some Windows machines call .js text/plain, which blocks modules.
-_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_HEADERS = {
+_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_SECURITY_HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
@@ -37,7 +38,6 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
-Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 def listen(port: int) -> socket.socket:
@@ -61,47 +61,29 @@ def serve(library: Library, listener: socket.socket) -> None:
 
 
 def create_app(library: Library) -> Starlette:
-    def plain(function: Callable[[Library, Fields], Any]) -> Endpoint:
-        async def endpoint(request: Request) -> Response:
-            return _json(await run_in_threadpool(function, library, await _fields(request)))
-
-        return endpoint
-
-    async def generate(request: Request) -> Response:
-        # Each token is made only when the last was sent, so a closed tab stops its generation.
-        return StreamingResponse(
-            _lines(api.generate(library, await _fields(request))), media_type="application/x-ndjson"
-        )
-
-    async def notebook(request: Request) -> Response:
-        fields, abandoned = await _fields(request), threading.Event()
-
-        def progress(*_: Any) -> None:
-            if abandoned.is_set():
-                raise CuadernoError("the page went away")
-
-        watcher = asyncio.ensure_future(request.receive())  # all that can come now is the disconnection
-        watcher.add_done_callback(lambda _: abandoned.set())
-        try:
-            return _json(await run_in_threadpool(api.notebook, library, fields, progress))
-        finally:
-            watcher.cancel()
-
-    endpoints = {f.__name__: plain(f) for f in (api.setup, api.look, api.attention, api.example_attention, api.recipe)}
-    endpoints |= {"generate": generate, "notebook": notebook}
+    endpoints = {
+        "setup": partial(_answer, library, api.setup, requests.Setup),
+        "look": partial(_answer, library, api.look, requests.Look),
+        "attention": partial(_answer, library, api.attention, requests.Attention),
+        "example_attention": partial(_answer, library, api.example_attention, requests.ExampleAttention),
+        "recipe": partial(_answer, library, recipes, requests.Recipe),
+        "generate": partial(_generate, library),
+        "notebook": partial(_notebook, library),
+    }
     routes = [Route(f"/api/{name}", endpoint, methods=["POST"]) for name, endpoint in endpoints.items()]
-    routes += [
-        Route("/" + file.name.replace("index.html", ""), _file(file))
-        for file in _STATIC.iterdir()
-        if file.suffix in _TYPES
-    ]
-    handlers: Any = {CuadernoError: lambda _, error: _json({"error": str(error)}, 400)}
-    handlers[Exception] = lambda _, error: _json({"error": f"{type(error).__name__}: {error}"}, 500)
-    return Starlette(routes=routes, middleware=[Middleware(_OwnPageOnly)], exception_handlers=handlers)
+    for file in _STATIC.iterdir():
+        if file.suffix in _MEDIA_TYPES:
+            address = "/" if file.name == "index.html" else f"/{file.name}"
+            routes.append(Route(address, partial(_static_file, file)))
+    return Starlette(
+        routes=routes,
+        middleware=[Middleware(_OwnPageOnly)],
+        exception_handlers={CuadernoError: _bad_request, Exception: _internal_error},
+    )
 
 
 class _OwnPageOnly:
-    """Refuses other sites, and names that merely resolve to this machine."""
+    """Refuses requests from anywhere but the page, and puts the security headers on every response."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -109,44 +91,78 @@ class _OwnPageOnly:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(_SECURITY_HEADERS)
             await send(message)
 
-        headers = Headers(scope=scope)
-        host = headers.get("host", "")
-        own = (
-            host.split(":")[0] in ("127.0.0.1", "localhost")
-            and headers.get("origin", f"http://{host}") == f"http://{host}"
-        )
-        await (self._app if own else PlainTextResponse("Forbidden", 403))(scope, receive, send_with_headers)
+        app = self._app if _is_from_own_page(Headers(scope=scope)) else PlainTextResponse("Forbidden", 403)
+        await app(scope, receive, send_with_headers)
 
 
-async def _fields(request: Request) -> Fields:
+def _is_from_own_page(headers: Headers) -> bool:
+    """Host rules out a name that merely resolves to this machine (DNS rebinding), and Origin, another site."""
+    host = headers.get("host", "")
+    is_loopback = host.split(":")[0] in ("127.0.0.1", "localhost")
+    return is_loopback and headers.get("origin") in (None, f"http://{host}")
+
+
+async def _answer(
+    library: Library, function: Callable[[Library, Shape], api.Json], shape: type[Shape], request: Request
+) -> Response:
+    fields = await _read(request, shape)
+    return _json(await run_in_threadpool(function, library, fields))
+
+
+async def _generate(library: Library, request: Request) -> Response:
+    # Each token is made only when the last was sent, so a closed tab stops its generation.
+    events = api.generate(library, await _read(request, requests.Generate))
+    return StreamingResponse(_json_lines(events), media_type="application/x-ndjson")
+
+
+async def _notebook(library: Library, request: Request) -> Response:
+    fields = await _read(request, requests.Notebook)
+    abandoned = threading.Event()
+
+    def stop_if_abandoned(*_: Any) -> None:
+        if abandoned.is_set():
+            raise CuadernoError("the page went away")
+
+    disconnection = asyncio.ensure_future(request.receive())  # the body has been read, so nothing else can come
+    disconnection.add_done_callback(lambda _: abandoned.set())
+    try:
+        return _json(await run_in_threadpool(api.notebook, library, fields, progress=stop_if_abandoned))
+    finally:
+        disconnection.cancel()
+
+
+async def _static_file(path: Path, _: Request) -> Response:
+    return Response(path.read_bytes(), media_type=_MEDIA_TYPES[path.suffix])
+
+
+async def _read(request: Request, shape: type[Shape]) -> Shape:
     body = b""
     async for chunk in request.stream():
-        if len(body := body + chunk) > LIMITS["request_bytes"]:
+        body += chunk
+        if len(body) > LIMITS["request_bytes"]:
             raise InputError(f"the request is over the limit of {LIMITS['request_bytes']:,} bytes")
-    try:
-        content = json.loads(body)
-    except (ValueError, RecursionError):
-        content = None
-    return Fields(content)
+    return requests.parse(body, shape)
 
 
-def _json(value: Any, status: int = 200) -> Response:
+def _bad_request(_: Request, error: Exception) -> Response:
+    return _json({"error": str(error)}, 400)
+
+
+def _internal_error(_: Request, error: Exception) -> Response:
+    return _json({"error": f"{type(error).__name__}: {error}"}, 500)
+
+
+def _json(value: api.Json, status: int = 200) -> Response:
     return Response(strict_json(value), status, media_type="application/json")
 
 
-def _lines(events: Iterator[api.Json]) -> Iterator[str]:
+def _json_lines(events: Iterator[api.Json]) -> Iterator[str]:
+    """The status has been sent by now, so an error becomes the last line."""
     try:
         for event in events:
             yield strict_json(event) + "\n"
     except CuadernoError as error:
         yield strict_json({"error": str(error)}) + "\n"
-
-
-def _file(path: Path) -> Endpoint:
-    async def endpoint(_: Request) -> Response:
-        return Response(path.read_bytes(), media_type=_TYPES[path.suffix])
-
-    return endpoint
