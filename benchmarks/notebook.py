@@ -11,8 +11,7 @@ from pathlib import Path
 from benchmarks.commands import long_text, report
 from benchmarks.timing import heading, line, seconds, verdict
 from cuaderno import ask, summarize
-from cuaderno.notebook.checking import Checker
-from cuaderno.notebook.checking.checker import warm_up
+from cuaderno.notebook.checking import Checker, open_judge
 from cuaderno.notebook.writers import open_writer
 from cuaderno.notes import note_from_text
 from cuaderno.store import database, runs
@@ -48,10 +47,11 @@ def commands(text, folder):
 
 def checker(text):
     heading("The entailment checker", "note", "s to index", "s a sentence", "slowest", "target")
-    warm_up("entailment")
+    nli = open_judge("entailment")
+    nli.load()
     for size in (10_000, 2_000_000):
         note = note_from_text(markdown(text, size))
-        start, judge, times = time.perf_counter(), Checker(note), []
+        start, judge, times = time.perf_counter(), Checker(note, nli), []
         indexed = time.perf_counter() - start
         for sentence in note.sentences[:: len(note) // 20]:
             claim = "Según el texto, " + " ".join(sentence.text.split()[:30])

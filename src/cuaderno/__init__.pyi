@@ -12,10 +12,10 @@ from .integrations.adapters import for_transformers as for_transformers
 from .models import Model as Model
 from .models import NGramModel as NGramModel
 from .models import load_model as load_model
-from .notebook.ask.job import ask as ask
+from .notebook.ask import ask as ask
 from .notebook.checking import check as check
-from .notebook.summarize.job import summarize as summarize
-from .notebook.titles.job import titles as titles
+from .notebook.summarize import summarize as summarize
+from .notebook.titles import titles as titles
 from .notes import read_note as read_note
 from .sampling import Run as Run
 from .sampling import Sampler as Sampler

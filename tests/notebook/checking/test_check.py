@@ -57,13 +57,13 @@ def test_the_faster_attention_gives_transformers_own_logits():
     import torch
     from transformers import AutoModelForSequenceClassification
 
-    from cuaderno.notebook.checking.entailment import MODEL, load
+    from cuaderno.notebook.checking.judges import NLI_JUDGE, NLI_MODEL
 
-    plain = AutoModelForSequenceClassification.from_pretrained(MODEL, dtype=torch.float32)
+    plain = AutoModelForSequenceClassification.from_pretrained(NLI_MODEL, dtype=torch.float32)
     for length in (3, 320):
         tokens = torch.randint(5, 9999, (1, length), generator=torch.manual_seed(0))
         with torch.inference_mode():
-            assert torch.allclose(load()[1].cpu()(tokens).logits, plain(tokens).logits, atol=1e-3)
+            assert torch.allclose(NLI_JUDGE._model.network.cpu()(tokens).logits, plain(tokens).logits, atol=1e-3)
 
 
 def test_the_command_tells_by_its_exit_status_when_asked(cuaderno, note):

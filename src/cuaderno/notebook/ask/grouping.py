@@ -2,52 +2,84 @@
 
 from collections.abc import Sequence
 
-from cuaderno.notebook.checking.guards import alterations
-from cuaderno.text.terms import likeness, terms_of
+from cuaderno.notebook.checking import Judge
+from cuaderno.notebook.checking.mismatches import substitutions
+from cuaderno.text.terms import jaccard, terms_of
 
-_SAME_WORDING = 0.6
+_OR_WORDS = frozenset(["o", "u", "or"])
+_SAME_WORDING_FROM = 0.6  # the Jaccard index of what two answers add to the question
 
 
-def group(question: str, answers: Sequence[str], language: str | None, by_meaning: bool) -> list[int]:
-    """Each answer's group, numbered from the largest. An answer joins the first group whose founder it matches."""
-    asked = {term.key for term in terms_of(question, language)}
-    offers_options = not {"o", "u", "or"}.isdisjoint(question.lower().split())
-    terms = [terms_of(answer, language) for answer in answers]
-    # Answers repeat the question's words, so only the rest tells them apart.
-    said = [{(term.key, term.negated) for term in own if term.key not in asked or term.negated} for own in terms]
-    exact = [{term.key for term in own if term.kind != "word"} for own in terms]
-    echoed = [[term.key for term in own if term.key in asked] for own in terms]
-
-    def same(first: int, second: int) -> bool:
-        if answers[first].casefold().rstrip(". ") == answers[second].casefold().rstrip(". "):
-            return True
-        if exact[first] - exact[second] and exact[second] - exact[first]:  # each has its own number or name
-            return False
-        if exact[first] == exact[second] and {"number", "name"} & set(alterations(terms[first], [terms[second]])):
-            return False  # the same ones, swapped
-        # To "A or B?", the answers differ only in which of the question's words they repeat, or in what order.
-        mine, theirs = echoed[first], echoed[second]
-        if (offers_options or not by_meaning) and set(mine) - set(theirs) and set(theirs) - set(mine):
-            return False
-        if not by_meaning:
-            if not (said[first] and said[second]):
-                return mine == theirs and said[first] == said[second]
-            return (
-                exact[first] - asked == exact[second] - asked and likeness(said[first], said[second]) >= _SAME_WORDING
-            )
-        from cuaderno.notebook.checking.entailment import judge
-
-        both = [judge(f"{question} {answers[a]}", answers[b]) for a, b in ((first, second), (second, first))]
-        # One may add detail to the other, so long as neither gainsays it.
-        return max(way.entailment for way in both) > 0 > max(way.contradiction for way in both)
+def group_answers(question: str, answers: Sequence[str], language: str | None, judge: Judge | None) -> list[int]:
+    """Each answer's group, numbered from the largest. With a judge they go by meaning, and else by wording."""
+    question_keys = {term.key for term in terms_of(question, language)}
+    parsed = [_ParsedAnswer(answer, question_keys, language) for answer in answers]
 
     groups: list[list[int]] = []
-    for index in range(len(answers)):
-        if home := next((members for members in groups if same(members[0], index)), None):
-            home.append(index)
+    for index, answer in enumerate(parsed):
+        for group in groups:
+            first_member = parsed[group[0]]
+            if _say_the_same(question, first_member, answer, judge):
+                group.append(index)
+                break
         else:
             groups.append([index])
-    numbers = {
-        index: number for number, members in enumerate(sorted(groups, key=len, reverse=True)) for index in members
-    }
-    return [numbers[index] for index in range(len(answers))]
+
+    groups.sort(key=len, reverse=True)
+    group_numbers = {index: number for number, group in enumerate(groups) for index in group}
+    return [group_numbers[index] for index in range(len(answers))]
+
+
+class _ParsedAnswer:
+    """Answers repeat the question's words, so those are kept apart from what an answer adds."""
+
+    def __init__(self, text: str, question_keys: set[str], language: str | None) -> None:
+        self.text = text
+        self.terms = terms_of(text, language)
+        self.repeated_keys = [term.key for term in self.terms if term.key in question_keys]
+        # Negating one of the question's words also adds something.
+        self.added = {(term.key, term.negated) for term in self.terms if term.key not in question_keys or term.negated}
+        self.exact_keys = {term.key for term in self.terms if term.kind != "word"}  # numbers, names and formulas
+        self.added_exact_keys = self.exact_keys - question_keys
+
+
+def _say_the_same(question: str, first: _ParsedAnswer, second: _ParsedAnswer, judge: Judge | None) -> bool:
+    if first.text.casefold().rstrip(". ") == second.text.casefold().rstrip(". "):
+        return True
+    if _differ_in_exact_terms(first, second):
+        return False
+    repeat_different_words = _each_has_its_own(set(first.repeated_keys), set(second.repeated_keys))
+    if judge is None:
+        return not repeat_different_words and _same_wording(first, second)
+    # To "A or B?", two answers differ only in which option they repeat, and the judge tends to miss that.
+    offers_options = not _OR_WORDS.isdisjoint(question.lower().split())
+    if offers_options and repeat_different_words:
+        return False
+    return _same_meaning(question, first.text, second.text, judge)
+
+
+def _differ_in_exact_terms(first: _ParsedAnswer, second: _ParsedAnswer) -> bool:
+    """Whether each has a number, name or formula that the other lacks, or they have the same ones, swapped."""
+    if first.exact_keys != second.exact_keys:
+        return _each_has_its_own(first.exact_keys, second.exact_keys)
+    swapped = substitutions(first.terms, [second.terms])
+    return "number" in swapped or "name" in swapped
+
+
+def _each_has_its_own(first: set[str], second: set[str]) -> bool:
+    return bool(first - second) and bool(second - first)
+
+
+def _same_wording(first: _ParsedAnswer, second: _ParsedAnswer) -> bool:
+    if not first.added or not second.added:  # only the order of the question's words is left to compare
+        return first.added == second.added and first.repeated_keys == second.repeated_keys
+    same_exact_terms = first.added_exact_keys == second.added_exact_keys
+    return same_exact_terms and jaccard(first.added, second.added) >= _SAME_WORDING_FROM
+
+
+def _same_meaning(question: str, first: str, second: str, judge: Judge) -> bool:
+    """One answer may add detail to the other, so it is enough that one entails the other and neither contradicts."""
+    both_ways = [judge.judge(f"{question} {first}", second), judge.judge(f"{question} {second}", first)]
+    entailed = any(judgement.entailment > 0 for judgement in both_ways)
+    consistent = all(judgement.contradiction < 0 for judgement in both_ways)
+    return entailed and consistent

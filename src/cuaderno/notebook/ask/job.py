@@ -1,75 +1,28 @@
-"""Asking more than once, and measuring how far the answers agree in meaning."""
+"""Asking a model one question several times."""
 
-import math
-from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from cuaderno.errors import InputError, check_count
-from cuaderno.notebook.ask.grouping import group
-from cuaderno.notebook.checking import CheckedSentence, Checker
-from cuaderno.notebook.checking.checker import Progress, checker_name, warm_up
-from cuaderno.notebook.jobs import MAX_REPLIES, Job, mean_entropy
+from cuaderno.notebook.ask.grouping import group_answers
+from cuaderno.notebook.ask.passages import passages_for
+from cuaderno.notebook.ask.results import Answer, Answers
+from cuaderno.notebook.checking import Checker, open_judge
+from cuaderno.notebook.client import WriterClient
+from cuaderno.notebook.jobs import MAX_REPLIES, Job
+from cuaderno.notebook.progress import Progress
 from cuaderno.notebook.prompts import prompt, written_out
+from cuaderno.notebook.replies import claims_in
 from cuaderno.notebook.sources import Source, as_note
-from cuaderno.notebook.summarize.drafts import claims_in
-from cuaderno.notebook.writers import Reply, Request, open_writer
-from cuaderno.notebook.writers.base import require_answer
+from cuaderno.notebook.writers import Request, open_writer
 from cuaderno.notes import Note, Sentence
-from cuaderno.sampling.formulas import entropy
 from cuaderno.sampling.sampler import Sampler
-from cuaderno.text.terms import terms_of
 from cuaderno.text.words import language_of
 
-
-@dataclass
-class Answer(Reply):
-    group: int | None = None  # 0 is the largest; None if the answer was not finished
-    sentences: list[CheckedSentence] = field(default_factory=list)  # checked against the note, if there is one
-
-
-@dataclass
-class Answers:
-    """Agreement is not truth: a model can give the same wrong answer every time."""
-
-    question: str
-    answers: list[Answer]
-    grouped_by: str  # "meaning", or "wording" without the entailment model
-    model: str
-    language: str | None
-    unit: str
-    excerpt: bool  # the note was too long, so the model read the passages that bear on the question
-    seed: int | None
-    unread_pages: tuple[int, ...] = ()  # pages of the note that had no text to read
-
-    @property
-    def groups(self) -> list[int]:
-        """Each group's size, largest first."""
-        return sorted(Counter(a.group for a in self.answers if a.finished).values(), reverse=True)
-
-    @property
-    def semantic_entropy(self) -> float | None:
-        """In bits, over the groups. It takes two finished answers to measure."""
-        total = sum(self.groups)
-        return entropy([size / total for size in self.groups]) if total > 1 else None
-
-    @property
-    def max_entropy(self) -> float:
-        return math.log2(sum(self.groups) or 1)
-
-    @property
-    def mean_entropy(self) -> float | None:
-        return mean_entropy(list(self.answers))
-
-    @property
-    def cost_usd(self) -> float:
-        return sum(answer.cost_usd for answer in self.answers)
-
-    def to_dict(self) -> dict[str, Any]:
-        answers = [vars(a) | {"sentences": [sentence.to_dict() for sentence in a.sentences]} for a in self.answers]
-        names = "groups", "semantic_entropy", "max_entropy", "cost_usd"
-        return vars(self) | {"answers": answers} | {name: getattr(self, name) for name in names}
+_DEFAULT_ANSWERS = 5
+_MAX_ANSWER_TOKENS = 200
+_STEPS = 2  # for the progress bar: writing, then grouping and checking
 
 
 def ask(
@@ -86,9 +39,17 @@ def ask(
     progress: Progress | None = None,
 ) -> Answers:
     """`n` answers at temperature 1, grouped. With Claude, `effort="low,high"` gives `n` at each."""
-    shared: dict[str, Any] = {"sampler": sampler, "effort": effort, "seed": seed, "progress": progress}
-    source = None if note is None else as_note(note)
-    job = AskJob(question, source, n, checker, writer=open_writer(model, server), **shared)
+    job = AskJob(
+        question,
+        note=None if note is None else as_note(note),
+        n=n,
+        checker=checker,
+        writer=open_writer(model, server),
+        sampler=sampler,
+        effort=effort,
+        seed=seed,
+        progress=progress,
+    )
     result = job.run()
     job.require_answer(result)
     return result
@@ -102,75 +63,79 @@ class AskJob(Job):
     checker: str | None = None
 
     def __post_init__(self) -> None:
-        if self.writer is None:
+        super().__post_init__()
+        if self.client is None:
             raise InputError(
                 "ask needs a model: --model local (an open model on this machine), a hub name, a .gguf file, "
                 "--model claude (paid), or --server URL --model NAME"
             )
-        super().__post_init__()
         if not self.question.strip():
             raise InputError("the question is empty")
-        self.n = (1 if self.writer.paid else 5) if self.n is None else self.n
-        check_count("n", self.n, MAX_REPLIES)
-        self.checker = checker_name(self.checker)
-        self._language = language_of(self.question) or (self.note.language if self.note else None)
+        if self.n is not None:
+            check_count("n", self.n, MAX_REPLIES)
+        self._client = self.client
+        self._judge = open_judge(self.checker)
+        self._language = language_of(self.question)
+        if self._language is None and self.note is not None:
+            self._language = self.note.language
 
     def requests(self) -> list[Request]:
         text = prompt("question", self._language, question=self.question)
-        if self.note:
+        if self.note is not None:
             text = prompt("with_note", self._language, text=written_out(self._passages), question=text)
-        efforts = [None] if self.effort is None else [effort.strip() for effort in self.effort.split(",")]
+        count = self.n or self._client.default_replies(if_free=_DEFAULT_ANSWERS)
         return [
-            self._request("ask", "natural", text, 200, number, effort=effort)
-            for effort in efforts
-            for number in range(self.n or 1)
+            client.request("ask", text, "natural", _MAX_ANSWER_TOKENS, number=number)
+            for client in self._client_for_each_effort()
+            for number in range(count)
         ]
 
     def run(self) -> Answers:
-        assert self.writer
+        """The answers, even if none was finished, so that the reasons can be shown. See `require_answer`."""
         requests = self.requests()
-        if self.note or len(requests) > 1:
-            warm_up(self.checker)
-        self._report("ask", 0, 2)
-        answers = [Answer(**asdict(reply)) for reply in self.writer.write(requests)]
-        finished = [answer for answer in answers if answer.finished]
-        self._report("ask", 1, 2)
-        by_meaning = self.checker == "entailment"
-        for answer, number in zip(
-            finished, group(self.question, [a.text for a in finished], self._language, by_meaning), strict=True
-        ):
-            answer.group = number
-            answer.sentences = [self._checker.check(claim) for claim in claims_in(answer.text)] if self.note else []
-        excerpt = bool(self.note and len(self._passages) < len(self.note))
-        about = self.writer.name, self._language, self.note.unit if self.note else "line", excerpt
+        will_be_judged = self.note is not None or len(requests) > 1
+        if self._judge is not None and will_be_judged:
+            self._judge.load()
+
+        self._report_progress("ask", 0, _STEPS)
+        answers = [Answer(**asdict(reply)) for reply in self._client.write(requests)]
+        self._report_progress("ask", 1, _STEPS)
+        self._group_and_check([answer for answer in answers if answer.finished])
+
+        note = self.note
         return Answers(
-            self.question,
-            answers,
-            "meaning" if by_meaning else "wording",
-            *about,
-            self.reported_seed,
-            self.note.unread_pages if self.note else (),
+            question=self.question,
+            answers=answers,
+            grouped_by="wording" if self._judge is None else "meaning",
+            model=self._client.writer.name,
+            language=self._language,
+            unit=note.unit if note else "line",
+            excerpt=note is not None and len(self._passages) < len(note),
+            seed=self._client.reported_seed,
+            unread_pages=note.unread_pages if note else (),
         )
 
     def require_answer(self, result: Answers) -> None:
-        assert self.writer
-        require_answer(self.writer, result.answers)
+        self._client.require_answer(result.answers)
+
+    def _group_and_check(self, answers: list[Answer]) -> None:
+        groups = group_answers(self.question, [answer.text for answer in answers], self._language, self._judge)
+        for answer, group in zip(answers, groups, strict=True):
+            answer.group = group
+            if self._note_checker is not None:
+                answer.sentences = [self._note_checker.check(claim) for claim in claims_in(answer.text)]
+
+    def _client_for_each_effort(self) -> list[WriterClient]:
+        if self.effort is None:
+            return [self._client]
+        return [replace(self._client, effort=effort.strip()) for effort in self.effort.split(",")]
 
     @cached_property
-    def _checker(self) -> Checker:
-        assert self.note
-        return Checker(self.note, self.checker)
+    def _note_checker(self) -> Checker | None:
+        return None if self.note is None else Checker(self.note, self._judge)
 
     @cached_property
     def _passages(self) -> list[Sentence]:
-        """The whole note if it fits; else the sentences that share most with the question, and their neighbours."""
-        assert self.note and self.writer
-        sentences, room = self.note.sentences, self.writer.part_size
-        if sum(len(sentence.text) for sentence in sentences) <= room:
-            return list(sentences)
-        ranked, chosen = self._checker.index.ranked(terms_of(self.question, self.note.language)), []
-        for place in dict.fromkeys(best + step for best in ranked for step in (0, 1, -1)):
-            if 0 <= place < len(sentences) and len(sentences[place].text) <= room:
-                room -= len(sentences[place].text)
-                chosen.append(place)
-        return [sentences[place] for place in sorted(chosen)]
+        if self._note_checker is None:
+            return []
+        return passages_for(self.question, self._note_checker.index, self._client.writer.part_size)

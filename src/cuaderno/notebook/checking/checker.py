@@ -1,146 +1,157 @@
 """Examining a claim against a note."""
 
-import re
-import unicodedata
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Sequence
 from itertools import pairwise
 
-from cuaderno.errors import InputError, has_extra, require_extra
-from cuaderno.notebook.checking.denials import denies, disowned
-from cuaderno.notebook.checking.evidence import NoteIndex
-from cuaderno.notebook.checking.guards import alterations, strays
-from cuaderno.notebook.checking.scoring import Findings, verdict_of
-from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport
+from cuaderno.errors import InputError
+from cuaderno.notebook.checking import scoring
+from cuaderno.notebook.checking.clauses import split_clauses
+from cuaderno.notebook.checking.denials import denies, is_disowned
+from cuaderno.notebook.checking.evidence import NoteIndex, share_found
+from cuaderno.notebook.checking.judges import Judge, checker_name, open_judge
+from cuaderno.notebook.checking.mismatches import additions, substitutions
+from cuaderno.notebook.checking.negation import negation_differs
+from cuaderno.notebook.checking.quotations import QuotationFinder, normalized
+from cuaderno.notebook.checking.scoring import Findings
+from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport, Doubt
+from cuaderno.notebook.progress import Progress
 from cuaderno.notebook.sources import Source, as_note
-from cuaderno.notes import Note
-from cuaderno.text.sentences import split_sentences
+from cuaderno.notes import Note, Sentence
 from cuaderno.text.terms import Term, terms_of
 
-CHECKERS = ("entailment", "overlap")
-_CLAUSE_START = re.compile(
-    r"(?<=[,;:]) (?=(?:and|but|while|which|who|with|including|as|after|\w+ing|y|que|con|lo que|tras|\w+ndo)\b)"
-    r"|; | (?=(?:and|but|while|because|y|pero|mientras|porque|aunque) )"
-)
-_MOST_CLAUSES = 3
-_MOST_TERMS = 400  # far more than the entailment model reads, so a longer claim cannot pass
-Progress = Callable[[str, int, int], None]
+# Raise this with any change, here or in text/, that can alter a verdict. Stored summaries are then checked anew.
+RULES_VERSION = 2
 
-
-def checker_name(name: str | None) -> str:
-    if name is not None and name not in CHECKERS:
-        raise InputError(f"checker must be {' or '.join(CHECKERS)}; got {name!r}")
-    if name == "entailment":
-        require_extra("local", "The entailment checker")
-    return name or ("entailment" if has_extra("local") else "overlap")
-
-
-def warm_up(name: str | None) -> None:
-    """Loads the checker's model, so that a failure shows before anything is paid for."""
-    if name == "entailment":
-        from cuaderno.notebook.checking.entailment import load
-
-        load()
+_MAX_CLAIM_TERMS = 400  # bounds the time; the NLI model reads far fewer, so a longer claim cannot pass anyway
+_SENTENCES_PER_CLAUSE = 2
 
 
 def check(
     summary: Source | Sequence[str], source: Source, checker: str | None = None, *, progress: Progress | None = None
 ) -> CheckReport:
     """A verdict for each sentence of `summary`. A list of sentences gives exactly one result each."""
-    if isinstance(summary, list | tuple):
-        if not all(isinstance(claim, str) for claim in summary):
-            raise InputError("a summary given as a list must hold one str for each sentence")
-        claims = list(summary)
-    else:
-        claims = [sentence.text for sentence in as_note(summary)]  # type: ignore[arg-type]
-    judge, sentences = Checker(as_note(source), checker), []
+    claims = _claims_of(summary)
+    note = as_note(source)
+    note_checker = Checker(note, open_judge(checker))
+    sentences = []
     for done, claim in enumerate(claims):
         if progress:
             progress("check", done, len(claims))
-        sentences.append(judge.check(claim))
-    return CheckReport(sentences, judge.name, judge.note.language, judge.note.unit, judge.note.unread_pages)
+        sentences.append(note_checker.check(claim))
+    return CheckReport(sentences, checker_name(note_checker.judge), note.language, note.unit, note.unread_pages)
+
+
+def _claims_of(summary: Source | Sequence[str]) -> list[str]:
+    if isinstance(summary, str | os.PathLike | Note):
+        return [sentence.text for sentence in as_note(summary)]
+    if not isinstance(summary, list | tuple) or not all(isinstance(claim, str) for claim in summary):
+        raise InputError("a summary is a str with its text, a Path to its file, or a list with a str for each sentence")
+    return list(summary)
+
+
+def checker_version(judge: Judge | None) -> str | None:
+    """Changes whenever the verdicts of a checker with this judge may. None if the judge's version is not known."""
+    if judge is None:
+        return repr((RULES_VERSION, scoring.parameters()))
+    identity = judge.identity
+    if identity is None:
+        return None
+    return repr((RULES_VERSION, scoring.parameters(), identity))
 
 
 class Checker:
-    def __init__(self, note: Note, name: str | None = None) -> None:
-        self.note, self.name = note, checker_name(name)
+    """Checks claims against one note. With no judge it is the overlap checker, which only compares words."""
+
+    def __init__(self, note: Note, judge: Judge | None) -> None:
+        self.note = note
+        self.judge = judge
         self.index = NoteIndex(note)
-        self._by_wording = {_wording(s.text): place for place, s in reversed(list(enumerate(note)))}
+        self.quotations = QuotationFinder(note)
 
     def check(self, claim: str) -> CheckedSentence:
-        if quoted := self.quotation(claim):
-            return CheckedSentence(claim, "quoted", 1.0, [self.note.sentences[place] for place in quoted])
+        if quoted := self.quotations.find(claim):
+            return CheckedSentence(claim, "quoted", 1.0, self._sentences_at(quoted))
         findings = self.examine(claim)
-        verdict, support = verdict_of(findings)
-        return CheckedSentence(
-            claim, verdict, support, [self.note.sentences[i] for i in findings.evidence], findings.doubts
-        )
-
-    def quotation(self, claim: str) -> list[int]:
-        """Where the note has this whole sentence, or these whole sentences in a row; if it does."""
-        parts = [claim] if _wording(claim) in self._by_wording else split_sentences(claim, self.note.language)
-        places = [self._by_wording.get(_wording(part), -1) for part in parts]
-        in_a_row = -1 not in places and all(b == a + 1 for a, b in pairwise(places))
-        return places if in_a_row and places and not disowned(self.note.sentences, places[-1]) else []
+        verdict, support = scoring.verdict_of(findings)
+        return CheckedSentence(claim, verdict, support, self._sentences_at(findings.evidence), findings.doubts)
 
     def examine(self, claim: str) -> Findings:
-        index, claim = self.index, " ".join(unicodedata.normalize("NFC", claim).split())
-        if not any(map(str.isalnum, claim)):
-            return Findings([], [], 0.0, {})
-        terms = self._terms(claim)
-        keys, ranked = [term.key for term in terms], index.ranked(terms)
-        cover = index.cover(terms, ranked)
-        passage = index.passage(cover, ranked)
-        brought = strays(terms, set().union(*map(index.keys, passage)), index)
-        altered = alterations(terms, [index.terms(place) for place in cover]) + self._denial(claim, cover[0])
-        doubts, known = list(dict.fromkeys(brought + altered)), sum(key in index for key in keys)
-        pairs = [pair in index.pairs for pair in pairwise(keys)] or [bool(known)]
-        overlap = (known / (len(keys) or 1) + sum(pairs) / len(pairs)) / 2
-        if self.name == "overlap":
-            return Findings(cover if known else [], doubts, overlap, {})
-        from cuaderno.notebook.checking.entailment import judge
+        """Measures a claim that is not a quotation."""
+        claim = normalized(claim)
+        if not any(character.isalnum() for character in claim):
+            return Findings(evidence=[], doubts=[], overlap=0.0, features={})
+        terms = self._terms_of(claim)
+        keys = [term.key for term in terms]
 
-        wholes = judge(index.text(cover[:1], terms), claim), judge(index.text(passage, terms, titled=True), claim)
-        clauses = [judge(self._evidence_for(clause), clause) for clause in _clauses(claim)]
-        covered = set().union(*map(index.keys, cover))
+        # 1. Find the evidence: the few sentences that cover the claim, and a longer passage around them.
+        ranking = self.index.rank(terms)
+        cover = self.index.cover(terms, ranking)
+        passage = self.index.passage(cover, ranking)
+        shares_a_term = any(key in self.index for key in keys)
+
+        # 2. Compare exactly, for the small changes that a judge lets through.
+        added = additions(terms, nearby=self.index.keys_in(passage), note=self.index)
+        altered = self._alterations(claim, terms, cover)
+        doubts = list(dict.fromkeys(added + altered))
+        overlap = self._overlap(keys)
+        if self.judge is None:
+            return Findings(cover if shares_a_term else [], doubts, overlap, features={})
+
+        # 3. Ask the judge about the whole claim, and about each of its clauses.
+        premises = [self.index.premise(cover[:1], terms), self.index.premise(passage, terms, with_titles=True)]
+        of_claim = [self.judge.judge(premise, claim) for premise in premises]
+        of_clauses = [self.judge.judge(self._premise_for(clause), clause) for clause in split_clauses(claim)]
         features = {
-            "entailed": max(judgement.entailment for judgement in wholes),
-            "weakest_clause": min(judgement.entailment for judgement in clauses),
-            "contradicted_clause": max(judgement.contradiction for judgement in clauses),
-            "covered": sum(key in covered for key in keys) / (len(keys) or 1),
-            "stray": float(bool(brought)),
-            "altered": float(bool(altered)),
+            "entailed": max(judgement.entailment for judgement in of_claim),
+            "weakest_clause": min(judgement.entailment for judgement in of_clauses),
+            "contradicted_clause": max(judgement.contradiction for judgement in of_clauses),
+            "covered": share_found(keys, self.index.keys_in(cover)),
+            "added": 1.0 if added else 0.0,
+            "altered": 1.0 if altered else 0.0,
             "bias": 1.0,
         }
-        whole = all(judgement.whole for judgement in wholes)
-        return Findings(cover if known or features["entailed"] > 0 else [], doubts, overlap, features, whole)
+        evidence_is_relevant = shares_a_term or features["entailed"] > 0
+        return Findings(
+            evidence=cover if evidence_is_relevant else [],
+            doubts=doubts,
+            overlap=overlap,
+            features=features,
+            read_whole_claim=all(judgement.read_whole_claim for judgement in of_claim),
+        )
 
-    def _terms(self, text: str) -> list[Term]:
-        return terms_of(text, self.note.language)[:_MOST_TERMS]
+    def _alterations(self, claim: str, terms: list[Term], cover: list[int]) -> list[Doubt]:
+        """What the claim changes in the sentences that cover it."""
+        evidence = [self.index.terms_at(position) for position in cover]
+        doubts = substitutions(terms, evidence)
+        if negation_differs(terms, evidence):
+            doubts.append("negation")
+        if self._asserts_what_is_denied(claim, cover[0]):
+            doubts.append("denial")
+        return doubts
 
-    def _evidence_for(self, clause: str) -> str:
-        terms = self._terms(clause)
-        return self.index.text(self.index.cover(terms, self.index.ranked(terms), most=2), terms)
-
-    def _denial(self, claim: str, place: int) -> list[str]:
-        evidence = self.note.sentences[place].text
+    def _asserts_what_is_denied(self, claim: str, position: int) -> bool:
+        """Whether the claim states as a fact what the sentence at `position` denies, or only asks."""
+        evidence = self.note.sentences[position].text
         only_asked = evidence.endswith("?") and not claim.endswith("?")
-        denied = denies(evidence) or only_asked or disowned(self.note.sentences, place)
-        return ["denial"] if denied and not denies(claim) else []
+        denied = denies(evidence) or only_asked or is_disowned(self.note.sentences, position)
+        return denied and not denies(claim)
 
+    def _overlap(self, keys: list[str]) -> float:
+        """The mean of two shares: of the claim's terms, and of its bigrams, that are anywhere in the note."""
+        term_share = share_found(keys, self.index)
+        bigrams = list(pairwise(keys))
+        if not bigrams:
+            return term_share
+        return (term_share + share_found(bigrams, self.index.bigrams)) / 2
 
-def _clauses(claim: str) -> list[str]:
-    """A false clause hides well in a sentence that is mostly true, so each is also judged alone."""
-    clauses: list[str] = []
-    for piece in _CLAUSE_START.split(claim):
-        if clauses and (min(len(piece.split()), len(clauses[-1].split())) < 5 or len(clauses) == _MOST_CLAUSES):
-            clauses[-1] += " " + piece
-        else:
-            clauses.append(piece)
-    return clauses
+    def _premise_for(self, clause: str) -> str:
+        terms = self._terms_of(clause)
+        cover = self.index.cover(terms, self.index.rank(terms), max_sentences=_SENTENCES_PER_CLAUSE)
+        return self.index.premise(cover, terms)
 
+    def _terms_of(self, text: str) -> list[Term]:
+        return terms_of(text, self.note.language)[:_MAX_CLAIM_TERMS]
 
-def _wording(sentence: str) -> str:
-    """A sentence without what does not change its words: spacing, quote style, its capital and its full stop."""
-    text = re.sub("[“”«»]", '"', re.sub("[‘’]", "'", " ".join(unicodedata.normalize("NFC", sentence).split())))
-    text = text.replace("**", "").replace("`", "") if "$" not in text else text
-    return (text[:1].lower() + text[1:]).rstrip(". ")
+    def _sentences_at(self, positions: list[int]) -> list[Sentence]:
+        return [self.note.sentences[position] for position in positions]

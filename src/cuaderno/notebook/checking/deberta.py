@@ -1,7 +1,8 @@
-"""DeBERTa's attention, rearranged for one short input at a time on a CPU. The results are the same.
+"""DeBERTa's attention, rearranged for one short input at a time. The results are the same.
 
-transformers projects all 512 relative positions again in every layer of every call, which for a sentence
-and its evidence takes longer than the text does. Here they are projected once.
+DeBERTa scores a pair of tokens three ways: content against content, content against their distance, and distance
+against content. transformers projects the embeddings of all distances again in every layer of every call, which for
+a sentence and its evidence takes longer than the text does. Here they are projected once.
 """
 
 import math
@@ -11,44 +12,69 @@ import torch
 from torch import nn
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
-MAX_TOKENS = 512
+_MAX_TOKENS = 512
+_SCORE_TERMS = 3
 
 
-class Attention(nn.Module):
+def use_fast_attention(network: Any) -> None:
+    encoder = network.deberta.encoder
+    with torch.no_grad():
+        for layer in encoder.layer:
+            layer.attention.self = FastAttention(layer.attention.self, encoder)
+
+
+class FastAttention(nn.Module):
     """For a batch of one, with no padding."""
 
     def __init__(self, original: Any, encoder: Any) -> None:
         super().__init__()
-        self.query, self.key, self.value = original.query_proj, original.key_proj, original.value_proj
+        self.query = original.query_proj
+        self.key = original.key_proj
+        self.value = original.value_proj
         self._heads = original.num_attention_heads
-        self._scale = 1 / math.sqrt(3 * original.attention_head_size)
-        distances = torch.arange(1 - MAX_TOKENS, MAX_TOKENS, device=encoder.rel_embeddings.weight.device)
-        buckets = make_log_bucket_position(distances, original.position_buckets, original.max_relative_positions)
-        rows = (buckets.long() + original.pos_ebd_size).clamp(0, 2 * original.pos_ebd_size - 1)
-        positions = encoder.get_rel_embedding()[None, rows]
-        # Ordered so that a token's scores against every other token are a sliding window over these.
-        self._position_keys = (self._split(self.key(positions)).flip(1) * self._scale).contiguous()
-        self._position_queries = (self._split(self.query(positions)) * self._scale).contiguous()
+        self._scale = 1 / math.sqrt(_SCORE_TERMS * original.attention_head_size)
+
+        embeddings = _distance_embeddings(original, encoder)
+        distance_keys = self._split_heads(self.key(embeddings)) * self._scale
+        distance_queries = self._split_heads(self.query(embeddings)) * self._scale
+        # The distance from a query to a key is the opposite of that from the key to the query.
+        self._distance_keys = distance_keys.flip(1).contiguous()
+        self._distance_queries = distance_queries.contiguous()
 
     def forward(self, hidden: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.Tensor, None]:
-        query, key, value = (self._split(project(hidden)) for project in (self.query, self.key, self.value))
-        bias = self._by_distance(query, self._position_keys) + self._by_distance(key, self._position_queries).mT
-        mixed = nn.functional.scaled_dot_product_attention(
+        query = self._split_heads(self.query(hidden))
+        key = self._split_heads(self.key(hidden))
+        value = self._split_heads(self.value(hidden))
+        content_to_distance = self._scores_by_distance(query, self._distance_keys)
+        distance_to_content = self._scores_by_distance(key, self._distance_queries).mT
+        bias = content_to_distance + distance_to_content
+        attended = nn.functional.scaled_dot_product_attention(
             query[None], key[None], value[None], bias[None], scale=self._scale
         )
-        return mixed.transpose(1, 2).flatten(2), None
+        return attended.transpose(1, 2).flatten(2), None
 
-    def _split(self, states: torch.Tensor) -> torch.Tensor:
+    def _split_heads(self, states: torch.Tensor) -> torch.Tensor:
+        """(1, length, hidden size) -> (heads, length, head size)"""
         return states.view(states.shape[1], self._heads, -1).transpose(0, 1)
 
-    def _by_distance(self, content: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
+    def _scores_by_distance(self, content: torch.Tensor, distances: torch.Tensor) -> torch.Tensor:
+        """(heads, length, length): entry [i, j] scores token i's content against the distance j - i."""
         length = content.shape[1]
-        scores = content @ positions[:, MAX_TOKENS - length : MAX_TOKENS + length - 1].mT
-        return scores.as_strided((self._heads, length, length), (scores.stride(0), scores.stride(1) - 1, 1), length - 1)
+        in_reach = distances[:, _MAX_TOKENS - length : _MAX_TOKENS + length - 1]
+        scores = content @ in_reach.mT  # a column for each distance, from 1 - length to length - 1
+        # Row i needs the `length` columns from distance -i on. Each row starts one column earlier than the one
+        # above, so a view whose row stride is one shorter picks them out without copying.
+        return scores.as_strided(
+            size=(self._heads, length, length),
+            stride=(scores.stride(0), scores.stride(1) - 1, 1),
+            storage_offset=length - 1,
+        )
 
 
-def speed_up(network: Any) -> None:
-    encoder = network.deberta.encoder
-    with torch.no_grad():
-        for layer in encoder.layer:
-            layer.attention.self = Attention(layer.attention.self, encoder)
+def _distance_embeddings(attention: Any, encoder: Any) -> torch.Tensor:
+    """(1, distances, hidden size), for every distance that two tokens can have. Far ones share an embedding."""
+    distances = torch.arange(1 - _MAX_TOKENS, _MAX_TOKENS, device=encoder.rel_embeddings.weight.device)
+    buckets = make_log_bucket_position(distances, attention.position_buckets, attention.max_relative_positions)
+    rows = (buckets.long() + attention.pos_ebd_size).clamp(0, 2 * attention.pos_ebd_size - 1)
+    embeddings: torch.Tensor = encoder.get_rel_embedding()[None, rows]
+    return embeddings

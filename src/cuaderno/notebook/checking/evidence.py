@@ -1,8 +1,10 @@
-"""Finding the sentences of a note that bear on a claim, in a time that hardly depends on the note's length."""
+"""Finding the sentences of a note that bear on a claim, in a time that hardly depends on the note's length.
+
+A sentence is named by its position in the note, from 0.
+"""
 
 import math
-from collections import defaultdict
-from functools import cache
+from collections.abc import Collection, Container, Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -10,99 +12,135 @@ import numpy as np
 from cuaderno.notebook.checking.denials import lead_in
 from cuaderno.notes import Note, Sentence
 from cuaderno.notes.structure import title_of
-from cuaderno.text.terms import Term, keys_of, terms_of
+from cuaderno.text.terms import Term, idf, keys_of, terms_of
 
-_SHORTLIST = 30
-_EXCERPT_WORDS = 60
-_PASSAGE_WORDS = 120  # the entailment model judges worse with more
+_SHORTLIST_SIZE = 30
+_LENGTH_PENALTY = 0.01  # for each term; just enough to prefer the shorter of two equal matches
+_RANKED_BEFORE_NEIGHBOURS = 3
+_MAX_PASSAGE_WORDS = 120  # the NLI model judges worse with more
+_MAX_EXCERPT_WORDS = 60  # of one sentence; it bounds the judge's time
 
 
 class NoteIndex:
+    """An inverted index of a note. A sentence is filed under its own terms and those of its titles."""
+
     def __init__(self, note: Note) -> None:
         self.note = note
-        self.terms = cache(lambda index: terms_of(note.sentences[index].text, note.language))
-        self._heading_keys = cache(lambda headings: frozenset(keys_of(" ".join(headings), note.language)))
-        self.pairs: set[tuple[str, str]] = set()
-        places = defaultdict(list)
-        for index, sentence in enumerate(note):
+        self.bigrams: set[tuple[str, str]] = set()
+        self._positions_by_key: dict[str, list[int]] = {}
+        # Filled on demand: the terms of every sentence of a long note would take much memory.
+        self._terms_by_position: dict[int, list[Term]] = {}
+        self._keys_by_titles: dict[tuple[str, ...], set[str]] = {}
+        for position, sentence in enumerate(note):
             keys = keys_of(sentence.text, note.language)
-            self.pairs.update(pairwise(keys))
-            for key in set(keys) | self._heading_keys(_titles(sentence)):
-                places[key].append(index)
-        self._places = dict(places)
+            self.bigrams.update(pairwise(keys))
+            for key in set(keys) | self._title_keys(sentence):
+                self._positions_by_key.setdefault(key, []).append(position)
 
     def __contains__(self, key: object) -> bool:
-        return key in self._places
+        return key in self._positions_by_key
 
-    def rarity(self, key: str) -> float:
-        return math.log(1 + len(self.note) / len(self._places.get(key, "?")))
+    def terms_at(self, position: int) -> list[Term]:
+        if position not in self._terms_by_position:
+            self._terms_by_position[position] = terms_of(self.note.sentences[position].text, self.note.language)
+        return self._terms_by_position[position]
 
-    def keys(self, index: int) -> set[str]:
-        """A sentence's terms, and those of the headings that it stands under."""
-        return {term.key for term in self.terms(index)} | self._heading_keys(_titles(self.note.sentences[index]))
+    def keys_in(self, positions: Iterable[int]) -> set[str]:
+        """The keys of those sentences, and of the titles that they stand under."""
+        keys: set[str] = set()
+        for position in positions:
+            keys.update(term.key for term in self.terms_at(position))
+            keys.update(self._title_keys(self.note.sentences[position]))
+        return keys
 
-    def ranked(self, claim: list[Term]) -> list[int]:
+    def rank(self, claim: list[Term]) -> list[int]:
         """The sentences that share most with the claim, best first. Rare words and whole phrases count more."""
         keys = [term.key for term in claim]
         scores = np.zeros(len(self.note))
         for key in dict.fromkeys(keys):
-            scores[self._places.get(key, [])] += self.rarity(key)
-        phrases = set(pairwise(keys))
+            if key in self:
+                scores[self._positions_by_key[key]] += self._idf(key)
+        shortlist: list[int] = np.argsort(-scores, kind="stable")[:_SHORTLIST_SIZE].tolist()
+        claim_bigrams = set(pairwise(keys))
 
-        def closeness(index: int) -> float:
-            own = [term.key for term in self.terms(index)]
-            return float(scores[index] + len(phrases.intersection(pairwise(own))) - 0.01 * len(own))
+        def closeness(position: int) -> float:
+            sentence_keys = [term.key for term in self.terms_at(position)]
+            shared_bigrams = claim_bigrams.intersection(pairwise(sentence_keys))
+            return float(scores[position] + len(shared_bigrams) - _LENGTH_PENALTY * len(sentence_keys))
 
-        shortlist = np.argsort(-scores, kind="stable")[:_SHORTLIST].tolist()
         return sorted(shortlist, key=closeness, reverse=True)
 
-    def cover(self, claim: list[Term], ranked: list[int], most: int = 3) -> list[int]:
-        """The best sentence, then whichever adds most of what the claim says and is still missing."""
-        chosen = ranked[:1]
-        missing = {term.key for term in claim} - self.keys(chosen[0])
-        while len(chosen) < most:
-            gains = [math.fsum(map(self.rarity, missing & self.keys(index))) for index in ranked]
-            if not max(gains):
+    def cover(self, claim: list[Term], ranking: list[int], max_sentences: int = 3) -> list[int]:
+        """A greedy set cover: the best sentence, then whichever adds most of the claim's terms still missing."""
+        chosen = ranking[:1]
+        missing = {term.key for term in claim} - self.keys_in(chosen)
+
+        def gain(position: int) -> float:
+            return math.fsum(self._idf(key) for key in missing & self.keys_in([position]))
+
+        while len(chosen) < max_sentences:
+            best = max(ranking, key=gain)
+            if gain(best) == 0:
                 break
-            chosen.append(ranked[gains.index(max(gains))])
-            missing -= self.keys(chosen[-1])
+            chosen.append(best)
+            missing -= self.keys_in([best])
         return chosen
 
-    def passage(self, cover: list[int], ranked: list[int]) -> list[int]:
+    def passage(self, cover: list[int], ranking: list[int]) -> list[int]:
         """The cover, with what fits of the next best sentences and of the best one's neighbours."""
         chosen = list(cover)
-        room = _PASSAGE_WORDS - len(self.text(chosen, []).split())
-        for index in [*ranked[:3], cover[0] - 1, cover[0] + 1, *ranked]:
-            if index not in chosen and 0 <= index < len(self.note):
-                words = len(self.note.sentences[index].text.split())
-                if words <= room:
-                    chosen.append(index)
-                    room -= words
+        words_left = _MAX_PASSAGE_WORDS - len(self.premise(chosen, claim=[]).split())
+        neighbours = [cover[0] - 1, cover[0] + 1]
+        for position in [*ranking[:_RANKED_BEFORE_NEIGHBOURS], *neighbours, *ranking]:
+            if position in chosen or not 0 <= position < len(self.note):
+                continue
+            words = len(self.note.sentences[position].text.split())
+            if words <= words_left:
+                chosen.append(position)
+                words_left -= words
         return chosen
 
-    def text(self, indexes: list[int], claim: list[Term], titled: bool = False) -> str:
-        """Those sentences in the note's order. Notes often name their subject only in a title."""
-        first = self.note.sentences[indexes[0]]
-        titles = [f"{title}." for title in _titles(first)[:1] + _titles(first)[-1:]] if titled else []
-        parts = (
-            part
-            for index in sorted(indexes)
-            for part in (lead_in(self.note.sentences, index), self._excerpt(index, claim))
-        )
-        return " ".join(dict.fromkeys([*titles, *filter(None, parts)]))
+    def premise(self, positions: list[int], claim: list[Term], with_titles: bool = False) -> str:
+        """Those sentences as the judge reads them: in the note's order, each after its lead-in."""
+        pieces = []
+        titles = _titles_of(self.note.sentences[positions[0]])
+        if with_titles and titles:  # notes often name their subject only in a title
+            pieces += [f"{titles[0]}.", f"{titles[-1]}."]
+        for position in sorted(positions):
+            pieces += [lead_in(self.note.sentences, position), self._excerpt(position, claim)]
+        return " ".join(piece for piece in dict.fromkeys(pieces) if piece)
 
-    def _excerpt(self, index: int, claim: list[Term]) -> str:
-        """Of a very long sentence, the stretch that shares most with the claim. It bounds the model's time."""
-        words = self.note.sentences[index].text.split(" ")
-        if len(words) <= _EXCERPT_WORDS:
+    def _excerpt(self, position: int, claim: list[Term]) -> str:
+        """The sentence; or of a very long one, the stretch that shares most with the claim."""
+        words = self.note.sentences[position].text.split(" ")
+        if len(words) <= _MAX_EXCERPT_WORDS:
             return " ".join(words)
-        wanted = {term.key for term in claim}
-        hits = np.array([not wanted.isdisjoint(keys_of(word, self.note.language)) for word in words])
-        shared = np.convolve(hits, np.ones(_EXCERPT_WORDS), "valid")
-        best = np.flatnonzero(shared == shared.max())
-        start = best[len(best) // 2] if len(best) < _EXCERPT_WORDS else best[0]
-        return " ".join(words[start : start + _EXCERPT_WORDS])
+        claim_keys = {term.key for term in claim}
+        is_shared = np.array([not claim_keys.isdisjoint(keys_of(word, self.note.language)) for word in words])
+        shared_by_start = np.convolve(is_shared, np.ones(_MAX_EXCERPT_WORDS), "valid")
+        best_starts = np.flatnonzero(shared_by_start == shared_by_start.max())
+        # A few tied stretches hold the same words, and the middle one centres them. Among many, take the first.
+        few_ties = len(best_starts) < _MAX_EXCERPT_WORDS
+        start = best_starts[len(best_starts) // 2] if few_ties else best_starts[0]
+        return " ".join(words[start : start + _MAX_EXCERPT_WORDS])
+
+    def _idf(self, key: str) -> float:
+        return idf(len(self._positions_by_key[key]), len(self.note))
+
+    def _title_keys(self, sentence: Sentence) -> set[str]:
+        titles = _titles_of(sentence)
+        if titles not in self._keys_by_titles:
+            self._keys_by_titles[titles] = set(keys_of(" ".join(titles), self.note.language))
+        return self._keys_by_titles[titles]
 
 
-def _titles(sentence: Sentence) -> tuple[str, ...]:
-    return (title_of(sentence.path), *sentence.headings) if sentence.path else sentence.headings
+def share_found(items: Collection[object], among: Container[object]) -> float:
+    """The share of `items` that are in `among`; 0 if there are none."""
+    return sum(item in among for item in items) / len(items) if items else 0.0
+
+
+def _titles_of(sentence: Sentence) -> tuple[str, ...]:
+    """The title of the sentence's file, if it has one, and its headings from the outermost."""
+    if sentence.path is None:
+        return sentence.headings
+    return (title_of(sentence.path), *sentence.headings)

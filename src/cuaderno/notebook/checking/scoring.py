@@ -4,44 +4,78 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from cuaderno.notebook.checking.verdicts import Verdict
+from cuaderno.notebook.checking.verdicts import Doubt, Verdict
 
+# With a judge, the support is a logistic model of these features. The first three are the judge's log-odds.
 WEIGHTS = {
-    "entailed": 0.107,
-    "weakest_clause": 0.05,
-    "contradicted_clause": -0.061,
-    "covered": 1.617,
-    "stray": -0.667,
-    "altered": -0.383,
+    "entailed": 0.107,  # that the evidence entails the claim
+    "weakest_clause": 0.05,  # that it entails the clause that it backs least
+    "contradicted_clause": -0.061,  # that it contradicts the clause that it opposes most
+    "covered": 1.617,  # the share of the claim's terms that the evidence has
+    "added": -0.667,  # 1 if the claim brings in a number, name or formula
+    "altered": -0.383,  # 1 if it replaces one, flips a negation, or asserts what the note denies
     "bias": -1.034,
 }
-SUPPORTED_FROM, NOT_FOUND_UNDER = 0.75, 0.3
+SUPPORTED_FROM = 0.75
+NOT_FOUND_UNDER = 0.3
+_MARGIN = 0.01  # how far under a threshold a capped support is put
+_NEAR_COPY_FROM = 0.85  # of overlap
+_ON_TOPIC_FROM = 0.5  # of "covered"
+
+# With no judge, the support is the overlap, discounted so that it never equals a quotation's.
 OVERLAP_NOT_FOUND_UNDER = 0.2
-_NEAR_COPY = 0.85
+_OVERLAP_DISCOUNT = 0.95
+_DOUBTED_OVERLAP_DISCOUNT = 0.5
 
 
 class Findings(NamedTuple):
     """All that is measured of a claim that is not a quotation."""
 
-    evidence: list[int]
-    doubts: list[str]
-    overlap: float  # the mean of two shares: of its terms, and of its pairs of terms, that the note has
-    features: dict[str, float]  # what WEIGHTS weighs; empty for the overlap checker
-    whole: bool = True  # the entailment model read all of it
+    evidence: list[int]  # positions in the note
+    doubts: list[Doubt]
+    overlap: float  # from 0 to 1: how much of the claim's wording the note has
+    features: dict[str, float]  # what WEIGHTS weighs; empty if no judge was asked
+    read_whole_claim: bool = True
+
+
+def parameters() -> tuple[object, ...]:
+    """The fitted numbers, for telling the verdicts of one fit from those of another."""
+    return WEIGHTS, SUPPORTED_FROM, NOT_FOUND_UNDER, OVERLAP_NOT_FOUND_UNDER
 
 
 def verdict_of(findings: Findings, weights: Mapping[str, float] = WEIGHTS) -> tuple[Verdict, float]:
+    """The verdict and the support, from 0 to 1."""
+    if findings.features:
+        return _verdict_with_judge(findings, weights)
+    return _verdict_by_overlap(findings)
+
+
+def _verdict_by_overlap(findings: Findings) -> tuple[Verdict, float]:
+    """Shared words never earn "supported"."""
+    discount = _DOUBTED_OVERLAP_DISCOUNT if findings.doubts else _OVERLAP_DISCOUNT
+    support = findings.overlap * discount
+    if findings.overlap < OVERLAP_NOT_FOUND_UNDER:
+        return "not_found", support
+    return "uncertain", support
+
+
+def _verdict_with_judge(findings: Findings, weights: Mapping[str, float]) -> tuple[Verdict, float]:
     features = findings.features
-    if not features:  # shared words never earn "supported"
-        verdict: Verdict = "not_found" if findings.overlap < OVERLAP_NOT_FOUND_UNDER else "uncertain"
-        return verdict, findings.overlap * (0.5 if findings.doubts else 0.95)
-    support = 1 / (1 + math.exp(-sum(weights[name] * value for name, value in features.items())))
-    if findings.doubts or not findings.whole:
-        support = min(support, SUPPORTED_FROM - 0.01)
-    if features["altered"] and findings.overlap >= _NEAR_COPY and features["contradicted_clause"] > 0:
-        support = min(support, NOT_FOUND_UNDER - 0.01)  # the note's own words, changed: sharing them is no support
+    log_odds = sum(weights[name] * value for name, value in features.items())
+    support = 1 / (1 + math.exp(-log_odds))
+    judged_contradictory = features["contradicted_clause"] > 0
+
+    if findings.doubts or not findings.read_whole_claim:
+        support = min(support, SUPPORTED_FROM - _MARGIN)
+    # The note's own sentence with one thing changed shares nearly all its words, and that must not count for it.
+    if features["altered"] and findings.overlap >= _NEAR_COPY_FROM and judged_contradictory:
+        support = min(support, NOT_FOUND_UNDER - _MARGIN)
+
+    if support >= SUPPORTED_FROM:
+        return "supported", support
     if support >= NOT_FOUND_UNDER:
-        return "supported" if support >= SUPPORTED_FROM else "uncertain", support
-    # The model also calls unrelated sentences contradictory, so the claim must be about the evidence.
-    contradicted = features["contradicted_clause"] > 0 and features["covered"] >= 0.5
-    return "contradicted" if contradicted else "not_found", support
+        return "uncertain", support
+    # The NLI model also calls unrelated sentences contradictory, so the claim must be about the evidence.
+    if judged_contradictory and features["covered"] >= _ON_TOPIC_FROM:
+        return "contradicted", support
+    return "not_found", support

@@ -1,22 +1,22 @@
 """What a check finds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from cuaderno.notes import Sentence
 
 Verdict = Literal["quoted", "supported", "uncertain", "not_found", "contradicted"]
+Doubt = Literal["number", "formula", "name", "negation", "denial"]
 
 
 @dataclass
 class CheckedSentence:
-    """`doubts` names what an exact comparison found: number, formula, name, negation or denial."""
-
     text: str
     verdict: Verdict
-    support: float
+    support: float  # from 0 to 1
     evidence: list[Sentence]
-    doubts: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)  # what the exact comparisons found to differ
     replaced: "CheckedSentence | None" = None  # in a summary: the model's sentence that this one stands in for
 
     @classmethod
@@ -29,15 +29,27 @@ class CheckedSentence:
 
     @property
     def failed(self) -> bool:
+        """An uncertain sentence has neither passed nor failed."""
         return self.verdict in ("not_found", "contradicted")
 
     def to_dict(self) -> dict[str, Any]:
-        evidence = [
-            {"text": s.text, "line": s.line, "end_line": s.end_line, "path": s.path and str(s.path)}
-            for s in self.evidence
-        ]
-        found = {"text": self.text, "verdict": self.verdict, "support": self.support, "evidence": evidence}
-        return found | {"doubts": self.doubts, "replaced": self.replaced and self.replaced.to_dict()}
+        return {
+            "text": self.text,
+            "verdict": self.verdict,
+            "support": self.support,
+            "evidence": [_evidence_to_dict(sentence) for sentence in self.evidence],
+            "doubts": self.doubts,
+            "replaced": self.replaced.to_dict() if self.replaced else None,
+        }
+
+
+def _evidence_to_dict(sentence: Sentence) -> dict[str, Any]:
+    return {
+        "text": sentence.text,
+        "line": sentence.line,
+        "end_line": sentence.end_line,
+        "path": str(sentence.path) if sentence.path else None,
+    }
 
 
 @dataclass
@@ -57,9 +69,17 @@ class CheckReport:
         return mean_support(self.sentences)
 
     def to_dict(self) -> dict[str, Any]:
-        totals = {"checker": self.checker, "passed": self.passed, "support": self.support, "unit": self.unit}
-        return totals | {"unread_pages": self.unread_pages, "sentences": [sentence.to_dict() for sentence in self.sentences]}
+        return {
+            "checker": self.checker,
+            "passed": self.passed,
+            "support": self.support,
+            "unit": self.unit,
+            "unread_pages": list(self.unread_pages),
+            "sentences": [sentence.to_dict() for sentence in self.sentences],
+        }
 
 
-def mean_support(sentences: list[CheckedSentence]) -> float:
-    return sum(sentence.support for sentence in sentences) / (len(sentences) or 1)
+def mean_support(sentences: Sequence[CheckedSentence]) -> float:
+    if not sentences:
+        return 0.0
+    return sum(sentence.support for sentence in sentences) / len(sentences)

@@ -1,136 +1,146 @@
-"""Choosing the sentences that best stand for a note, with no model."""
+"""Choosing the sentences that best stand for a note, with no model.
+
+Each sentence is scored by its terms, its fitness and its position. The best is taken, the scores of those like it
+or near it are lowered, and so on.
+"""
 
 import heapq
 import math
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from cuaderno.notebook.checking.denials import disowned
+from cuaderno.notebook.checking import CheckedSentence
+from cuaderno.notebook.summarize.fitness import fitness_at
 from cuaderno.notes import Sentence
 from cuaderno.notes.structure import title_of
-from cuaderno.text.formulas import FORMULA
-from cuaderno.text.terms import keys_of
-from cuaderno.text.words import FUNCTION_WORDS
+from cuaderno.text.terms import idf, keys_of
 
-_FORMULA = re.compile(FORMULA)
-# It cannot be read without the sentence before it.
-_LEANS_BACK = re.compile(
-    r"(?:est[eao]s?|es[eao]s?|ell[oa]s?|él|dich[oa]s?|por (?:ejemplo|eso|ello|lo tanto|tanto|otro)|sin embargo|además|"
-    r"también|así|entonces|luego|pero|y|o|es decir|de nuevo|en (?:este|ese|cambio|otras)|ambos|aquí|sí|no,|"
-    r"th(?:is|ese|ose|at|ey|en|us|erefore)|it|its|he|she|such|however|but|and|or|so|also|here|for (?:example|"
-    r"instance|one)|"
-    r"eres|ventajas|desventajas|se l[oa]s?|since|additionally|our|"
-    r"in (?:other|this|that|particular)|similarly|as a result|at the same time|otherwise|to do this|now)\b",
-    re.IGNORECASE,
-)
-# It speaks of the document or to its reader, rather than of the subject.
-_ABOUT_THE_PAGE = re.compile(
-    r"\b(?:a continuación|siguientes?|figura|véase|ver también|más abajo|anterior|est[ae] (?:unidad|capítulo|curso|"
-    r"sección)|"
-    r"vamos a ver|veremos|vas a|bienvenid\w+|tú|tu|te|yo|tienes|puedes|próximamente|ejercicio|"
-    r"the following|below|above|figure|see|click|video|th(?:is|e) (?:course|chapter|section|post|class)|we will|"
-    r"we'll|let's)\b|https?:|→",
-    re.IGNORECASE,
-)
-_SIDE_SECTION = re.compile(
-    r"\b(?:contenidos?|índice|referencias|bibliografía|enlaces de|ejercicios?|soluciones|respuestas|preguntas|"
-    r"actividad\w*|"
-    r"ejemplos?|autoevaluación|evaluación|laboratorio|contents|references|bibliography|links|exercises?|questions|"
-    r"examples?|see also)\b",
-    re.IGNORECASE,
-)
-_NO_SUBJECT = re.compile(r"(?:Es|Son|Está|Están|Tienen?|Permiten?|Sirven?|Necesitan?|Usan?|Funcionan?) ")
-_UNFINISHED = re.compile(r"(?:Dad[oa]s?|Sean?|Si|Given|For|If|Let) [^,]*$|\d+\)|.{1,20}: —|\S+ (?:\S+ ){0,3}que [^,]*$")
-_DEFINES = re.compile(
-    r"^(?:\S+ ){0,7}(?:[Ee]s (?:un|una|el|la)|[Ss]on (?:l[oa]s|un[oa]s)|se (?:define|denomina|llama)|consiste en|"
-    r"is (?:an?|the)|refers to) "
-)
-_SAME_IDEA = 0.6  # cosine
+_SHORT_SUMMARY = 3  # sentences
+_LONGEST_DEFAULT_SUMMARY = 8
+_SHORT_NOTE_UNDER = 16
+
+_BASE_TERM_WEIGHT = 0.2  # all that a term weighs if the note uses it once
+_TITLE_TERM_FACTOR = 2
+_TITLE_TERM_BONUS = 2
+
+_MIN_FITNESS = 0.1
+_MIN_SHARE_OF_BEST_FITNESS = 0.25  # the bar in a note where nothing reaches _MIN_FITNESS, such as a list of bullets
+
+# A score is divided by (terms + padding) ** exponent, so that neither very short nor very long sentences win.
+_LENGTH_PADDING = 6
+_LENGTH_EXPONENT = 0.8
+_OPENING_BONUS = 0.8  # the first sentence's; it fades along the note
+_OPENING_BONUS_HALVES_AT = 4
+
+# Only the best candidates go on to be compared with one another, which bounds the time on a long note.
+_BASE_CANDIDATES = 500
+_CANDIDATES_PER_SENTENCE = 20
+
+_SAME_IDEA_FROM = 0.6  # cosine similarity
+_NEIGHBOUR_PENALTY = 0.3
+_SAME_SECTION_FACTOR = 0.6
+_SECTION_DEPTH = 2  # sentences that share this many of their outer headings are in one section
+
+Vector = dict[str, float]
 
 
-def default_length(sentences: int) -> int:
-    """Three sentences for a short note, one more for each doubling, up to eight."""
-    return min(8, int(math.log2(sentences)) - 1) if sentences >= 16 else min(3, (sentences + 1) // 2)
+def default_length(note_sentences: int) -> int:
+    """Half of a short note, up to three sentences; then one more for each doubling, up to eight."""
+    if note_sentences < _SHORT_NOTE_UNDER:
+        return min(_SHORT_SUMMARY, math.ceil(note_sentences / 2))
+    doublings = int(math.log2(note_sentences / _SHORT_NOTE_UNDER))
+    return min(_LONGEST_DEFAULT_SUMMARY, _SHORT_SUMMARY + doublings)
 
 
-def central(sentences: Sequence[Sentence], count: int, language: str | None) -> list[int]:
-    """The places of up to `count` sentences, in order: central, able to stand alone, unalike, and far apart."""
+def quote_central(sentences: Sequence[Sentence], count: int, language: str | None) -> list[CheckedSentence]:
+    return [CheckedSentence.quoting(sentence) for sentence in central_sentences(sentences, count, language)]
+
+
+def central_sentences(sentences: Sequence[Sentence], count: int, language: str | None) -> list[Sentence]:
+    return [sentences[position] for position in central_positions(sentences, count, language)]
+
+
+def central_positions(sentences: Sequence[Sentence], count: int, language: str | None) -> list[int]:
+    """The positions of up to `count` sentences, in order: central, able to stand alone, unalike, and far apart."""
     keys = [keys_of(sentence.text, language) for sentence in sentences]
-    spread = Counter(key for own in keys for key in set(own))
-    rarity = {key: math.log(1 + len(sentences) / places) for key, places in spread.items()}
-    # A word matters if the note keeps coming back to it, and most if it is in the title.
-    weight = {key: math.log(places) * rarity[key] + 0.2 for key, places in spread.items()}
-    first = sentences[0]
-    for key in (
-        set(keys_of(" ".join([title_of(first.path) if first.path else "", *first.headings[:1]]), language))
-        & weight.keys()
-    ):
-        weight[key] = 2 * weight[key] + 2
-    fitness = list(_fitness(sentences))
-    good_enough = 0.1 if max(fitness) >= 0.1 else max(fitness) / 4
+    sentence_counts = Counter(key for sentence_keys in keys for key in set(sentence_keys))
+    idfs = {key: idf(sentence_count, len(sentences)) for key, sentence_count in sentence_counts.items()}
+    weights = _term_weights(sentence_counts, idfs, _title_keys(sentences[0], language))
+
     scores = {
-        place: fitness[place]
-        * math.fsum(weight[key] for key in set(own))
-        / (len(own) + 6) ** 0.8
-        * (1 + 0.8 / (1 + place / 4))
-        for place, own in enumerate(keys)
-        if fitness[place] >= good_enough
+        position: _score(keys[position], weights, fitness, position)
+        for position, fitness in _fit_enough(sentences).items()
     }
-    scores = {place: scores[place] for place in heapq.nlargest(20 * count + 500, scores, key=scores.__getitem__)}
-    vectors = {place: _unit({key: rarity[key] for key in keys[place]}) for place in scores}
+    max_candidates = _BASE_CANDIDATES + _CANDIDATES_PER_SENTENCE * count
+    candidates = dict(heapq.nlargest(max_candidates, scores.items(), key=lambda item: item[1]))
+    vectors = {position: _unit_vector(keys[position], idfs) for position in candidates}
+    return sorted(_pick_diverse(sentences, candidates, vectors, count))
+
+
+def _title_keys(first: Sentence, language: str | None) -> set[str]:
+    """The keys of the note's file name and of its first heading."""
+    file_title = title_of(first.path) if first.path else ""
+    return set(keys_of(" ".join([file_title, *first.headings[:1]]), language))
+
+
+def _term_weights(sentence_counts: Counter[str], idfs: Vector, title_keys: set[str]) -> Vector:
+    """A term matters if the note keeps coming back to it, and most if it is in the title."""
+    weights = {}
+    for key, sentence_count in sentence_counts.items():
+        weight = math.log(sentence_count) * idfs[key] + _BASE_TERM_WEIGHT
+        if key in title_keys:
+            weight = _TITLE_TERM_FACTOR * weight + _TITLE_TERM_BONUS
+        weights[key] = weight
+    return weights
+
+
+def _fit_enough(sentences: Sequence[Sentence]) -> dict[int, float]:
+    """The fitness, by position, of the sentences that may be chosen."""
+    fitnesses = [fitness_at(sentences, position) for position in range(len(sentences))]
+    best = max(fitnesses)
+    bar = _MIN_FITNESS if best >= _MIN_FITNESS else best * _MIN_SHARE_OF_BEST_FITNESS
+    return {position: fitness for position, fitness in enumerate(fitnesses) if fitness >= bar}
+
+
+def _score(keys: list[str], weights: Vector, fitness: float, position: int) -> float:
+    content = math.fsum(weights[key] for key in set(keys))
+    length = math.pow(len(keys) + _LENGTH_PADDING, _LENGTH_EXPONENT)
+    earliness = 1 + _OPENING_BONUS / (1 + position / _OPENING_BONUS_HALVES_AT)
+    return fitness * content / length * earliness
+
+
+def _pick_diverse(
+    sentences: Sequence[Sentence], scores: dict[int, float], vectors: dict[int, Vector], count: int
+) -> list[int]:
     chosen: list[int] = []
     while scores and len(chosen) < count:
-        chosen.append(best := max(scores, key=scores.__getitem__))
-        for place in list(scores):
-            likeness = sum(value * vectors[best].get(key, 0) for key, value in vectors[place].items())
-            nearness = max(0.0, 1 - abs(place - best) * count / len(sentences))
-            same_section = (
-                bool(sentences[best].headings) and sentences[place].headings[:2] == sentences[best].headings[:2]
-            )
-            scores[place] *= (1 - likeness) * (1 - 0.3 * nearness) * (0.6 if same_section else 1)
-            if likeness >= _SAME_IDEA or place == best:
-                del scores[place]
-    return sorted(chosen)
+        best = max(scores, key=scores.__getitem__)
+        chosen.append(best)
+        lowered = {}
+        for position, score in scores.items():
+            similarity = _cosine(vectors[position], vectors[best])
+            if position == best or similarity >= _SAME_IDEA_FROM:
+                continue
+            # 1 beside the chosen sentence; 0 from as far away as evenly spread sentences would be.
+            nearness = max(0.0, 1 - abs(position - best) * count / len(sentences))
+            factor = (1 - similarity) * (1 - _NEIGHBOUR_PENALTY * nearness)
+            if _in_same_section(sentences[best], sentences[position]):
+                factor *= _SAME_SECTION_FACTOR
+            lowered[position] = score * factor
+        scores = lowered
+    return chosen
 
 
-def stands_alone(sentence: Sentence) -> bool:
-    return next(_fitness([sentence])) >= 0.5
+def _in_same_section(first: Sentence, second: Sentence) -> bool:
+    return bool(first.headings) and first.headings[:_SECTION_DEPTH] == second.headings[:_SECTION_DEPTH]
 
 
-def _unit(vector: dict[str, float]) -> dict[str, float]:
+def _unit_vector(keys: list[str], idfs: Vector) -> Vector:
+    vector = {key: idfs[key] for key in keys}
     length = math.hypot(*vector.values())
     return {key: value / length for key, value in vector.items()}
 
 
-def _fitness(sentences: Sequence[Sentence]) -> Iterator[float]:
-    """How well each sentence reads by itself: about 1 if well, under 0.1 if only for want of any other."""
-    section, aside = None, False
-    for place, sentence in enumerate(sentences):
-        text, opens_section = sentence.text, sentence.headings != section
-        if opens_section:
-            section, aside = sentence.headings, any(map(_SIDE_SECTION.search, sentence.headings[-2:]))
-        prose = _FORMULA.sub("X", text) if "$" in text else text
-        words = prose.split()
-        faults = (
-            (sentence.kind in ("fragment", "formula"), 0.01),
-            (sentence.kind == "row", 0.05),
-            (words[-1] in FUNCTION_WORDS or prose.endswith((",", "…", "...")), 0.05),
-            (len(words) < 5 or not any(word in FUNCTION_WORDS for word in words[1:]), 0.08),
-            (prose.rstrip('"”)').endswith("?"), 0.05),
-            (disowned(sentences, place), 0.01),
-            (len(prose) < 0.5 * len(text), 0.4),
-            (prose[0].islower() or prose[0] in '-—–"“(»' or "!" in prose, 0.3),
-            (len(words) < 8 or len(words) > 50, 0.5),
-            (len(words) > 90, 0.3),
-            (sentence.kind == "item", 0.6),
-            (aside, 0.35),
-            (place > 0 and _NO_SUBJECT.match(prose), 0.4),
-            (len(words) < 12 and _UNFINISHED.match(prose), 0.15),
-            (_LEANS_BACK.match(prose), 0.35),
-            (_ABOUT_THE_PAGE.search(prose), 0.3),
-            (opens_section, 1.3),
-            (not sentence.opens_paragraph, 0.85),
-            (_DEFINES.match(prose), 1.35),
-        )
-        yield math.prod(factor for applies, factor in faults if applies)
+def _cosine(first: Vector, second: Vector) -> float:
+    """Of two unit vectors."""
+    return sum(value * second.get(key, 0) for key, value in first.items())

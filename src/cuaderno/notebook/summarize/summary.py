@@ -1,16 +1,19 @@
 """A summary, with what it takes to judge it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from cuaderno.notebook.checking.verdicts import CheckedSentence, mean_support
-from cuaderno.notes import Note, Sentence
+
+CLOSING_MARKS = '"”»)'  # may come after a sentence's final punctuation
 
 
 @dataclass
 class Draft:
-    part: int
+    """One reply of the model for one part of the note."""
+
+    part: int  # from 0
     text: str  # empty unless it was finished
     stop_reason: str
     support: float | None = None
@@ -25,7 +28,7 @@ class Summary:
     sentences: list[CheckedSentence]
     path: Path | None
     language: str | None
-    unit: str
+    unit: str  # what the evidence's line numbers count
     model: str | None = None
     checker: str | None = None
     agreement: float | None = None  # None when it was not measured
@@ -36,12 +39,12 @@ class Summary:
     mean_entropy: float | None = None
     cost_usd: float = 0.0
     from_store: bool = False
-    failure: str | None = None  # why the writer stopped before the last part
+    failure: str | None = None  # the writer's error, if it stopped before the end of the note
     unread_pages: tuple[int, ...] = ()  # pages of the note that had no text to read
 
     @property
     def text(self) -> str:
-        return " ".join(s.text if s.text.rstrip('"”»)')[-1:] in ".?!…" else f"{s.text}." for s in self.sentences)
+        return " ".join(_with_full_stop(sentence.text) for sentence in self.sentences)
 
     @property
     def support(self) -> float:
@@ -51,28 +54,30 @@ class Summary:
         return self.text
 
     def to_dict(self) -> dict[str, Any]:
-        nested = {"sentences": [s.to_dict() for s in self.sentences], "drafts": [vars(draft) for draft in self.drafts]}
-        return (
-            {"text": self.text, "support": self.support} | vars(self) | nested | {"path": self.path and str(self.path)}
-        )
+        return {
+            "text": self.text,
+            "support": self.support,
+            "sentences": [sentence.to_dict() for sentence in self.sentences],
+            "path": str(self.path) if self.path else None,
+            "language": self.language,
+            "unit": self.unit,
+            "model": self.model,
+            "checker": self.checker,
+            "agreement": self.agreement,
+            "drafts": [asdict(draft) for draft in self.drafts],
+            "parts": self.parts,
+            "unwritten_parts": self.unwritten_parts,
+            "seed": self.seed,
+            "mean_entropy": self.mean_entropy,
+            "cost_usd": self.cost_usd,
+            "from_store": self.from_store,
+            "failure": self.failure,
+            "unread_pages": list(self.unread_pages),
+        }
 
-    @classmethod
-    def from_stored(cls, stored: dict[str, Any], note: Note) -> "Summary":
-        """The evidence is looked up in `note`, which has the same words but may have moved."""
-        by_text = {sentence.text: sentence for sentence in reversed(note.sentences)}
-        by_place = {(sentence.text, sentence.line): sentence for sentence in note}
 
-        def checked(entry: dict[str, Any]) -> CheckedSentence:
-            evidence = [
-                by_place.get((e["text"], e["line"]))
-                or by_text.get(e["text"])
-                or Sentence(e["text"], e["line"], e["end_line"])
-                for e in entry["evidence"]  # the last is a piece of a sentence too long for one prompt
-            ]
-            replaced = checked(entry["replaced"]) if entry["replaced"] else None
-            return replace(CheckedSentence(**entry), evidence=evidence, replaced=replaced)
-
-        summary = cls(**{name: value for name, value in stored.items() if name not in ("text", "support")})
-        summary.sentences = [checked(entry) for entry in stored["sentences"]]
-        summary.drafts = [Draft(**entry) for entry in stored["drafts"]]
-        return replace(summary, path=note.path, cost_usd=0.0, from_store=True, unread_pages=note.unread_pages)
+def _with_full_stop(text: str) -> str:
+    """List items and table rows often have none."""
+    if text.rstrip(CLOSING_MARKS).endswith((".", "?", "!", "…")):
+        return text
+    return f"{text}."

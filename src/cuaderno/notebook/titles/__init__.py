@@ -1,1 +1,6 @@
-"""Titles that really differ."""
+"""Titles that really differ: a model's (written.py), or without one, the note's key phrases (key_phrases.py)."""
+
+from cuaderno.notebook.titles.job import TitlesJob, subject_of, titles
+from cuaderno.notebook.titles.results import Title, Titles
+
+__all__ = ["Title", "Titles", "TitlesJob", "subject_of", "titles"]

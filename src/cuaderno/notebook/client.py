@@ -1,0 +1,69 @@
+"""The jobs' one way to a writer: it turns a prompt and the user's settings into requests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cuaderno.notebook.writers import Reply, Request, Writer
+from cuaderno.notebook.writers.base import Mood, Task, require_answer
+from cuaderno.sampling.sampler import Sampler
+
+
+@dataclass(frozen=True)
+class WriterClient:
+    writer: Writer
+    sampler: Sampler | None  # the user's own; None leaves the choice to each request's mood
+    effort: str | None
+    seed: int
+
+    @property
+    def takes_sampling(self) -> bool:
+        """Whether a seed and sampling settings reach the model. The paid API takes neither."""
+        return not self.writer.paid
+
+    @property
+    def reported_seed(self) -> int | None:
+        """The seed that repeats the replies, if any does."""
+        return self.seed if self.takes_sampling else None
+
+    def default_replies(self, if_free: int) -> int:
+        """How many replies to ask for when the user did not say. If each costs money, one."""
+        return 1 if self.writer.paid else if_free
+
+    def controls(self, mood: Mood) -> tuple[Sampler | None, str | None]:
+        """The sampler and effort that a request will carry. A setting that the writer cannot honour is an error."""
+        return self.writer.controls(mood, self.sampler, self.effort)
+
+    def request(
+        self,
+        task: Task,
+        prompt: str,
+        mood: Mood,
+        max_tokens: int,
+        *,
+        number: int = 0,
+        one_line: bool = False,
+        reusable: bool = False,
+        keep: bool = True,
+    ) -> Request:
+        sampler, effort = self.controls(mood)
+        # Undecodable bytes in an argument or a file name become lone surrogates, which no tokenizer or API takes.
+        encodable_prompt = prompt.encode(errors="replace").decode()
+        return Request(
+            task=task,
+            prompt=encodable_prompt,
+            max_tokens=max_tokens,
+            sampler=sampler,
+            effort=effort,
+            seed=self.seed,
+            number=number,
+            one_line=one_line,
+            reusable=reusable,
+            keep=keep,
+        )
+
+    def write(self, requests: Sequence[Request]) -> list[Reply]:
+        return self.writer.write(requests)
+
+    def require_answer(self, replies: Sequence[Reply]) -> None:
+        """Raises `NoAnswerError` unless one of the replies was finished."""
+        require_answer(self.writer, replies)

@@ -1,0 +1,33 @@
+"""Reading a writer's replies: the claims that they make, and their totals."""
+
+import re
+from collections.abc import Iterable
+
+from cuaderno.errors import InputError
+from cuaderno.generation.results import mean
+from cuaderno.notebook.writers import Reply
+from cuaderno.notes import note_from_text
+
+_LEADING_LABEL = re.compile(
+    r"^(?:resumen|summary|idea principal|main point|definición|definition)\s*:\s*", re.IGNORECASE
+)
+
+
+def claims_in(text: str) -> list[str]:
+    """A reply's sentences, without markup, repeats, or a line such as "Here is the summary:"."""
+    try:
+        sentences = note_from_text(text)
+    except InputError:  # the reply has no sentence
+        return []
+    claims = [_LEADING_LABEL.sub("", sentence.text) for sentence in sentences if not sentence.text.endswith(":")]
+    return list(dict.fromkeys(claims))
+
+
+def mean_entropy(replies: Iterable[Reply]) -> float | None:
+    """None unless the writer reports entropies, as only a model on this machine does."""
+    known = [reply.mean_entropy for reply in replies if reply.mean_entropy is not None and reply.output_tokens]
+    return mean(known) if known else None
+
+
+def total_cost(replies: Iterable[Reply]) -> float:
+    return sum(reply.cost_usd for reply in replies)
