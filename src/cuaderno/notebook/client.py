@@ -14,16 +14,17 @@ class WriterClient:
     sampler: Sampler | None  # the user's own; None leaves the choice to each request's mood
     effort: str | None
     seed: int
+    any_seed: bool  # the user gave none, so a result that was stored under another seed will do
 
     @property
     def takes_sampling(self) -> bool:
         """Whether a seed and sampling settings reach the model. The paid API takes neither."""
         return not self.writer.paid
 
-    @property
-    def reported_seed(self) -> int | None:
-        """The seed that repeats the replies, if any does."""
-        return self.seed if self.takes_sampling else None
+    def seed_of(self, replies: Sequence[Reply]) -> int | None:
+        """The seed that repeats these replies, if any does."""
+        mixes_seeds = self.any_seed and any(reply.reused for reply in replies)
+        return self.seed if self.takes_sampling and not mixes_seeds else None
 
     def default_replies(self, if_free: int) -> int:
         """How many replies to ask for when the user did not say. If each costs money, one."""
@@ -59,6 +60,7 @@ class WriterClient:
             one_line=one_line,
             reusable=reusable,
             keep=keep,
+            any_seed=self.any_seed,
         )
 
     def write(self, requests: Sequence[Request]) -> list[Reply]:

@@ -32,7 +32,9 @@ class Job(ABC):
             raise InputError("effort is Claude's control: add --model claude")
         self.drawn_seed = chosen_seed(self.seed)
         if self.writer is not None:
-            self.client = WriterClient(self.writer, self.sampler, self.effort, self.drawn_seed)
+            self.client = WriterClient(
+                self.writer, self.sampler, self.effort, self.drawn_seed, any_seed=self.seed is None
+            )
 
     def estimate(self) -> tuple[float, float]:
         """The likely cost and the worst case, in USD. Nothing is sent."""

@@ -7,7 +7,8 @@ from typing import Any
 from cuaderno.errors import InputError, check_count
 from cuaderno.notebook.ask.grouping import group_answers
 from cuaderno.notebook.ask.passages import passages_for
-from cuaderno.notebook.ask.results import Answer, Answers
+from cuaderno.notebook.ask.results import Answer as Answer
+from cuaderno.notebook.ask.results import Answers as Answers
 from cuaderno.notebook.checking import Checker, open_judge
 from cuaderno.notebook.client import WriterClient
 from cuaderno.notebook.jobs import MAX_REPLIES, Job
@@ -111,7 +112,7 @@ class AskJob(Job):
             language=self._language,
             unit=note.unit if note else "line",
             excerpt=note is not None and len(self._passages) < len(note),
-            seed=self._client.reported_seed,
+            seed=self._client.seed_of(answers),
             unread_pages=note.unread_pages if note else (),
         )
 

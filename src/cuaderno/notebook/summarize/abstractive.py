@@ -36,7 +36,6 @@ class ModelSummarizer:
     judge: Judge | None
     sentences: int | None  # None leaves it to the note's length
     drafts: int  # for each part
-    seed: int | None  # as the user gave it; with None, a summary that was drawn with any random seed will do
     fresh: bool  # use nothing from the store
     store: bool  # put the result in the store
 
@@ -63,7 +62,6 @@ class ModelSummarizer:
             model=self.client.writer.name,
             checker=checker_name(self.judge),
             parts=len(self._parts),
-            seed=self.client.reported_seed,
             unread_pages=note.unread_pages,
         )
         checker = Checker(note, self.judge)
@@ -86,6 +84,7 @@ class ModelSummarizer:
 
         summary.sentences = self._cut_to_length(summary.sentences)
         summary.agreement = _mean_agreement(summary.drafts)
+        summary.seed = self.client.seed_of(all_replies)
         summary.mean_entropy = mean_entropy(all_replies)
         summary.cost_usd = total_cost(all_replies)
         return summary
@@ -182,7 +181,8 @@ class ModelSummarizer:
             return None
         # Not the line numbers or the folder: a note that has only moved keeps its summary.
         content = [(sentence.text, sentence.headings, sentence.kind) for sentence in self.note]
-        settings = [self.client.controls("stable"), self.seed, self.sentences, self.drafts]
+        seed = None if self.client.any_seed else self.client.seed
+        settings = [self.client.controls("stable"), seed, self.sentences, self.drafts]
         return results.key_of("summary", _RECIPE_VERSION, writer, checker, self._title, content, settings)
 
 

@@ -92,7 +92,6 @@ class SummaryJob(Job):
             judge=open_judge(self.checker),
             sentences=self.sentences,
             drafts=self.drafts or client.default_replies(if_free=_DEFAULT_DRAFTS),
-            seed=self.seed,
             fresh=self.fresh,
             store=self.store,
         )
