@@ -1,109 +1,205 @@
-// The charts, drawn as SVG at their real size from numbers that the server worked out.
+// The charts, drawn as SVG at their real size from numbers that the server worked out. Lengths are in pixels.
 
 import { svg, visible } from "./dom.js";
 import { t } from "./state.js";
 
 const HEIGHT = 330;
-const text = (x, y, content, anchor = "start", kind = undefined) => svg("text", { x, y, "text-anchor": anchor, class: kind }, content);
-const rect = (x, y, width, height, kind) => svg("rect", { x, y, width: Math.max(width, 0), height: Math.max(height, 0), class: kind });
+const BASELINE = 4; // from the middle of a line of text down to its baseline
+
+const text = (x, y, content, anchor = "start", kind = undefined) =>
+  svg("text", { x, y, "text-anchor": anchor, class: kind }, content);
+const rect = (x, y, width, height, kind) =>
+  svg("rect", { x, y, width: Math.max(width, 0), height: Math.max(height, 0), class: kind });
 const line = (x1, y1, x2, y2, kind) => svg("line", { x1, y1, x2, y2, class: kind });
+const gridLine = (left, right, y, label) => [
+  line(left, y, right, y, "grid"),
+  text(left - 6, y + BASELINE, label, "end", "soft"),
+];
 
 function draw(chart, height, parts) {
   chart.setAttribute("height", height);
   chart.replaceChildren(svg("g", {}, parts));
 }
 
+/** Each entry is [the CSS class of a mark, its name]. */
 function legend(y, entries) {
+  const gap = 26;
+  const characterWidth = 6.8;
   let x = 0;
   return entries.map(([kind, name]) => {
-    const at = x;
-    x += 26 + name.length * 6.8;
-    return [rect(at, y - 9, kind === "ink" ? 3 : 10, 10, kind), text(at + 14, y, name, "start", "soft")];
+    const swatch = rect(x, y - 9, kind === "ink" ? 3 : 10, 10, kind);
+    const label = text(x + 14, y, name, "start", "soft");
+    x += gap + name.length * characterWidth;
+    return [swatch, label];
   });
 }
 
+/** Each token's probability before and after the sampler, and its share of `draws` if there are any. */
 export function bars(chart, tokens, draws) {
   const left = 92;
-  const span = chart.clientWidth - left - 96;
-  const pitch = Math.min(50, (HEIGHT - 28) / tokens.length);
-  const shares = tokens.flatMap((token, index) => [token.probability, token.model_probability, draws ? draws.counts[index] / draws.total : 0]);
-  const scale = span / (Math.ceil(Math.max(...shares) * 4) / 4);
+  const numbersWidth = 96;
+  const legendHeight = 28;
+  const span = chart.clientWidth - left - numbersWidth;
+  const rowHeight = Math.min(50, (HEIGHT - legendHeight) / tokens.length);
+  const drawnShare = (index) => (draws ? draws.counts[index] / draws.total : 0);
+  const shares = tokens.flatMap((token, index) => [token.probability, token.model_probability, drawnShare(index)]);
+  const axisEnd = Math.ceil(Math.max(...shares) * 4) / 4; // in quarters, so that the bars hold still as a slider moves
+  const scale = span / axisEnd;
+
   const rows = tokens.map((token, index) => {
-    const [top, middle] = [index * pitch, index * pitch + pitch * 0.4 + 4];
-    const count = draws?.counts[index];
-    return [
-      text(left - 8, middle, visible(token.text, 12), "end", token.probability ? undefined : "soft"),
-      rect(left, top, token.model_probability * scale, pitch * 0.28, "ghost"),
-      rect(left, top + pitch * 0.3, token.probability * scale, pitch * 0.48, "accent"),
-      text(left + span + 50, middle, token.probability ? token.probability.toFixed(3) : t("lab.cut"), "end", token.probability ? undefined : "soft"),
-      draws && rect(left + (count / draws.total) * scale - 1.5, top + pitch * 0.2, 3, pitch * 0.68, "ink"),
-      draws && text(left + span + 94, middle, String(count), "end", "count"),
+    const top = index * rowHeight;
+    const middle = top + rowHeight * 0.4 + BASELINE;
+    const tone = token.probability ? undefined : "soft";
+    const probability = token.probability ? token.probability.toFixed(3) : t("lab.cut");
+    const row = [
+      text(left - 8, middle, visible(token.text, 12), "end", tone),
+      rect(left, top, token.model_probability * scale, rowHeight * 0.28, "ghost"),
+      rect(left, top + rowHeight * 0.3, token.probability * scale, rowHeight * 0.48, "accent"),
+      text(left + span + 50, middle, probability, "end", tone),
     ];
+    if (draws) {
+      row.push(rect(left + drawnShare(index) * scale - 1.5, top + rowHeight * 0.2, 3, rowHeight * 0.68, "ink"));
+      row.push(text(left + span + 94, middle, String(draws.counts[index]), "end", "count"));
+    }
+    return row;
   });
-  const keys = [["ghost", t("lab.model")], ["accent", t("page.drawn_from")], ...(draws ? [["ink", t("page.draws")]] : [])];
+
+  const keys = [
+    ["ghost", t("lab.model")],
+    ["accent", t("page.drawn_from")],
+  ];
+  if (draws) keys.push(["ink", t("page.draws")]);
   draw(chart, HEIGHT, [rows, legend(HEIGHT - 5, keys)]);
 }
 
-export function cumulative(chart, { ranks, sums, labels, cuts, threshold }) {
-  const [left, right, top, bottom] = [36, chart.clientWidth - 14, 10, HEIGHT - 50];
-  const [named, count] = [labels.length > 0, ranks.at(-1)];
-  const x = (rank) => left + (right - left) * (named ? (rank - 0.5) / count : Math.log(rank) / Math.log(count));
-  const y = (sum) => bottom - (bottom - top) * sum;
-  const powers = Array.from({ length: Math.floor(Math.log10(count)) + 1 }, (_, power) => 10 ** power);
-  const room = Math.floor((right - left) / count / 6.6);
-  const ticks = named ? ranks.map((rank) => [rank, room > 4 ? visible(labels[rank - 1], room) : String(rank)]) : powers.map((rank) => [rank, rank < 1000 ? String(rank) : `${rank / 1000}k`]);
-  draw(chart, HEIGHT, [
-    [0, 0.25, 0.5, 0.75, 1].map((sum) => [line(left, y(sum), right, y(sum), "grid"), text(left - 6, y(sum) + 4, sum.toFixed(2), "end", "soft")]),
-    ticks.map(([rank, name]) => text(x(rank), bottom + 18, name, "middle", "soft")),
-    text((left + right) / 2, HEIGHT - 5, t("lab.rank"), "middle", "soft"),
-    threshold !== null && [line(left, y(threshold), right, y(threshold), "bar"), text(left + 4, y(threshold) + (threshold > 0.95 ? 14 : -5), `p = ${threshold}`)],
-    Object.entries(cuts).map(([stage, kept], index) => {
-      const at = x(kept + (named ? 0.5 : 0));
-      const flipped = at > (left + right) / 2;
-      return [line(at, top, at, bottom, "cut"), text(at + (flipped ? -6 : 6), bottom - 10 - 17 * index, t("lab.keeps", { stage, count: kept }), flipped ? "end" : "start")];
-    }),
-    svg("polyline", { class: "curve", points: ranks.map((rank, index) => `${x(rank)},${y(sums[index])}`).join(" ") }),
-    named && ranks.map((rank, index) => svg("circle", { class: "accent", r: 3.5, cx: x(rank), cy: y(sums[index]) })),
-  ]);
+/** A tick at every rank: the token, or its rank where there is no room for a word. */
+function tokenTicks(ranks, labels, width) {
+  const characterWidth = 6.6;
+  const characters = Math.floor(width / ranks.at(-1) / characterWidth);
+  return ranks.map((rank) => [rank, characters > 4 ? visible(labels[rank - 1], characters) : String(rank)]);
 }
 
-/** Returns the function that tells which step lies at an x. */
+function powerOfTenTicks(lastRank) {
+  const ticks = [];
+  for (let rank = 1; rank <= lastRank; rank *= 10) ticks.push([rank, rank < 1000 ? String(rank) : `${rank / 1000}k`]);
+  return ticks;
+}
+
+/** Cumulative probability by rank. A few tokens come with `labels`; a whole vocabulary gets a logarithmic axis. */
+export function cumulative(chart, { ranks, sums, labels, cuts, threshold }) {
+  const left = 36;
+  const right = chart.clientWidth - 14;
+  const top = 10;
+  const bottom = HEIGHT - 50;
+  const centre = (left + right) / 2;
+  const labelled = labels.length > 0;
+  const lastRank = ranks.at(-1);
+  const along = (rank) => (labelled ? (rank - 0.5) / lastRank : Math.log(rank) / Math.log(lastRank));
+  const x = (rank) => left + (right - left) * along(rank);
+  const y = (sum) => bottom - (bottom - top) * sum;
+
+  const ticks = labelled ? tokenTicks(ranks, labels, right - left) : powerOfTenTicks(lastRank);
+  const parts = [
+    [0, 0.25, 0.5, 0.75, 1].map((sum) => gridLine(left, right, y(sum), sum.toFixed(2))),
+    ticks.map(([rank, name]) => text(x(rank), bottom + 18, name, "middle", "soft")),
+    text(centre, HEIGHT - 5, t("lab.rank"), "middle", "soft"),
+  ];
+  if (threshold !== null) {
+    const labelOffset = threshold > 0.95 ? 14 : -5; // below the line where there is no room above
+    parts.push(line(left, y(threshold), right, y(threshold), "bar"));
+    parts.push(text(left + 4, y(threshold) + labelOffset, `p = ${threshold}`));
+  }
+  Object.entries(cuts).forEach(([stage, kept], index) => {
+    const at = x(labelled ? kept + 0.5 : kept);
+    const label = t("lab.keeps", { stage, count: kept });
+    const labelY = bottom - 10 - 17 * index;
+    parts.push(line(at, top, at, bottom, "cut"));
+    parts.push(at > centre ? text(at - 6, labelY, label, "end") : text(at + 6, labelY, label, "start"));
+  });
+  const points = ranks.map((rank, index) => [x(rank), y(sums[index])]);
+  parts.push(svg("polyline", { class: "curve", points: points.map((point) => point.join(",")).join(" ") }));
+  if (labelled) parts.push(points.map(([cx, cy]) => svg("circle", { class: "accent", r: 3.5, cx, cy })));
+  draw(chart, HEIGHT, parts);
+}
+
+/** Each step's entropy. Returns the function that tells which step lies at an x. */
 export function timeline(chart, steps, selected) {
-  const [left, top, bottom] = [28, 8, 88];
-  const pitch = (chart.clientWidth - left) / Math.max(steps.length, 40);
-  const most = Math.ceil(steps.reduce((high, step) => Math.max(high, step.entropy, step.model_entropy), 4));
-  const y = (bits) => bottom - ((bottom - top) * bits) / most;
-  const width = pitch > 4 ? pitch - 1.5 : pitch;
+  const left = 28;
+  const top = 8;
+  const bottom = 88;
+  const height = 114;
+  // The axes have a least size, so that a short or certain text does not look long or uncertain.
+  const leastSteps = 40;
+  const leastBits = 4;
+  const stepWidth = (chart.clientWidth - left) / Math.max(steps.length, leastSteps);
+  const barWidth = stepWidth > 4 ? stepWidth - 1.5 : stepWidth;
+  const mostBits = Math.ceil(steps.reduce((most, step) => Math.max(most, step.entropy, step.model_entropy), leastBits));
+  const y = (bits) => bottom - ((bottom - top) * bits) / mostBits;
+
   // One path for each series keeps a thousand tokens cheap to draw.
-  const series = (field, kind) => svg("path", { class: kind, d: steps.map((step, index) => `M${left + index * pitch} ${bottom}V${y(step[field])}h${width}V${bottom}z`).join("") });
-  draw(chart, 114, [
-    [0, most].map((bits) => [line(left, y(bits), chart.clientWidth, y(bits), "grid"), text(left - 6, y(bits) + 4, String(bits), "end", "soft")]),
+  function series(field, kind) {
+    const bar = (step, index) => `M${left + index * stepWidth} ${bottom}V${y(step[field])}h${barWidth}V${bottom}z`;
+    return svg("path", { class: kind, d: steps.map(bar).join("") });
+  }
+
+  const parts = [
+    [0, mostBits].map((bits) => gridLine(left, chart.clientWidth, y(bits), String(bits))),
     series("model_entropy", "ghost"),
     series("entropy", "accent"),
-    selected >= 0 && rect(left + selected * pitch, bottom + 2, Math.max(width, 3), 4, "ink"),
-    legend(110, [["ghost", t("lab.model_entropy")], ["accent", t("lab.drawn_entropy")]]),
-  ]);
-  return (offset) => Math.floor((offset - left) / pitch);
+  ];
+  if (selected >= 0) parts.push(rect(left + selected * stepWidth, bottom + 2, Math.max(barWidth, 3), 4, "ink"));
+  parts.push(
+    legend(height - BASELINE, [
+      ["ghost", t("lab.model_entropy")],
+      ["accent", t("lab.drawn_entropy")],
+    ]),
+  );
+  draw(chart, height, parts);
+  return (offset) => Math.floor((offset - left) / stepWidth);
 }
 
-/** The rows of `weights` are the last of `tokens`. */
+/** Attention weights, a row for each query and a column for each key. The queries are the last of `tokens`. */
 export function heatMap(chart, tokens, weights) {
-  const [left, top] = [84, 70];
+  const left = 84;
+  const top = 70;
+  const lineHeight = 13;
+  const faintest = 0.06; // a cell under this opacity cannot be seen, so it is not drawn
   const width = Math.min(56, (chart.clientWidth - left - 40) / tokens.length);
-  const height = Math.max(13, width * (width > 30 ? 0.75 : 1));
-  const most = Math.max(...weights.map((row) => Math.max(...row)));
-  const every = Math.ceil(13 / width);
-  const cells = weights.map((row, query) => [
-    text(left - 6, top + (query + 0.5) * height + 4, visible(tokens[tokens.length - weights.length + query], 11), "end"),
-    row.map((weight, key) => {
-      const strength = Math.sqrt(weight / most); // the root lets weak weights show beside the strongest
-      const [x, y] = [left + key * width, top + query * height];
-      return strength > 0.06 && [
-        svg("rect", { x, y, width: width > 8 ? width - 1 : width, height: height - 1, class: "accent", opacity: width > 34 ? weight / most : strength }),
-        width > 34 && text(x + width / 2, y + height / 2 + 4, weight.toFixed(2), "middle", weight / most > 0.66 ? "on-accent" : undefined),
-      ];
-    }),
+  const height = Math.max(lineHeight, width > 30 ? width * 0.75 : width);
+  const roomForNumbers = width > 34;
+  const largest = Math.max(...weights.map((row) => Math.max(...row)));
+
+  function cell(weight, query, key) {
+    const share = weight / largest;
+    const strength = Math.sqrt(share); // the root lets weak weights show beside the strongest
+    if (strength <= faintest) return [];
+    const x = left + key * width;
+    const y = top + query * height;
+    const opacity = roomForNumbers ? share : strength;
+    const box = svg("rect", {
+      x,
+      y,
+      width: width > 8 ? width - 1 : width,
+      height: height - 1,
+      class: "accent",
+      opacity,
+    });
+    if (!roomForNumbers) return box;
+    const tone = share > 0.66 ? "on-accent" : undefined;
+    return [box, text(x + width / 2, y + height / 2 + BASELINE, weight.toFixed(2), "middle", tone)];
+  }
+
+  const queries = tokens.slice(-weights.length);
+  const rows = weights.map((row, query) => [
+    text(left - 6, top + (query + 0.5) * height + BASELINE, visible(queries[query], 11), "end"),
+    row.map((weight, key) => cell(weight, query, key)),
   ]);
-  const names = tokens.map((token, key) => key % every === 0 && svg("text", { transform: `translate(${left + (key + 0.5) * width + 3} ${top - 6}) rotate(-55)` }, visible(token, 10)));
-  draw(chart, top + weights.length * height + 2, [names, cells]);
+
+  const keysPerLabel = Math.ceil(lineHeight / width);
+  const keyLabels = [];
+  for (let key = 0; key < tokens.length; key += keysPerLabel) {
+    const transform = `translate(${left + (key + 0.5) * width + 3} ${top - 6}) rotate(-55)`;
+    keyLabels.push(svg("text", { transform }, visible(tokens[key], 10)));
+  }
+  draw(chart, top + weights.length * height + 2, [keyLabels, rows]);
 }

@@ -1,13 +1,17 @@
 // Making elements. Children are always added as nodes or text, never parsed as HTML.
 
 export const byId = (id) => document.getElementById(id);
+export const all = (selector) => document.querySelectorAll(selector);
 
+/** An attribute such as "onclick" is a listener. Children may be nested in arrays, and empty ones are left out. */
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value !== undefined) element.setAttribute(name, value);
   }
-  for (const child of children.flat(Infinity)) if (child || child === 0) element.append(child);
+  for (const child of children.flat(Infinity)) {
+    if (child || child === 0) element.append(child);
+  }
   return element;
 }
 
@@ -18,11 +22,23 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 /** A token as a label in which spaces and line breaks can be seen. */
 export function visible(text, longest = Infinity) {
-  const shown = [...text.replaceAll(" ", "·").replaceAll("\n", "↵").replaceAll("\t", "⇥").replace(/[\p{Cc}\p{Bidi_Control}]/gu, "�")];
-  return shown.length > longest ? `${shown.slice(0, longest - 1).join("")}…` : shown.join("") || "∅";
+  if (!text) return "∅";
+  const marked = text
+    .replaceAll(" ", "·")
+    .replaceAll("\n", "↵")
+    .replaceAll("\t", "⇥")
+    .replace(/[\p{Cc}\p{Bidi_Control}]/gu, "�"); // these would be invisible, or reorder the text around them
+  const characters = [...marked];
+  return characters.length > longest ? `${characters.slice(0, longest - 1).join("")}…` : marked;
 }
 
-export const tableHead = (names) => html("thead", {}, html("tr", {}, names.map((name) => html("th", { scope: "col" }, name))));
+export function tableHead(names) {
+  const cells = names.map((name) => html("th", { scope: "col" }, name));
+  return html("thead", {}, html("tr", {}, cells));
+}
 
-export const tableRow = (name, cells, attributes = {}) =>
-  html("tr", attributes, html("th", { scope: "row" }, name), cells.map((cell) => (cell.tagName === "TD" ? cell : html("td", {}, cell))));
+/** Each of `cells` is a ready <td>, or the content of one. */
+export function tableRow(name, cells, attributes = {}) {
+  const asCell = (cell) => (cell.tagName === "TD" ? cell : html("td", {}, cell));
+  return html("tr", attributes, html("th", { scope: "row" }, name), cells.map(asCell));
+}

@@ -1,15 +1,17 @@
 // Saving charts and runs, and copying the command or the Python that does the same.
 
-import { byId, html, svg } from "./dom.js";
+import { all, byId, html, svg } from "./dom.js";
 import { ask } from "./server.js";
-import { request, state, t } from "./state.js";
+import { request, state, t, textOf } from "./state.js";
 
+const DOWNLOAD_START_MS = 10_000; // the browser must have begun by then
+const COPIED_NOTICE_MS = 1500;
 const PAINT = ["fill", "stroke", "stroke-width", "stroke-dasharray", "font-family", "font-size"];
 
 function save(name, type, content) {
   const address = URL.createObjectURL(new Blob([content], { type }));
   html("a", { href: address, download: `cuaderno-${name}` }).click();
-  setTimeout(() => URL.revokeObjectURL(address), 10_000);
+  setTimeout(() => URL.revokeObjectURL(address), DOWNLOAD_START_MS);
 }
 
 export const saveJson = (name, value) => save(`${name}.json`, "application/json", JSON.stringify(value, null, 2));
@@ -30,15 +32,15 @@ function saveSvg(chart) {
 
 async function copyRecipe(form) {
   const writes = state.view === "text";
-  const prompt = state.prompt + (writes ? "" : state.path.map((step) => step.text).join(""));
+  const prompt = writes ? state.prompt : state.prompt + textOf(state.path);
   const recipes = await ask("recipe", { ...request(), prompt, max_tokens: writes ? Number(state.max_tokens) : null });
   if (!recipes) return;
   await navigator.clipboard.writeText(recipes[form]);
   byId("status").textContent = t("page.copied");
-  setTimeout(() => (byId("status").textContent = ""), 1500);
+  setTimeout(() => (byId("status").textContent = ""), COPIED_NOTICE_MS);
 }
 
 export function start() {
-  for (const button of document.querySelectorAll("[data-save]")) button.addEventListener("click", () => saveSvg(byId(button.dataset.save)));
-  for (const button of document.querySelectorAll("[data-copy]")) button.addEventListener("click", () => copyRecipe(button.dataset.copy));
+  for (const button of all("[data-save]")) button.addEventListener("click", () => saveSvg(byId(button.dataset.save)));
+  for (const button of all("[data-copy]")) button.addEventListener("click", () => copyRecipe(button.dataset.copy));
 }

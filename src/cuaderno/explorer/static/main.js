@@ -1,10 +1,10 @@
 // Starts the page, and looks after what all the views share: the language, the theme and the tabs.
 
 import * as controls from "./controls.js";
-import { byId } from "./dom.js";
+import { all, byId } from "./dom.js";
 import * as exporting from "./exports.js";
 import { ask } from "./server.js";
-import { language, onChange, readAddress, setup, state, t, update } from "./state.js";
+import { language, onChange, readAddress, setup, state, t, update, viewWrites } from "./state.js";
 import { keyToShades } from "./tokens.js";
 import * as attention from "./view-attention.js";
 import * as choice from "./view-choice.js";
@@ -13,7 +13,8 @@ import * as pair from "./view-pair.js";
 import * as text from "./view-text.js";
 
 const VIEWS = { choice, text, pair, attention, notebook };
-const all = (selector) => document.querySelectorAll(selector);
+const RESIZE_DELAY_MS = 100;
+const otherLanguage = () => (language() === "es" ? "en" : "es");
 const isDark = () => (state.theme ? state.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
 
 function translate() {
@@ -22,13 +23,13 @@ function translate() {
   for (const element of all("[data-text]")) element.textContent = t(element.dataset.text);
   for (const element of all("[data-label]")) element.setAttribute("aria-label", t(element.dataset.label));
   for (const element of all(".shades")) element.replaceChildren(...keyToShades());
-  byId("language").lang = language() === "es" ? "en" : "es";
+  byId("language").lang = otherLanguage();
 }
 
-/** The five words cannot be written with, and only the open model has attention. */
+/** The lesson's five words cannot write a text, and only the open model has attention. */
 function sourceFor(view) {
   if (view === "attention" && setup.model && !text.writtenSteps().length) return "model";
-  return (view === "text" || view === "pair") && state.source === "lesson" ? "ngram" : state.source;
+  return viewWrites(view) && state.source === "lesson" ? "ngram" : state.source;
 }
 
 function go(view) {
@@ -37,9 +38,7 @@ function go(view) {
   update(source === state.source ? { view } : { view, source });
 }
 
-Object.assign(setup, await ask("setup"));
-readAddress();
-onChange((changes) => {
+function refresh(changes) {
   if ("lang" in changes) translate();
   document.documentElement.dataset.theme = state.theme;
   byId("theme").setAttribute("aria-pressed", isDark());
@@ -48,17 +47,23 @@ onChange((changes) => {
     byId(button.dataset.view).hidden = !active;
     button.ariaCurrent = active ? "page" : null;
   }
-});
+}
+
+Object.assign(setup, await ask("setup"));
+readAddress();
+onChange(refresh);
 for (const part of [controls, exporting, ...Object.values(VIEWS)]) part.start();
 for (const button of all("[data-view]")) button.addEventListener("click", () => go(button.dataset.view));
-byId("language").addEventListener("click", () => update({ lang: language() === "es" ? "en" : "es" }));
+byId("language").addEventListener("click", () => update({ lang: otherLanguage() }));
 byId("theme").addEventListener("click", () => update({ theme: isDark() ? "light" : "dark" }));
 
+// The charts are drawn at their real size, so they are drawn again when it changes.
 let resizing;
 addEventListener("resize", () => {
   clearTimeout(resizing);
-  resizing = setTimeout(() => update({}), 100);
+  resizing = setTimeout(() => update({}), RESIZE_DELAY_MS);
 });
+
 const view = Object.hasOwn(VIEWS, state.view) ? state.view : "choice";
 update({ lang: state.lang, view, source: sourceFor(view) });
 document.body.classList.add("ready");

@@ -5,6 +5,7 @@ import { t } from "./state.js";
 
 const SLOW_MS = 600;
 
+/** Gives the response, and `settle`, which takes the "working" notice off the page. */
 async function post(name, body, signal) {
   const slow = setTimeout(() => (byId("status").textContent = t("page.working")), SLOW_MS);
   const settle = () => {
@@ -23,7 +24,9 @@ async function post(name, body, signal) {
 }
 
 function report(error) {
-  if (error.name !== "AbortError") byId("error").textContent = error instanceof TypeError ? t("page.no_server") : error.message;
+  if (error.name === "AbortError") return;
+  const unreachable = error instanceof TypeError; // what fetch throws when there is no server
+  byId("error").textContent = unreachable ? t("page.no_server") : error.message;
 }
 
 /** The answer, or undefined once the failure is on the page. */
@@ -43,16 +46,18 @@ export async function generate(body, signal, onSteps) {
     const opened = await post("generate", body, signal);
     settle = opened.settle;
     const reader = opened.response.body.pipeThrough(new TextDecoderStream()).getReader();
-    for (let rest = ""; ; ) {
+    let unfinishedLine = "";
+    while (true) {
       const { value, done } = await reader.read();
       if (done || signal.aborted) return null;
       settle();
-      const lines = (rest + value).split("\n");
-      rest = lines.pop();
+      const lines = (unfinishedLine + value).split("\n");
+      unfinishedLine = lines.pop();
       const events = lines.map((line) => JSON.parse(line));
       onSteps(events.filter((event) => "token" in event));
-      if (events.at(-1)?.error) throw new Error(events.at(-1).error);
-      if (events.at(-1)?.finish_reason) return events.at(-1).finish_reason;
+      const last = events.at(-1);
+      if (last?.error) throw new Error(last.error);
+      if (last?.finish_reason) return last.finish_reason;
     }
   } catch (error) {
     report(error);

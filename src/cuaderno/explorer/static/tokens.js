@@ -4,7 +4,9 @@ import { html, visible } from "./dom.js";
 import { t } from "./state.js";
 
 const FULL_SHADE_BITS = 6;
-export const shadeOf = (bits) => Math.min(1, bits / FULL_SHADE_BITS);
+const NEAR_BOTTOM_PIXELS = 40;
+const ZERO_WIDTH_SPACE = "\u200b";
+const shadeOf = (bits) => Math.min(1, bits / FULL_SHADE_BITS);
 
 function shaded(attributes, content, shade) {
   const token = html("span", { class: "token", ...attributes }, content);
@@ -12,10 +14,19 @@ function shaded(attributes, content, shade) {
   return token;
 }
 
-export const keyToShades = () => [t("page.shades"), " ", ...[0, 2, 4, 6].map((bits) => shaded({}, bits < 6 ? String(bits) : "6+", shadeOf(bits)))];
+export function keyToShades() {
+  const samples = [0, 2, 4, FULL_SHADE_BITS].map((bits) => {
+    const label = bits < FULL_SHADE_BITS ? String(bits) : `${bits}+`;
+    return shaded({}, label, shadeOf(bits));
+  });
+  return [t("page.shades"), " ", ...samples];
+}
 
-export const endingOf = (steps, finish) =>
-  t("page.ended", { tokens: steps.length, finish: t(finish === "length" ? "page.length" : `run.${finish ?? "interrupted"}`) });
+/** How long a text is and why it ended. With no `finish`, it was stopped. */
+export function endingOf(steps, finish) {
+  const reason = finish === "length" ? "page.length" : `run.${finish ?? "interrupted"}`;
+  return t("page.ended", { tokens: steps.length, finish: t(reason) });
+}
 
 export class TokenList {
   tokens = [];
@@ -31,7 +42,12 @@ export class TokenList {
     };
     element.addEventListener("click", (event) => choose(this.tokens.indexOf(event.target)));
     element.addEventListener("keydown", (event) => {
-      const moves = { ArrowLeft: this.selected - 1, ArrowRight: this.selected + 1, Home: 0, End: this.tokens.length - 1 };
+      const moves = {
+        ArrowLeft: this.selected - 1,
+        ArrowRight: this.selected + 1,
+        Home: 0,
+        End: this.tokens.length - 1,
+      };
       if (!(event.key in moves)) return;
       event.preventDefault();
       choose(moves[event.key]);
@@ -51,7 +67,7 @@ export class TokenList {
     const token = shaded({ id, role: "option", "aria-selected": "false", title }, visible(text), shade);
     this.tokens.push(token);
     this.element.setAttribute("role", "listbox");
-    if (text.startsWith(" ")) this.element.append("\u200b"); // the dot that shows a space is no place to wrap
+    if (text.startsWith(" ")) this.element.append(ZERO_WIDTH_SPACE); // lines cannot wrap at the space's dot
     this.element.append(token);
     if (text.includes("\n")) this.element.append(html("br", { "aria-hidden": "true" }));
     return token;
@@ -59,15 +75,20 @@ export class TokenList {
 
   addSteps(steps) {
     const { scrollTop, scrollHeight, clientHeight } = this.element;
-    for (const step of steps) this.add(step.label, shadeOf(step.entropy), t("page.bits", { bits: step.entropy.toFixed(2) }));
-    if (this.selected < 0 && scrollTop + clientHeight >= scrollHeight - 40) this.element.scrollTop = this.element.scrollHeight;
+    for (const step of steps)
+      this.add(step.label, shadeOf(step.entropy), t("page.bits", { bits: step.entropy.toFixed(2) }));
+    const wasAtBottom = scrollTop + clientHeight >= scrollHeight - NEAR_BOTTOM_PIXELS;
+    if (this.selected < 0 && wasAtBottom) this.element.scrollTop = this.element.scrollHeight;
   }
 
   select(index) {
     this.tokens[this.selected]?.setAttribute("aria-selected", "false");
     this.selected = this.tokens[index] ? index : -1;
     const token = this.tokens[index];
-    if (!token) return this.element.removeAttribute("aria-activedescendant");
+    if (!token) {
+      this.element.removeAttribute("aria-activedescendant");
+      return;
+    }
     token.setAttribute("aria-selected", "true");
     this.element.setAttribute("aria-activedescendant", token.id);
     token.scrollIntoView({ block: "nearest" });

@@ -8,33 +8,57 @@ import { TokenList } from "./tokens.js";
 import { writtenSteps } from "./view-text.js";
 
 const MATRICES = ["q", "k", "v"];
+const EXAMPLE_COLUMNS = [0, 1];
+const STRONGEST_NAMED = 4;
 const list = new TokenList(byId("painted"), (index) => showModel(index + 1));
 const chosen = (name) => (byId(name).value ? Number(byId(name).value) : null);
 
+/** Fills the menu of layers or of heads, keeping what is chosen in it. */
 function offer(name, count) {
-  const [select, value] = [byId(name), byId(name).value];
-  select.replaceChildren(html("option", { value: "" }, t("page.mean")), ...Array.from({ length: count }, (_, index) => html("option", {}, String(index))));
+  const select = byId(name);
+  const value = select.value;
+  const numbers = Array.from({ length: count }, (_, index) => html("option", {}, String(index)));
+  select.replaceChildren(html("option", { value: "" }, t("page.mean")), ...numbers);
   select.value = value;
 }
 
+/** Shades the text by one token's `weights`, which end at that token. */
+function paint(texts, weights) {
+  const largest = Math.max(...weights);
+  list.reset();
+  texts.forEach((text, index) => {
+    const shade = Math.sqrt((weights[index] ?? 0) / largest);
+    const token = list.add(text, shade, weights[index]?.toFixed(3));
+    token.classList.toggle("later", index >= weights.length);
+  });
+  list.select(weights.length - 1);
+}
+
+function nameStrongest(tokens, weights) {
+  const strongest = [...weights.keys()].sort((a, b) => weights[b] - weights[a]).slice(0, STRONGEST_NAMED);
+  const named = strongest.map((index) => `${visible(tokens[index])} ${weights[index].toFixed(2)}`);
+  byId("looks-at").textContent = `${visible(tokens.at(-1))} ${t("lab.looks_at")}: ${named.join(", ")}`;
+}
+
+/** Shows where token number `upto` looks; by default, the last one. */
 const showModel = latestOnly(async (upto = null) => {
   const steps = writtenSteps();
-  if (upto === null && steps.length > setup.limits.attention_tokens / 2) upto = setup.limits.attention_tokens / 2;
-  const found = await ask("attention", { ...request(), settings: {}, path: pathOf(steps), upto, layer: chosen("layer"), head: chosen("head") });
+  const safeLength = setup.limits.attention_tokens / 2; // the prompt's tokens count too, and are not known here
+  if (upto === null && steps.length > safeLength) upto = safeLength;
+  const found = await ask("attention", {
+    ...request(),
+    settings: {},
+    path: pathOf(steps),
+    upto,
+    layer: chosen("layer"),
+    head: chosen("head"),
+  });
   byId("model-attention").hidden = !found && !list.tokens.length;
   if (!found || state.view !== "attention") return;
   offer("layer", found.layers);
   offer("head", found.heads);
-  const row = found.weights.at(-1);
-  const most = Math.max(...row);
-  list.reset();
-  found.text.forEach((text, index) => {
-    const token = list.add(text, Math.sqrt((row[index] ?? 0) / most), row[index]?.toFixed(3));
-    token.classList.toggle("later", index >= row.length);
-  });
-  list.select(row.length - 1);
-  const strongest = [...row.keys()].sort((a, b) => row[b] - row[a]).slice(0, 4);
-  byId("looks-at").textContent = `${visible(found.tokens.at(-1))} ${t("lab.looks_at")}: ${strongest.map((index) => `${visible(found.tokens[index])} ${row[index].toFixed(2)}`).join(", ")}`;
+  paint(found.text, found.weights.at(-1));
+  nameStrongest(found.tokens, found.weights.at(-1));
   heatMap(byId("heat"), found.tokens, found.weights);
 });
 
@@ -42,36 +66,48 @@ const showExample = latestOnly(async () => {
   const found = await ask("example_attention", { ...setup.example, causal: byId("causal").checked });
   if (!found) return;
   heatMap(byId("example-heat"), setup.example.tokens, found.weights);
-  byId("example").querySelectorAll(".output").forEach((cell, index) => (cell.textContent = found.output.flat()[index].toFixed(3)));
+  const outputs = found.output.flat();
+  const cells = byId("example").querySelectorAll(".output");
+  cells.forEach((cell, index) => (cell.textContent = outputs[index].toFixed(3)));
 });
 
-function buildExample() {
-  const { tokens } = setup.example;
-  const box = (name, row, column) => {
-    const edit = (event) => {
-      if (Number.isNaN(event.target.valueAsNumber)) return;
-      setup.example[name][row][column] = event.target.valueAsNumber;
-      showExample();
-    };
-    const label = `${name.toUpperCase()}${column + 1}, ${tokens[row]}`;
-    return html("input", { type: "number", step: 0.1, value: setup.example[name][row][column], "aria-label": label, oninput: edit });
+function exampleBox(matrix, row, column) {
+  const numbers = setup.example[matrix][row];
+  const edit = (event) => {
+    if (Number.isNaN(event.target.valueAsNumber)) return;
+    numbers[column] = event.target.valueAsNumber;
+    showExample();
   };
-  const cells = (row) => [...MATRICES.flatMap((name) => [0, 1].map((column) => box(name, row, column))), ...[0, 1].map(() => html("td", { class: "output" }))];
+  const label = `${matrix.toUpperCase()}${column + 1}, ${setup.example.tokens[row]}`;
+  return html("input", { type: "number", step: 0.1, value: numbers[column], "aria-label": label, oninput: edit });
+}
+
+function exampleRow(token, row) {
+  const boxes = MATRICES.flatMap((matrix) => EXAMPLE_COLUMNS.map((column) => exampleBox(matrix, row, column)));
+  const outputs = EXAMPLE_COLUMNS.map(() => html("td", { class: "output" }));
+  return tableRow(token, [...boxes, ...outputs]);
+}
+
+function buildExample() {
   byId("example").replaceChildren(
-    tableHead([t("lab.token"), ...["Q", "K", "V"].flatMap((name) => [`${name}₁`, `${name}₂`]), t("page.output"), t("page.output")]),
-    html("tbody", {}, tokens.map((token, row) => tableRow(token, cells(row)))),
+    tableHead([t("lab.token"), "Q₁", "Q₂", "K₁", "K₂", "V₁", "V₂", t("page.output"), t("page.output")]),
+    html("tbody", {}, setup.example.tokens.map(exampleRow)),
   );
 }
 
 export function start() {
-  for (const name of ["layer", "head"]) byId(name).addEventListener("change", () => showModel(list.selected + 1 || null));
+  const showSelected = () => showModel(list.selected >= 0 ? list.selected + 1 : null);
+  byId("layer").addEventListener("change", showSelected);
+  byId("head").addEventListener("change", showSelected);
   byId("causal").addEventListener("change", showExample);
-  onChange(() => {
+  onChange(async () => {
     if (state.view !== "attention") return;
-    const real = state.source === "model";
-    byId("model-attention").hidden = byId("save-heat").hidden = !real;
-    byId("attention-hint").textContent = t(real ? "page.attention_hint" : "page.needs_model");
+    const hasModel = state.source === "model";
+    byId("model-attention").hidden = !hasModel;
+    byId("save-heat").hidden = !hasModel;
+    byId("attention-hint").textContent = t(hasModel ? "page.attention_hint" : "page.needs_model");
     buildExample();
-    showExample().then(() => real && showModel());
+    await showExample();
+    if (hasModel) showModel();
   });
 }

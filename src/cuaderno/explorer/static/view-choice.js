@@ -3,29 +3,42 @@
 import { bars, cumulative } from "./charts.js";
 import { byId, html, tableHead, tableRow, visible } from "./dom.js";
 import { ask, latestOnly } from "./server.js";
-import { language, onChange, pathOf, request, setup, state, t, update } from "./state.js";
+import { language, onChange, pathOf, request, setup, state, t, textOf, update } from "./state.js";
 
 const CONTEXT_CHARACTERS = 70;
-let drawsSoFar = 0;
+const MOST_BARS = 12;
+let drawsSoFar = 0; // added to the seed, so that each press of the button draws anew
 
 function show(found) {
   const choices = found.perplexity.toFixed(found.perplexity < 100 ? 1 : 0);
   byId("bits").textContent = t("page.bits", { bits: found.entropy.toFixed(3) });
   byId("choices").textContent = t("lab.choices", { choices });
   byId("kept").textContent = t("page.kept", { kept: found.stages.at(-1).kept, total: found.vocabulary });
-  const drawn = found.draws ? [`${t("lab.empirical")}: ${found.draws.entropy.toFixed(3)}.`] : [];
-  byId("notes").textContent = [...found.notes, ...drawn].join(" ");
-  bars(byId("bars"), found.tokens.slice(0, 12), found.draws);
+  const notes = [...found.notes];
+  if (found.draws) notes.push(`${t("lab.empirical")}: ${found.draws.entropy.toFixed(3)}.`);
+  byId("notes").textContent = notes.join(" ");
+  bars(byId("bars"), found.tokens.slice(0, MOST_BARS), found.draws);
   cumulative(byId("curve"), found.cumulative);
+  showStages(found);
+}
 
-  const cell = (p) => (p ? p.toFixed(3) : html("td", { class: "out" }, t("lab.cut")));
-  const row = (token) => tableRow(visible(token.text, 24), [String(token.token), ...Object.values(token.stages).map(cell)], { class: token.probability ? undefined : "out" });
+function stageCell(probability) {
+  return probability ? probability.toFixed(3) : html("td", { class: "out" }, t("lab.cut"));
+}
+
+function tokenRow(token) {
+  const cells = [String(token.token), ...Object.values(token.stages).map(stageCell)];
+  return tableRow(visible(token.text, 24), cells, { class: token.probability ? undefined : "out" });
+}
+
+function showStages({ stages, tokens }) {
+  const names = stages.map(({ name }) => (name === "model" ? t("lab.model") : name));
+  const entropies = tableRow(t("lab.entropy"), ["", ...stages.map((stage) => stage.entropy.toFixed(3))]);
+  const kept = tableRow(t("lab.kept"), ["", ...stages.map((stage) => String(stage.kept))]);
   byId("stages").replaceChildren(
-    tableHead([t("lab.token"), "id", ...found.stages.map(({ name }) => (name === "model" ? t("lab.model") : name))]),
-    html("tbody", {}, found.tokens.map(row)),
-    html("tfoot", {},
-      tableRow(t("lab.entropy"), ["", ...found.stages.map((stage) => stage.entropy.toFixed(3))]),
-      tableRow(t("lab.kept"), ["", ...found.stages.map((stage) => String(stage.kept))])),
+    tableHead([t("lab.token"), "id", ...names]),
+    html("tbody", {}, tokens.map(tokenRow)),
+    html("tfoot", {}, entropies, kept),
   );
 }
 
@@ -41,8 +54,8 @@ export function start() {
   byId("to-prompt").addEventListener("click", () => update({ path: [] }));
   onChange(() => {
     if (state.view !== "choice") return;
-    const text = state.source === "lesson" ? setup.example.prompt : state.prompt + state.path.map((step) => step.text).join("");
-    const tail = (text.length > CONTEXT_CHARACTERS ? "…" : "") + text.slice(-CONTEXT_CHARACTERS);
+    const text = state.source === "lesson" ? setup.example.prompt : state.prompt + textOf(state.path);
+    const tail = text.length > CONTEXT_CHARACTERS ? `…${text.slice(-CONTEXT_CHARACTERS)}` : text;
     byId("context").textContent = text ? t("page.after", { text: tail }) : t("page.at_start");
     byId("to-prompt").hidden = !state.path.length;
     refresh();

@@ -5,53 +5,86 @@ import { saveJson } from "./exports.js";
 import { ask } from "./server.js";
 import { language, onChange, setup, state, t } from "./state.js";
 
-let study = null;
-let working = null;
+const PIXELS_ABOVE_EVIDENCE = 80;
+let study = null; // the server's answer
+let sentenceSpans = []; // one for each sentence of its note
+let working = null; // the AbortController of the latest request
 
 function showNote() {
-  const parts = [];
+  const content = html("div");
   let heading;
-  study.spans = study.note.map((sentence) => {
-    const newHeading = sentence.heading[0] !== heading && (heading = sentence.heading[0]);
-    if (newHeading) parts.push(html("h3", {}, heading));
-    if (newHeading || sentence.opens || !parts.length) parts.push(html("p", {}, html("span", { class: "line" }, String(sentence.line))));
-    return parts.at(-1).appendChild(html("span", {}, `${sentence.text} `));
-  });
-  byId("note-text").replaceChildren(html("div", {}, parts));
+  let paragraph = null;
+  sentenceSpans = [];
+  for (const sentence of study.note) {
+    if (sentence.heading[0] !== heading) {
+      heading = sentence.heading[0];
+      if (heading) {
+        content.append(html("h3", {}, heading));
+        paragraph = null;
+      }
+    }
+    if (sentence.opens || !paragraph) {
+      paragraph = html("p", {}, html("span", { class: "line" }, String(sentence.line)));
+      content.append(paragraph);
+    }
+    const span = html("span", {}, `${sentence.text} `);
+    paragraph.append(span);
+    sentenceSpans.push(span);
+  }
+  byId("note-text").replaceChildren(content);
 }
 
-function light(index) {
-  byId("summary").querySelectorAll("button").forEach((button, place) => button.setAttribute("aria-pressed", place === index));
-  for (const span of byId("note-text").querySelectorAll(".lit")) span.classList.remove("lit");
-  const spans = study.evidence[index].map((place) => study.spans[place]);
-  for (const span of spans) span.classList.add("lit");
+/** Lights up the evidence for the summary's sentence at `index`, and scrolls to it. */
+function lightEvidence(index) {
+  const buttons = byId("summary").querySelectorAll("button");
+  buttons.forEach((button, place) => button.setAttribute("aria-pressed", place === index));
   const pane = byId("note-text");
-  if (spans.length) pane.scrollTop += spans[0].getBoundingClientRect().top - pane.getBoundingClientRect().top - 80;
+  for (const span of pane.querySelectorAll(".lit")) span.classList.remove("lit");
+  const spans = study.evidence[index].map((place) => sentenceSpans[place]);
+  for (const span of spans) span.classList.add("lit");
+  if (!spans.length) return;
+  const distance = spans[0].getBoundingClientRect().top - pane.getBoundingClientRect().top;
+  pane.scrollTop += distance - PIXELS_ABOVE_EVIDENCE;
+}
+
+/** A sentence's verdict, the checker's doubts, and where its evidence is. */
+function detailsOf(sentence) {
+  let verdict = t(`notebook.${sentence.verdict}`);
+  if (sentence.verdict !== "quoted") verdict += ` (${sentence.support.toFixed(2)})`;
+  const doubts = sentence.doubts.map((doubt) => t(`notebook.doubt_${doubt}`));
+  const unit = t(`notebook.${study.summary.unit}`);
+  const places = sentence.evidence.map(({ line }) => `${unit} ${line}`);
+  return [verdict, ...doubts, ...places].join(", ");
+}
+
+function summaryItem(sentence, index) {
+  const hints = [detailsOf(sentence)];
+  if (sentence.replaced) {
+    const { verdict, text } = sentence.replaced;
+    hints.push(t("notebook.replaces", { verdict: t(`notebook.${verdict}`), text }));
+  }
+  const button = html("button", { class: "plain", onclick: () => lightEvidence(index) }, sentence.text);
+  button.append(...hints.map((hint) => html("span", { class: "hint" }, hint)));
+  return html("li", {}, button);
 }
 
 function showSummary() {
   const { summary, titles } = study;
-  const item = (sentence, index) => {
-    const verdict = t(`notebook.${sentence.verdict}`) + (sentence.verdict === "quoted" ? "" : ` (${sentence.support.toFixed(2)})`);
-    const details = [verdict, ...sentence.doubts.map((doubt) => t(`notebook.doubt_${doubt}`)), ...sentence.evidence.map(({ line }) => `${t(`notebook.${summary.unit}`)} ${line}`)];
-    const old = sentence.replaced;
-    const replaced = old && html("span", { class: "hint" }, t("notebook.replaces", { verdict: t(`notebook.${old.verdict}`), text: old.text }));
-    return html("li", {}, html("button", { class: "plain", onclick: () => light(index) }, sentence.text, html("span", { class: "hint" }, details.join(", ")), replaced));
-  };
-  byId("summary").replaceChildren(...summary.sentences.map(item));
+  byId("summary").replaceChildren(...summary.sentences.map(summaryItem));
   byId("remarks").textContent = study.remarks[language()].join(" ");
   byId("titles-heading").textContent = t(`notebook.${titles.kind}`);
   byId("titles").replaceChildren(...titles.titles.map(({ text }) => html("li", {}, text)));
-  light(0);
+  lightEvidence(0);
 }
 
 async function summarize() {
   working?.abort();
-  const controller = (working = new AbortController());
+  const controller = new AbortController();
+  working = controller;
   byId("stop-summary").disabled = false;
   const note = byId("note").value ? { note: Number(byId("note").value) } : { text: byId("pasted").value };
   const found = await ask("notebook", { ...note, use_model: byId("use-model").checked }, controller.signal);
-  if (working !== controller) return;
+  if (working !== controller) return; // a newer request took its place
   byId("stop-summary").disabled = true;
   study = found ?? null;
   byId("study").hidden = !study;
@@ -71,7 +104,9 @@ export function start() {
   byId("stop-summary").disabled = true;
   byId("summarize").addEventListener("click", summarize);
   byId("stop-summary").addEventListener("click", () => working.abort());
-  byId("save-summary").addEventListener("click", () => saveJson("summary", { summary: study.summary, titles: study.titles }));
+  byId("save-summary").addEventListener("click", () =>
+    saveJson("summary", { summary: study.summary, titles: study.titles }),
+  );
   onChange(() => {
     picker.options[0].textContent = t("page.paste");
     if (study && state.view === "notebook") showSummary();

@@ -4,21 +4,25 @@ import { timeline } from "./charts.js";
 import { byId, html, tableHead, tableRow, visible } from "./dom.js";
 import { saveJson } from "./exports.js";
 import { generate } from "./server.js";
-import { onChange, pathOf, request, startsAnotherText, state, t, update } from "./state.js";
+import { onChange, pathOf, request, startsAnotherText, state, t, textOf, update } from "./state.js";
 import { endingOf, TokenList } from "./tokens.js";
+
+const BRANCH_LABEL_TOKENS = 14;
 
 /** Each branch has all its `steps` from the prompt on; those before `from` are its `parent`'s. */
 let branches = [];
-let current = null;
-let writing = null;
-let stepAt = () => -1;
+let current = null; // the branch on show
+let writing = null; // the AbortController of the text being written
+let stepAt = () => -1; // from an x on the timeline to a step
 const list = new TokenList(byId("tokens"), showSelection);
 
 export const writtenSteps = () => current?.steps ?? [];
 
+/** Goes on writing `branch`, starting with the token `choice` if there is one. */
 async function write(branch, choice) {
   writing?.abort();
-  const controller = (writing = new AbortController());
+  const controller = new AbortController();
+  writing = controller;
   const body = { ...request(), path: pathOf(branch.steps), max_tokens: Number(state.max_tokens), choice };
   Object.assign(branch, { settings: body.settings, seed: body.seed, finish: undefined });
   open(branch);
@@ -34,8 +38,11 @@ async function write(branch, choice) {
     frame ||= requestAnimationFrame(catchUp); // however fast tokens come, the page is touched once a frame
   });
   if (writing === controller) writing = null;
-  if (branch.steps.length === branch.from) branches = branches.filter((other) => other !== branch);
-  if (current === branch) open(branches.includes(branch) ? branch : branch.parent, choice === undefined ? list.selected : branch.from);
+  const wroteNothing = branch.steps.length === branch.from;
+  if (wroteNothing) branches = branches.filter((other) => other !== branch);
+  if (current !== branch) return;
+  const selected = choice === undefined ? list.selected : branch.from;
+  open(branches.includes(branch) ? branch : branch.parent, selected);
 }
 
 function newBranch(parent, from, choice) {
@@ -44,15 +51,28 @@ function newBranch(parent, from, choice) {
   write(branch, choice);
 }
 
+/** Marks where `branch` leaves its parent, and where its children leave it. */
+function markForks(branch) {
+  for (const other of branches) {
+    const related = other === branch || other.parent === branch;
+    if (related && other.parent) list.tokens[other.from]?.classList.add("fork");
+  }
+}
+
+function footerOf(branch) {
+  if (!branch) return t("page.text_hint");
+  return writing ? "" : endingOf(branch.steps, branch.finish);
+}
+
 function open(branch, selected = -1) {
   current = branch;
   const scrolled = list.element.scrollTop;
   list.reset(state.prompt);
   list.addSteps(writtenSteps());
-  for (const other of branches) if (other.parent && (other === branch || other.parent === branch)) list.tokens[other.from]?.classList.add("fork");
+  markForks(branch);
   list.element.scrollTop = scrolled;
   list.select(selected);
-  byId("ending").textContent = !branch ? t("page.text_hint") : writing ? "" : endingOf(branch.steps, branch.finish);
+  byId("ending").textContent = footerOf(branch);
   byId("stop").disabled = !writing;
   byId("go-on").disabled = Boolean(writing) || !branch || ["end", "blocked"].includes(branch.finish);
   byId("save-run").disabled = !branch;
@@ -61,17 +81,20 @@ function open(branch, selected = -1) {
 }
 
 function tree(parent) {
-  const item = (branch) => {
-    const start = branch.steps.slice(branch.from, branch.from + 14).map((step) => step.text).join("").trim();
-    const walk = () => {
-      open(branch, branch.parent ? branch.from : -1);
-      byId("branches").querySelector('[aria-pressed="true"]').focus();
-    };
-    const button = html("button", { class: "plain", "aria-pressed": String(branch === current), onclick: walk }, `${branch.from + 1}: ${start || "…"}`);
-    return html("li", {}, button, tree(branch));
-  };
   const children = branches.filter((branch) => branch.parent === parent);
-  return children.length ? html("ul", {}, children.map(item)) : "";
+  if (!children.length) return "";
+  const items = children.map((branch) => html("li", {}, branchButton(branch), tree(branch)));
+  return html("ul", {}, items);
+}
+
+function branchButton(branch) {
+  const opening = textOf(branch.steps.slice(branch.from, branch.from + BRANCH_LABEL_TOKENS)).trim();
+  const label = `${branch.from + 1}: ${opening || "…"}`;
+  const show = () => {
+    open(branch, branch.parent ? branch.from : -1);
+    byId("branches").querySelector('[aria-pressed="true"]').focus(); // the tree was built anew, without this button
+  };
+  return html("button", { class: "plain", "aria-pressed": String(branch === current), onclick: show }, label);
 }
 
 function drawTimeline() {
@@ -79,46 +102,71 @@ function drawTimeline() {
 }
 
 function showSelection() {
-  const [position, step] = [list.selected, writtenSteps()[list.selected]];
+  const position = list.selected;
+  const step = writtenSteps()[position];
   drawTimeline();
-  byId("see-choice").disabled = byId("alternatives").hidden = !step;
-  byId("alternatives-hint").textContent = step ? t("page.alternatives_hint", { position: position + 1, bits: step.entropy.toFixed(2) }) : t("page.text_hint");
-  if (!step) return;
-  const listed = step.alternatives.some((other) => other.token === step.token);
-  const row = (other) => {
-    const take = () => {
-      list.element.focus();
-      if (other.token !== step.token) newBranch(current, position, other.token);
-    };
-    const button = html("button", { "aria-pressed": String(other.token === step.token), onclick: take }, visible(other.text, 20));
-    return tableRow(button, [other.model_probability.toFixed(3), other.probability ? other.probability.toFixed(3) : t("lab.cut")]);
-  };
+  byId("see-choice").disabled = !step;
+  byId("alternatives").hidden = !step;
+  if (!step) {
+    byId("alternatives-hint").textContent = t("page.text_hint");
+    return;
+  }
+  const bits = step.entropy.toFixed(2);
+  byId("alternatives-hint").textContent = t("page.alternatives_hint", { position: position + 1, bits });
+  const options = [...step.alternatives];
+  if (!options.some((option) => option.token === step.token)) options.push({ ...step, text: step.label });
+  const rows = options.map((option) => alternativeRow(option, option.token === step.token, position));
   byId("alternatives").replaceChildren(
     tableHead([t("lab.token"), t("lab.model"), t("page.drawn_from")]),
-    html("tbody", {}, [...step.alternatives, ...(listed ? [] : [{ ...step, text: step.label }])].map(row)),
+    html("tbody", {}, rows),
   );
+}
+
+function alternativeRow(option, wasDrawn, position) {
+  const take = () => {
+    list.element.focus();
+    if (!wasDrawn) newBranch(current, position, option.token);
+  };
+  const button = html("button", { "aria-pressed": String(wasDrawn), onclick: take }, visible(option.text, 20));
+  const probability = option.probability ? option.probability.toFixed(3) : t("lab.cut");
+  return tableRow(button, [option.model_probability.toFixed(3), probability]);
+}
+
+function save() {
+  const { source, prompt, chat } = request();
+  const described = branches.map(({ parent, from, steps, settings, seed, finish }) => ({
+    parent: parent ? branches.indexOf(parent) : null,
+    from,
+    settings,
+    seed,
+    finish_reason: finish ?? null,
+    text: textOf(steps),
+    steps,
+  }));
+  saveJson("run", { source, prompt, chat, shown: branches.indexOf(current), branches: described });
 }
 
 export function start() {
   byId("write").addEventListener("click", () => newBranch(null, 0));
   byId("go-on").addEventListener("click", () => write(current));
   byId("stop").addEventListener("click", () => writing?.abort());
-  byId("see-choice").addEventListener("click", () => update({ view: "choice", path: current.steps.slice(0, list.selected) }));
+  byId("see-choice").addEventListener("click", () =>
+    update({ view: "choice", path: current.steps.slice(0, list.selected) }),
+  );
   byId("timeline").addEventListener("click", (event) => {
     list.select(stepAt(event.clientX - byId("timeline").getBoundingClientRect().left));
     showSelection();
   });
-  byId("save-run").addEventListener("click", () => {
-    const { source, prompt, chat } = request();
-    const described = ({ parent, from, steps, settings, seed, finish }) =>
-      ({ parent: parent && branches.indexOf(parent), from, settings, seed, finish_reason: finish ?? null, text: steps.map((step) => step.text).join(""), steps });
-    saveJson("run", { source, prompt, chat, shown: branches.indexOf(current), branches: branches.map(described) });
-  });
+  byId("save-run").addEventListener("click", save);
   onChange((changes) => {
     if (startsAnotherText(changes)) {
       writing?.abort();
-      [branches, writing] = [[], null];
+      writing = null;
+      branches = [];
       open(null);
-    } else if (state.view === "text" && !("a" in changes)) open(current, list.selected);
+    } else if (state.view === "text" && !("a" in changes)) {
+      // A slider changes nothing that is already written, so moving one redraws nothing.
+      open(current, list.selected);
+    }
   });
 }
