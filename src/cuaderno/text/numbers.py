@@ -2,6 +2,8 @@
 
 import re
 
+from text_to_num import Token, find_numbers
+
 _MINUS_SIGN = r"(?<![\w)\]%.,-])[-−]"  # not the hyphen of "3-5" or "COVID-19"
 _DIGITS = r"\d+(?:[.,:/]\d+)*"  # 12, 1.600, 0,5, 9:30 and 1/2
 _ORDINAL_ENDING = "(?:st|nd|rd|th)"
@@ -9,23 +11,11 @@ NUMBER = rf"(?:{_MINUS_SIGN})?{_DIGITS}{_ORDINAL_ENDING}?[²³]?"
 
 _GROUPED_IN_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
 
-_COUNTING = {
-    "en": "zero - two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand",
-    "es": "cero - dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince dieciséis "
-    "diecisiete dieciocho diecinueve veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa cien mil",
-}
-_VALUES = [*range(21), *range(30, 101, 10), 1000]
-_OTHER_NUMBERS = {"million": "1e6", "millón": "1e6", "millones": "1e6", "billion": "1e9", "trillion": "1e12"}
-_ORDINALS = "segund tercer cuart quint sext séptim octav noven décim".split()
-_OTHER_NUMBERS |= {root + end: f"{n}º" for n, root in enumerate(_ORDINALS, 2) for end in ("", "o", "a")}
-_OTHER_NUMBERS |= {
-    word: f"{n}º" for n, word in enumerate("second third fourth fifth sixth seventh eighth ninth".split(), 2)
-}
-_NUMBER_WORDS = {
-    language: dict(zip(words.split(), map(str, _VALUES), strict=True)) | _OTHER_NUMBERS
-    for language, words in _COUNTING.items()
-}
+# text2num gives these a value, but they are vague amounts, the letter O, and the end of "por ciento".
+_NOT_NUMBERS = frozenset("cientos miles tens hundreds thousands millions billions o os ciento".split())
+# text2num misses these, or takes an ordinal for a cardinal.
+_CORRECTIONS = {"segundo": "2º", "tercer": "3º", "veintiún": "21", "trillion": "1000000000000"}
+_LANGUAGES = ("es", "en")
 
 
 def key_of_digits(number: str) -> str:
@@ -37,4 +27,30 @@ def key_of_digits(number: str) -> str:
 
 
 def key_of_word(word: str, language: str | None) -> str | None:
-    return _NUMBER_WORDS.get(language or "", {}).get(word)
+    """Of a lower-case word: "quince" is 15 and "quinta" is 5º. None if it is not a number.
+
+    Each word is read alone, so that "dos millones" has the same two keys as "2 millones".
+    """
+    if language not in _LANGUAGES or word in _NOT_NUMBERS:
+        return None
+    if word in _CORRECTIONS:
+        return _CORRECTIONS[word]
+    found = find_numbers([_Word(word)], language, 0)  # a threshold of 0 reports a small number on its own too
+    if not found:
+        return None
+    (number,) = found
+    # "Un", "una", "one" and "first" are mostly articles, pronouns and adverbs.
+    if number.value == 1:
+        return None
+    if not number.is_ordinal:
+        return str(number.text)
+    is_plural = word.endswith("s")  # "terceros" and "thirds" are not places in an order
+    return None if is_plural else f"{number.value:.0f}º"
+
+
+class _Word(Token):
+    def __init__(self, word: str) -> None:
+        self._word = word
+
+    def text(self) -> str:
+        return self._word
