@@ -14,42 +14,60 @@ Labels = Sequence[str] | Callable[[int], str] | None
 
 
 class Candidates:
-    """`labels` has a text for each logit, or is a function from a token's id to its text."""
+    """`labels` has a text for each logit, or is a function from a token's id to its text.
+
+    A column is a position in the row. It is also the token's id, unless `ids` gives each column another.
+    """
 
     def __init__(self, logits: Any, labels: Labels, ids: Any) -> None:
         self.logits = as_array(logits, "logits")
         if self.logits.ndim != 1:
             raise InputError(f"the lab takes one row of logits; got shape {self.logits.shape}")
         self.ids = None if ids is None else as_ids(ids, "ids")
-        self._labels = labels if labels is None or callable(labels) else list(labels)
-        if isinstance(self._labels, list) and len(self._labels) != len(self.logits):
-            raise InputError(f"labels needs one label per logit ({len(self.logits)}); got {len(self._labels)}")
+        self._labels = labels
+        if labels is not None and not callable(labels):
+            self._labels = list(labels)
+            if len(self._labels) != len(self.logits):
+                raise InputError(f"labels needs one label per logit ({len(self.logits)}); got {len(self._labels)}")
 
-    def trace(self, chooser: Sampler | Run, history: Any, allowed: Any) -> dict[str, Floats]:
-        """Mirostat needs a run, so it is shown at a run's first step."""
-        if isinstance(chooser, Sampler) and chooser.mirostat_tau is None:
-            return chooser.trace(self.logits, history=history, allowed=allowed, ids=self.ids)
-        run = chooser if isinstance(chooser, Run) else chooser.start(history=history)
-        return run.trace(self.logits, allowed=allowed, ids=self.ids)
+    def trace(self, sampler: Sampler | Run, history: Any, allowed: Any) -> dict[str, Floats]:
+        """The distribution after each of the sampler's stages."""
+        if isinstance(sampler, Run):
+            return sampler.trace(self.logits, allowed=allowed, ids=self.ids)
+        if sampler.mirostat_tau is not None:  # Mirostat has state, so it is shown at the first step of a run
+            return sampler.start(history=history).trace(self.logits, allowed=allowed, ids=self.ids)
+        return sampler.trace(self.logits, history=history, allowed=allowed, ids=self.ids)
+
+    def distribution(self, sampler: Sampler, history: Any, allowed: Any) -> Floats:
+        """What the sampler draws from, after its last stage."""
+        return last_of(self.trace(sampler, history, allowed))
 
     def id(self, column: int) -> int:
         return int(column if self.ids is None else self.ids[column])
 
     def label(self, column: int) -> str:
-        if isinstance(self._labels, list):
-            return str(self._labels[column])
-        return self._labels(self.id(column)) if self._labels else str(self.id(column))
+        if self._labels is None:
+            return str(self.id(column))
+        if callable(self._labels):
+            return self._labels(self.id(column))
+        return str(self._labels[column])
 
-    def likeliest(self, top: int, *distributions: Floats) -> Integers:
-        """The columns that lead in the model's logits or in any of `distributions`, in the model's order."""
+    def likeliest(self, top: int, distribution: Floats | None = None) -> Integers:
+        """The `top` columns by their logits, and those that lead in `distribution`; in the logits' order."""
         if top < 1:
             raise InputError(f"top must be 1 or more; got {top}")
-        leaders = [_largest(self.logits, top)]
-        leaders += [columns[p[columns] > 0] for p in distributions for columns in [_largest(p, top)]]
-        columns = np.unique(np.concatenate(leaders))
+        columns = np.unique(_largest(self.logits, top))
+        if distribution is not None:
+            leaders = _largest(distribution, top)
+            columns = np.union1d(columns, leaders[distribution[leaders] > 0])
         return columns[np.argsort(-self.logits[columns].astype(float), kind="stable")]
 
 
+def last_of(distributions: dict[str, Floats]) -> Floats:
+    return list(distributions.values())[-1]
+
+
 def _largest(values: Floats, count: int) -> Integers:
+    """The columns of the `count` largest. The sampler finds them without a sort, and breaks ties as its cuts do."""
     step = _GREEDY.step(values, alternatives=count)
     return np.array([alternative.token for alternative in step.alternatives])

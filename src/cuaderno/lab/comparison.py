@@ -59,15 +59,18 @@ def compare(
 ) -> "Comparison":
     """Draws `samples` tokens with each strategy in turn, all from one generator or seed."""
     check_count("samples", samples, MAX_DRAWS)
-    tokens, generator, outcomes = Candidates(logits, labels, ids), seeded(rng), []
+    candidates = Candidates(logits, labels, ids)
+    generator = seeded(rng)
+    outcomes = []
     for name, sampler in named(strategies).items():
-        *_, distribution = tokens.trace(sampler, history, allowed).values()
+        distribution = candidates.distribution(sampler, history, allowed)
         outcomes.append(Outcome(name, sampler, distribution, count_draws(distribution, samples, generator)))
-    return Comparison(outcomes, samples, tokens, tokens.likeliest(top))
+    return Comparison(outcomes, samples, candidates, candidates.likeliest(top))
 
 
 def count_draws(distribution: Floats, samples: int, generator: np.random.Generator) -> Integers:
-    with np.errstate(divide="ignore"):
+    """How often each token comes out in `samples` draws."""
+    with np.errstate(divide="ignore"):  # a probability of 0 is a logit of -inf
         draws = Sampler().sample(np.log(distribution), generator, size=samples)
     return np.bincount(draws, minlength=len(distribution))
 
@@ -77,55 +80,69 @@ class Comparison(Tabular):
     strategies: list[Outcome]
     samples: int
     candidates: Candidates
-    shown: Integers
+    shown: Integers  # the columns of the tokens that get a row
 
     @property
     def labels(self) -> list[str]:
         return [self.candidates.label(column) for column in self.shown]
 
     def table(self, lang: str | None = None) -> Table:
-        series = [(s.counts, s.expected) for s in self.strategies]
-
-        def row(label: str, columns: Any) -> list[str]:
-            return [label, *(f"{counts[columns].sum()} ({expected[columns].sum():.0f})" for counts, expected in series)]
-
-        rows = [row(visible(label), column) for label, column in zip(self.labels, self.shown, strict=True)]
-        if len(rest := np.delete(np.arange(len(self.candidates.logits)), self.shown)):
-            rows.append(row(say("lab.others", lang, count=len(rest)), rest))
-        totals = [
-            [say("lab.theoretical", lang), *(f"{s.entropy:.3f}" for s in self.strategies)],
-            [say("lab.empirical", lang), *(f"{s.empirical_entropy:.3f}" for s in self.strategies)],
-            [say("lab.distinct", lang), *(str(s.distinct) for s in self.strategies)],
+        outcomes = self.strategies
+        rows = [
+            [visible(label), *self._count_cells(column)] for label, column in zip(self.labels, self.shown, strict=True)
         ]
-        headings = [say("lab.token", lang), *(shown(s.name, lang) for s in self.strategies)]
+        hidden = np.delete(np.arange(len(self.candidates.logits)), self.shown)
+        if len(hidden):
+            rows.append([say("lab.others", lang, count=len(hidden)), *self._count_cells(hidden)])
+        totals = [
+            [say("lab.theoretical", lang), *(f"{outcome.entropy:.3f}" for outcome in outcomes)],
+            [say("lab.empirical", lang), *(f"{outcome.empirical_entropy:.3f}" for outcome in outcomes)],
+            [say("lab.distinct", lang), *(str(outcome.distinct) for outcome in outcomes)],
+        ]
+        headings = [say("lab.token", lang), *(shown(outcome.name, lang) for outcome in outcomes)]
         return Table(headings, rows, totals, [say("lab.counts_caption", lang, samples=self.samples)])
 
     def to_frame(self) -> Any:
         import pandas
 
-        columns = self._listed()
+        columns = self._shown_or_drawn()
         index = [self.candidates.label(column) for column in columns]
-        return pandas.DataFrame({s.name: s.counts[columns] for s in self.strategies}, index=index)
+        return pandas.DataFrame({outcome.name: outcome.counts[columns] for outcome in self.strategies}, index=index)
 
     def to_dict(self) -> dict[str, Any]:
         """`counts` and `expected` follow `tokens`."""
-        columns = self._listed()
-        strategies = [
-            {"name": s.name, "settings": s.sampler.to_dict()}
-            | {"counts": s.counts[columns].tolist(), "expected": s.expected[columns].tolist()}
-            | {"entropy": s.entropy, "empirical_entropy": s.empirical_entropy, "distinct": s.distinct}
-            for s in self.strategies
-        ]
+        columns = self._shown_or_drawn()
         tokens = [{"token": self.candidates.id(column), "text": self.candidates.label(column)} for column in columns]
+        strategies = [
+            {
+                "name": outcome.name,
+                "settings": outcome.sampler.to_dict(),
+                "counts": outcome.counts[columns].tolist(),
+                "expected": outcome.expected[columns].tolist(),
+                "entropy": outcome.entropy,
+                "empirical_entropy": outcome.empirical_entropy,
+                "distinct": outcome.distinct,
+            }
+            for outcome in self.strategies
+        ]
         return {"samples": self.samples, "tokens": tokens, "strategies": strategies}
 
     def plot(self, ax: Any = None, lang: str | None = None) -> Any:
         from cuaderno import plots
 
-        counts = {shown(s.name, lang): s.counts[self.shown] for s in self.strategies}
-        expected = {shown(s.name, lang): s.expected[self.shown] for s in self.strategies}
+        counts = {shown(outcome.name, lang): outcome.counts[self.shown] for outcome in self.strategies}
+        expected = {shown(outcome.name, lang): outcome.expected[self.shown] for outcome in self.strategies}
         return plots.bars(self.labels, counts, expected, ax=ax, lang=lang)
 
-    def _listed(self) -> Integers:
-        """The likeliest tokens and every one that was drawn, in the logits' order."""
-        return np.union1d(self.shown, np.flatnonzero(sum(s.counts for s in self.strategies)))
+    def _count_cells(self, columns: int | Integers) -> list[str]:
+        """For each strategy, how often it drew those columns, and in brackets how often it was expected to."""
+        cells = []
+        for outcome in self.strategies:
+            expected = outcome.distribution[columns] * self.samples
+            cells.append(f"{outcome.counts[columns].sum()} ({expected.sum():.0f})")
+        return cells
+
+    def _shown_or_drawn(self) -> Integers:
+        """The columns of the likeliest tokens and of every one that was drawn, in the row's order."""
+        total_counts = sum(outcome.counts for outcome in self.strategies)
+        return np.union1d(self.shown, np.flatnonzero(total_counts))

@@ -10,24 +10,40 @@ Strategies = Mapping[str, Sampler] | Iterable[Sampler] | None
 
 
 def named(strategies: Strategies, whole_texts: bool = False) -> dict[str, Sampler]:
-    """With none given, the lesson's four: greedy, top-k, top-p and pure sampling."""
+    """The samplers by name. With none given, the lesson's four."""
     if strategies is None:
-        strategies = [Sampler(temperature=0), Sampler(top_k=40 if whole_texts else 2), Sampler(top_p=0.9), Sampler()]
+        strategies = _default_strategies(whole_texts)
     samplers = list(strategies.values() if isinstance(strategies, Mapping) else strategies)
     if not samplers or not all(isinstance(sampler, Sampler) for sampler in samplers):
         raise InputError(f"strategies must be one or more Samplers, in a list or by name; got {strategies!r}")
     if isinstance(strategies, Mapping):
         return dict(strategies)
-    names = [name_of(sampler) for sampler in samplers]
-    return {name + "′" * names[:i].count(name): samplers[i] for i, name in enumerate(names)}
+
+    by_name: dict[str, Sampler] = {}
+    for sampler in samplers:
+        name = name_of(sampler)
+        while name in by_name:  # the same sampler twice shows how two sets of draws differ
+            name += "′"
+        by_name[name] = sampler
+    return by_name
+
+
+def _default_strategies(whole_texts: bool) -> list[Sampler]:
+    """Greedy, top-k, top-p and pure sampling."""
+    top_k = 40 if whole_texts else 2  # the usual k for a whole vocabulary, or the lesson's for its five words
+    return [Sampler(temperature=0), Sampler(top_k=top_k), Sampler(top_p=0.9), Sampler()]
 
 
 def name_of(sampler: Sampler) -> str:
+    """Its settings, such as top_k=2, unless it is greedy or pure sampling."""
     settings = sampler.to_dict()
     if settings == {"temperature": 0}:
         return "greedy"
-    return ", ".join(f"{name}={value}" for name, value in settings.items()) or "pure"
+    if not settings:
+        return "pure"
+    return ", ".join(f"{name}={value}" for name, value in settings.items())
 
 
 def shown(name: str, lang: str | None) -> str:
+    """A strategy's name in the reader's language."""
     return say(f"lab.{name}", lang) if name in ("greedy", "pure") else name

@@ -6,7 +6,7 @@ from typing import Any
 
 from cuaderno.generation import Generation, generate
 from cuaderno.generation.loop import DEFAULT_MAX_TOKENS
-from cuaderno.generation.results import mean, perplexity_of, surprise_of
+from cuaderno.generation.results import mean_entropy_of, perplexity_of, surprise_of
 from cuaderno.lab.strategies import Strategies, named, shown
 from cuaderno.language import say
 from cuaderno.language.tables import Table, Tabular
@@ -14,18 +14,20 @@ from cuaderno.models import Model
 from cuaderno.sampling.rng import seeded
 from cuaderno.sampling.sampler import Sampler
 
-_MEASURES = ("mean_entropy", "perplexity", "repetition", "distinct_ngrams")
+_SEEDS = 2**32  # how many there are to draw from
 
 
 @dataclass
 class Texts:
+    """One strategy's texts, and measures over all of them together."""
+
     name: str
     sampler: Sampler
     generations: list[Generation]
 
     @property
     def mean_entropy(self) -> float:
-        return mean(step.entropy for text in self.generations for step in text.steps)
+        return mean_entropy_of(self.generations)
 
     @property
     def perplexity(self) -> float:
@@ -33,19 +35,30 @@ class Texts:
 
     @property
     def repetition(self) -> float:
-        """The share of runs of four tokens that came earlier in the same text."""
-        runs = self._runs(4)
-        return sum(len(own) - len(set(own)) for own in runs) / (sum(map(len, runs)) or 1)
+        """The share of 4-grams that came earlier in the same text."""
+        by_text = [_ngrams(text, 4) for text in self.generations]
+        total = sum(len(ngrams) for ngrams in by_text)
+        distinct = sum(len(set(ngrams)) for ngrams in by_text)
+        return (total - distinct) / total if total else 0.0
 
     @property
     def distinct_ngrams(self) -> float:
-        """The share of pairs of tokens that are distinct, over all the texts."""
-        pairs = [pair for own in self._runs(2) for pair in own]
-        return len(set(pairs)) / len(pairs) if pairs else 1.0
+        """The share of 2-grams that are distinct, over all the texts."""
+        bigrams = [bigram for text in self.generations for bigram in _ngrams(text, 2)]
+        return len(set(bigrams)) / len(bigrams) if bigrams else 1.0
 
-    def _runs(self, length: int) -> list[list[tuple[int, ...]]]:
-        texts = ([step.token for step in text.steps] for text in self.generations)
-        return [[tuple(tokens[at : at + length]) for at in range(len(tokens) - length + 1)] for tokens in texts]
+    def measures(self) -> dict[str, float]:
+        return {
+            "mean_entropy": self.mean_entropy,
+            "perplexity": self.perplexity,
+            "repetition": self.repetition,
+            "distinct_ngrams": self.distinct_ngrams,
+        }
+
+
+def _ngrams(text: Generation, n: int) -> list[tuple[int, ...]]:
+    tokens = [step.token for step in text.steps]
+    return [tuple(tokens[start : start + n]) for start in range(len(tokens) - n + 1)]
 
 
 def compare_texts(
@@ -60,12 +73,14 @@ def compare_texts(
     progress: Callable[[str, int, int], None] | None = None,
 ) -> "TextComparison":
     """`n` texts with each strategy. Every strategy gets the same uniforms, so only the settings differ."""
-    seed = rng if isinstance(rng, int) else int(seeded(rng).integers(2**32))
-    samplers, results = named(strategies, whole_texts=True), []
+    seed = rng if isinstance(rng, int) else int(seeded(rng).integers(_SEEDS))
+    samplers = named(strategies, whole_texts=True)
+    results = []
     for done, (name, sampler) in enumerate(samplers.items()):
         if progress:
             progress(name, done, len(samplers))
-        results.append(Texts(name, sampler, generate(model, prompt, sampler, n, seed, max_tokens, chat=chat)))
+        generations = generate(model, prompt, sampler, n=n, rng=seed, max_tokens=max_tokens, chat=chat)
+        results.append(Texts(name, sampler, generations))
     return TextComparison(results)
 
 
@@ -74,30 +89,36 @@ class TextComparison(Tabular):
     strategies: list[Texts]
 
     def table(self, lang: str | None = None) -> Table:
+        headings = ["strategy", "mean_entropy", "perplexity", "repetition", "distinct_ngrams"]
         rows = [
             [
-                shown(s.name, lang),
-                f"{s.mean_entropy:.2f}",
-                f"{s.perplexity:.1f}",
-                f"{s.repetition:.0%}",
-                f"{s.distinct_ngrams:.0%}",
+                shown(texts.name, lang),
+                f"{texts.mean_entropy:.2f}",
+                f"{texts.perplexity:.1f}",
+                f"{texts.repetition:.0%}",
+                f"{texts.distinct_ngrams:.0%}",
             ]
-            for s in self.strategies
+            for texts in self.strategies
         ]
-        return Table([say(f"lab.{name}", lang) for name in ("strategy", *_MEASURES)], rows)
+        return Table([say(f"lab.{heading}", lang) for heading in headings], rows)
 
     def to_frame(self) -> Any:
         import pandas
 
-        rows = {s.name: [*(getattr(s, name) for name in _MEASURES), s.generations[0].text] for s in self.strategies}
-        return pandas.DataFrame.from_dict(rows, orient="index", columns=[*_MEASURES, "first_text"])
+        frame = pandas.DataFrame.from_dict({texts.name: texts.measures() for texts in self.strategies}, orient="index")
+        frame["first_text"] = [texts.generations[0].text for texts in self.strategies]
+        return frame
 
     def to_dict(self) -> dict[str, Any]:
-        strategies = [
-            {"name": s.name, "settings": s.sampler.to_dict(), "texts": [text.text for text in s.generations]}
-            | {name: getattr(s, name) for name in _MEASURES}
-            for s in self.strategies
-        ]
+        strategies = []
+        for texts in self.strategies:
+            entry: dict[str, Any] = {
+                "name": texts.name,
+                "settings": texts.sampler.to_dict(),
+                "texts": [generation.text for generation in texts.generations],
+            }
+            entry.update(texts.measures())
+            strategies.append(entry)
         return {"strategies": strategies}
 
     def plot(self, ax: Any = None, lang: str | None = None, strategy: int = 0) -> Any:
