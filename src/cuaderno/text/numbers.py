@@ -2,7 +2,7 @@
 
 import re
 
-from text_to_num import Token, find_numbers
+from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
 _MINUS_SIGN = r"(?<![\w)\]%.,-])[-−]"  # not the hyphen of "3-5" or "COVID-19"
 _DIGITS = r"\d+(?:[.,:/]\d+)*"  # 12, 1.600, 0,5, 9:30 and 1/2
@@ -11,6 +11,7 @@ NUMBER = rf"(?:{_MINUS_SIGN})?{_DIGITS}{_ORDINAL_ENDING}?[²³]?"
 
 _GROUPED_IN_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
 
+_WRITTEN_BY_TEXT2NUM = re.compile(r"(?P<value>\d+)(?P<ordinal_ending>\.?[^\W\d]*)")  # 15, 5ª, 3rd
 # text2num gives these a value, but they are vague amounts, the letter O, and the end of "por ciento".
 _NOT_NUMBERS = frozenset("cientos miles tens hundreds thousands millions billions o os ciento".split())
 # text2num misses these, or takes an ordinal for a cardinal.
@@ -35,22 +36,13 @@ def key_of_word(word: str, language: str | None) -> str | None:
         return None
     if word in _CORRECTIONS:
         return _CORRECTIONS[word]
-    found = find_numbers([_Word(word)], language, 0)  # a threshold of 0 reports a small number on its own too
-    if not found:
+    in_digits = _WRITTEN_BY_TEXT2NUM.fullmatch(alpha2digit(word, language, 0))  # a threshold of 0 converts them all
+    if in_digits is None:
         return None
-    (number,) = found
-    # "Un", "una", "one" and "first" are mostly articles, pronouns and adverbs.
-    if number.value == 1:
+    value = in_digits["value"]
+    if value == "1":  # "un", "una", "one" and "first" are mostly articles, pronouns and adverbs
         return None
-    if not number.is_ordinal:
-        return str(number.text)
+    if not in_digits["ordinal_ending"]:
+        return value
     is_plural = word.endswith("s")  # "terceros" and "thirds" are not places in an order
-    return None if is_plural else f"{number.value:.0f}º"
-
-
-class _Word(Token):
-    def __init__(self, word: str) -> None:
-        self._word = word
-
-    def text(self) -> str:
-        return self._word
+    return None if is_plural else f"{value}º"

@@ -2,8 +2,11 @@ import json
 
 import pytest
 
-from cuaderno import check
+from cuaderno import InputError, check
+from cuaderno.notebook.checking import Checker
+from cuaderno.notes import note_from_text
 from tests.helpers import NOTE
+from tests.notebook.scripted import TRUE, FixedJudge
 
 BOTH = ["overlap", pytest.param("entailment", marks=pytest.mark.full)]
 CHANGED = [
@@ -52,18 +55,22 @@ def test_entailment_tells_a_paraphrase_from_its_opposite():
     assert [s.evidence[0].line for s in report.sentences] == [8, 3, 3]
 
 
-@pytest.mark.full
-def test_the_faster_attention_gives_transformers_own_logits():
-    import torch
-    from transformers import AutoModelForSequenceClassification
+@pytest.mark.parametrize(("entailment", "verdict"), [(9, "supported"), (-9, "contradicted")])
+def test_the_judge_that_is_handed_in_decides(entailment, verdict):
+    judge = FixedJudge(entailment)
+    assert Checker(note_from_text(NOTE), judge).check(TRUE).verdict == verdict
+    assert judge.pairs[0] == ("La media es sensible a los valores extremos.", TRUE)
 
-    from cuaderno.notebook.checking.judges import NLI_JUDGE, NLI_MODEL
 
-    plain = AutoModelForSequenceClassification.from_pretrained(NLI_MODEL, dtype=torch.float32)
-    for length in (3, 320):
-        tokens = torch.randint(5, 9999, (1, length), generator=torch.manual_seed(0))
-        with torch.inference_mode():
-            assert torch.allclose(NLI_JUDGE._model.network.cpu()(tokens).logits, plain(tokens).logits, atol=1e-3)
+@pytest.mark.parametrize("claim", [claim for claim, _ in CHANGED])
+def test_a_doubt_overrules_the_surest_judge(claim):
+    assert not Checker(note_from_text(NOTE), FixedJudge(20)).check(claim).passed
+
+
+@pytest.mark.parametrize("summary", [7, b"texto", ["Una frase.", 7]])
+def test_a_summary_of_another_type_is_refused(summary):
+    with pytest.raises(InputError, match="a summary is a str"):
+        check(summary, NOTE, "overlap")
 
 
 def test_the_command_tells_by_its_exit_status_when_asked(cuaderno, note):
@@ -104,6 +111,9 @@ def test_what_the_note_disowns_is_not_quoted(note):
         ("La dosis es de 5 mg al día.", "La dosis es de 5 g al día.", ["formula"]),
         ("Es la segunda ley del calor.", "Es la tercera ley del calor.", ["number"]),
         ("Nació el 3 de marzo del año 14 d. C.", "Nació el 3 de mayo del año 14 a. C.", ["name", "formula"]),
+        ("Hay veinticinco aulas en el centro.", "Hay veintiséis aulas en el centro.", ["number"]),
+        ("Hay veinticinco aulas en el centro.", "El centro tiene 25 aulas.", []),
+        ("Viven dos millones de personas en la ciudad.", "En la ciudad viven 2 millones de personas.", []),
         ("El área es x² en la figura.", "El área es x³ en la figura.", ["formula"]),
         ("El proceso es reversible.", "El proceso es irreversible.", ["negation"]),
         ("La media es sensible, pero la mediana no lo es.", "La media es sensible.", []),

@@ -1,0 +1,92 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from cuaderno import CuadernoError, Notice, Sampler, summarize
+from tests.helpers import NOTE, SMOL
+from tests.notebook.scripted import FALSE, TRUE, Scripted
+
+LONG_NOTE = "\n\n".join(f"El tema {i} trata de la idea número {i} del curso." for i in range(60))
+
+
+def in_small_parts(writer):
+    writer.part_size = 900
+    return writer
+
+
+def test_one_draft_is_stable_and_the_others_measure_agreement():
+    writer = Scripted("Los pingüinos nadan.", TRUE, TRUE)
+    summary = summarize(NOTE, writer, sentences=1, checker="overlap")
+    assert [request.sampler for request in writer.requests] == [Sampler.preset("stable"), Sampler(), Sampler()]
+    assert (summary.text, summary.agreement) == (TRUE, 1)
+    assert 0 < summary.support < 1
+    assert summarize(NOTE, Scripted(TRUE), drafts=1, checker="overlap").agreement is None
+
+
+def test_a_long_note_is_read_whole_and_a_cut_off_draft_is_never_used():
+    sentences = [f"El tema {i} trata de la idea número {i} del curso." for i in range(60)] + ["sin puntos " * 200]
+    writer = Scripted("El tema 1 trata de una idea.", None)
+    writer.part_size = 900
+    summary = summarize("\n\n".join(sentences), writer, drafts=1, checker="overlap")
+    prompts = " ".join(request.prompt for request in writer.requests)
+    assert all(sentence in prompts for sentence in sentences[:-1])
+    assert prompts.count("puntos") == 200
+    assert summary.unwritten_parts == list(range(1, summary.parts, 2))
+    assert "A medio" not in json.dumps(summary.to_dict())
+    with pytest.raises(CuadernoError, match="cut off"):
+        summarize(NOTE, Scripted(None), checker="overlap")
+
+
+@pytest.mark.parametrize("checker", ["overlap", pytest.param("entailment", marks=pytest.mark.full)])
+def test_only_the_entailment_checker_replaces_a_sentence(checker):
+    (sentence,) = summarize(NOTE, Scripted(FALSE), sentences=1, drafts=1, checker=checker).sentences
+    if checker == "overlap":
+        assert (sentence.text, sentence.verdict, sentence.replaced) == (FALSE, "uncertain", None)
+    else:
+        assert (sentence.text, sentence.verdict) == ("La media es sensible a los valores extremos.", "quoted")
+        assert (sentence.replaced.text, sentence.replaced.verdict) == (FALSE, "contradicted")
+
+
+@pytest.mark.full
+def test_a_real_model_writes_a_checked_summary(cuaderno):
+    text = "Bees make honey from nectar. They store the honey in wax combs. A hive has one queen."
+    arguments = "summarize", "-", "--model", SMOL, "--seed", 1, "--json"
+    first, second = (json.loads(cuaderno(*arguments, input=text).stdout)["summaries"][0] for _ in range(2))
+    assert {s["verdict"] for s in first["sentences"]} <= {"quoted", "supported", "uncertain"}
+    assert "honey" in first["text"]
+    assert (second["text"], second["from_store"], len(first["drafts"])) == (first["text"], True, 3)
+
+
+def test_an_outage_keeps_the_parts_that_were_written():
+    written = ["El tema 1 trata de una idea.", "El tema 20 trata de otra idea."]
+    writer = in_small_parts(Scripted(*written, CuadernoError("the server is down")))
+    with pytest.warns(Notice, match="part 3 of 4.*the server is down"):
+        summary = summarize(LONG_NOTE, writer, drafts=1, checker="overlap")
+    assert [sentence.text for sentence in summary.sentences[:2]] == written
+    assert [sentence.verdict for sentence in summary.sentences[2:]] == ["quoted", "quoted"]
+    assert summary.unwritten_parts == [2, 3]
+    assert summary.to_dict()["failure"] == "the server is down"
+    assert [draft.stop_reason for draft in summary.drafts] == ["end", "end", "not_sent", "not_sent"]
+    assert len(writer.requests) == 3
+
+    whole = summarize(LONG_NOTE, in_small_parts(Scripted(*written)), drafts=1, checker="overlap")
+    assert (whole.from_store, whole.failure, whole.unwritten_parts) == (False, None, [])
+
+
+@pytest.mark.parametrize("before", [[], [None]], ids=["at once", "after a cut-off draft"])
+def test_an_outage_with_nothing_written_is_an_error(before):
+    writer = in_small_parts(Scripted(*before, CuadernoError("the server is down")))
+    with pytest.raises(CuadernoError, match="the server is down"):
+        summarize(LONG_NOTE, writer, drafts=1, checker="overlap")
+
+
+def test_no_seed_is_reported_for_drafts_that_an_earlier_run_drew():
+    class Resuming(Scripted):
+        def write(self, requests):
+            return [replace(reply, reused=True) for reply in super().write(requests)]
+
+    writer = Resuming(TRUE)
+    assert summarize(NOTE, writer, checker="overlap").seed is None
+    assert summarize(NOTE, writer, checker="overlap", seed=7).seed == 7
+    assert [request.any_seed for request in writer.requests] == [True] * 3 + [False] * 3
