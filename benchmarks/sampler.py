@@ -13,7 +13,7 @@ from benchmarks import logits as data
 from benchmarks.peers import LlamaChain, TransformersChain, numpy_sample
 from benchmarks.timing import Contender, heading, line, machine, microseconds, verdict
 from cuaderno import Sampler
-from cuaderno.sampling.kernels.rows import scan, weigh
+from cuaderno.sampling.kernels.row import scan, total_weight
 
 # The settings, how many times faster than llama.cpp they must be, and whether they need the total mass.
 SETTINGS = {
@@ -31,7 +31,7 @@ RNG = np.random.default_rng(0)
 @numba.njit
 def bare_passes(logits, exponentials):
     row = scan(logits, np.empty(0, np.int64), 1.0)
-    return weigh(row, logits[:0])[-1] if exponentials else row.top
+    return total_weight(row) if exponentials else row.max_logit
 
 
 def fresh(run, like):

@@ -8,7 +8,7 @@ from cuaderno.generation.results import FinishReason, Generation
 from cuaderno.generation.text import Detokenizer, StopStrings
 from cuaderno.models import LanguageModel, Model, Prediction, as_language_model
 from cuaderno.sampling.inputs import NoTokenLeftError, refuse_id
-from cuaderno.sampling.rng import one_generator_each
+from cuaderno.sampling.rng import one_generator_each, seeded
 from cuaderno.sampling.sampler import Run, Sampler
 from cuaderno.sampling.steps import Step
 
@@ -59,7 +59,7 @@ def stream(
     check_count("n", n, MAX_SAMPLES)
     if not isinstance(sampler, Sampler):
         raise InputError(f"sampler must be a Sampler; got {sampler!r}")
-    runs = [sampler.start(generator) for generator in one_generator_each(rng, n)]
+    runs = [sampler.start(generator) for generator in one_generator_each(seeded(rng), n)]
     return Stream(model, model.prompt_tokens(prompt, chat, system), runs, max_tokens, stop, alternatives, chat=chat)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cuaderno.sampling.rng import one_generator_each
+from cuaderno.sampling.rng import one_generator_each, seeded
 from cuaderno.sampling.sampler import Run, Sampler
 from cuaderno.sampling.steps import Step
 
@@ -35,7 +35,7 @@ class Adapter(Mapping[str, Any]):
 
     def start(self, rows: int) -> list[Run]:
         self.rows = [[] for _ in range(rows)]
-        return [self._sampler.start(generator) for generator in one_generator_each(self._rng, rows)]
+        return [self._sampler.start(generator) for generator in one_generator_each(seeded(self._rng), rows)]
 
     def __getitem__(self, name: str) -> Any:
         return self._hooks[name](self) if name in self._hooks else self._fixed[name]

@@ -1,6 +1,7 @@
 """From logits to a token. This layer knows arrays only: no text, no files, no model.
 
-Start at `formulas.py` for the definitions and at `filters.py` for each decoding strategy.
+Start at `formulas.py`, which has softmax, entropy, top-k and top-p as their definitions read. A fast draw goes
+from `sampler.py` through `chain.py` to `kernels/drawing.py`, which runs the functions of `filters.py`.
 """
 
 from typing import TYPE_CHECKING

@@ -2,11 +2,11 @@ from .formulas import attention as attention
 from .formulas import entropy as entropy
 from .formulas import perplexity as perplexity
 from .formulas import softmax as softmax
+from .formulas import top_k as top_k
+from .formulas import top_p as top_p
 from .inputs import NoTokenLeftError as NoTokenLeftError
 from .sampler import Run as Run
 from .sampler import Sampler as Sampler
-from .shortcuts import temperature_for_entropy as temperature_for_entropy
-from .shortcuts import top_k as top_k
-from .shortcuts import top_p as top_p
 from .steps import Alternative as Alternative
 from .steps import Step as Step
+from .temperature import temperature_for_entropy as temperature_for_entropy

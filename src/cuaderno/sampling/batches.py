@@ -1,4 +1,4 @@
-"""Several rows at once: each with its own companions, spread over the cores."""
+"""Several rows at once: each with its own history, mask and ids, spread over the cores."""
 
 import os
 from collections.abc import Callable
@@ -10,88 +10,112 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from cuaderno.errors import InputError
-from cuaderno.sampling.inputs import Floats, Integers, as_array, on_host, refuse
+from cuaderno.sampling.inputs import Floats, Integers, as_logit_array, is_tensor, on_host, refuse_logits
+from cuaderno.sampling.steps import Step
 
 if TYPE_CHECKING:
-    from cuaderno.sampling.engine import Engine, Prepared
+    from cuaderno.sampling.chain import Chain, PreparedRow
 
 Result = TypeVar("Result")
 _LOGITS_PER_THREAD = 300_000  # with less work than this, waking a thread takes longer than it saves
 
 
 class Batch:
-    def __init__(self, engine: "Engine", logits: Any, history: Any, allowed: Any, ids: Any) -> None:
-        # A tensor stays one, so that a row of bfloat16 is widened only when its turn comes.
-        narrow = hasattr(logits, "detach") and logits.itemsize < 4
-        self.logits = on_host(logits) if narrow else as_array(logits, "logits")
-        if self.logits.ndim != 2 or 0 in self.logits.shape:
-            raise InputError(f"a batch of logits must be (rows, tokens), not empty; got {tuple(self.logits.shape)}")
-        self._engine = engine
-        self._bare = history is None and allowed is None and ids is None
-        given = {"history": history, "allowed": allowed, "ids": ids}
-        self._companions = [_per_row(name, value, len(self)) for name, value in given.items()]
+    def __init__(self, chain: "Chain", logits: Any, history: Any, allowed: Any, ids: Any) -> None:
+        # A 16-bit tensor stays a tensor, so that each row is widened only when its turn comes.
+        is_narrow_tensor = is_tensor(logits) and logits.itemsize < 4
+        self._logits = on_host(logits) if is_narrow_tensor else as_logit_array(logits)
+        if self._logits.ndim != 2 or 0 in self._logits.shape:
+            raise InputError(f"a batch of logits must be (rows, tokens), not empty; got {tuple(self._logits.shape)}")
+        self._chain = chain
+        self._rows = len(self._logits)
+        self._only_logits = history is None and allowed is None and ids is None
+        self._histories = _per_row("history", history, self._rows)
+        self._allowed = _per_row("allowed", allowed, self._rows)
+        self._ids = _per_row("ids", ids, self._rows)
 
-    def __len__(self) -> int:
-        return len(self.logits)
+    def sample(self, rng: Any) -> Integers:
+        chain = self._chain
+        apply_xtc, uniforms = chain.randomness.for_tokens(rng, self._rows)
+        if not (self._only_logits and chain.is_ready(self._logits, 2)):
+            draws = self._for_each_row(lambda row, index: chain.draw(row, apply_xtc[index], uniforms[index]))
+            return np.array([token for token, _ in draws], np.int64)
 
-    def map(self, work: Callable[["Prepared", int], Result]) -> list[Result]:
-        def share(start: int, end: int) -> list[Result]:
-            return [work(self._prepare(index), index) for index in range(start, end)]
+        def draw_slice(rows: slice) -> Integers:
+            return chain.draw_ready_batch(self._logits[rows], apply_xtc[rows], uniforms[rows])
 
-        return [result for results in self._spread(share) for result in results]
-
-    def draw(self, coins: Floats, uniforms: Floats) -> Integers:
-        from cuaderno.sampling.kernels.drawing import draw_each
-
-        engine, logits = self._engine, self.logits
-        if not (self._bare and engine.is_plain(logits, 2)):
-            return np.array(self.map(lambda row, i: engine.draw(row, coins[i], 0.0, uniforms[i])[0]), np.int64)
-        # With nothing to prepare, a thread's whole share is one call that never takes the GIL.
-        stages = engine.addresses[logits.dtype]
-        shares = self._spread(lambda a, b: draw_each(logits[a:b], stages, engine.dials, coins[a:b], uniforms[a:b]))
-        columns = np.concatenate(shares)
+        columns = np.concatenate(self._in_threads(draw_slice))
         if columns.min() < 0:
-            refuse(logits[columns.argmin()], None, int(columns.argmin()))
+            bad_row = int(columns.argmin())
+            refuse_logits(self._logits[bad_row], None, bad_row)
         return columns
 
-    def _prepare(self, index: int) -> "Prepared":
-        history, allowed, ids = (values[index] for values in self._companions)
+    def steps(self, rng: Any, alternatives: int) -> list[Step]:
+        chain = self._chain
+        apply_xtc, uniforms = chain.randomness.for_tokens(rng, self._rows)
+        return self._for_each_row(lambda row, index: chain.step(row, apply_xtc[index], uniforms[index], alternatives))
+
+    def distributions(self) -> Floats:
+        return np.stack(self._for_each_row(lambda row, _: self._chain.distribution(row)))
+
+    def traces(self) -> dict[str, Floats]:
+        """Only the stages that every row has: one row may have a mask and another none."""
+        traces = self._for_each_row(lambda row, _: self._chain.trace(row))
+        shared = [name for name in traces[0] if all(name in trace for trace in traces)]
+        return {name: np.stack([trace[name] for trace in traces]) for name in shared}
+
+    def _for_each_row(self, work: Callable[["PreparedRow", int], Result]) -> list[Result]:
+        def work_on_slice(rows: slice) -> list[Result]:
+            return [work(self._prepare(index), index) for index in range(rows.start, rows.stop)]
+
+        return [result for results in self._in_threads(work_on_slice) for result in results]
+
+    def _prepare(self, index: int) -> "PreparedRow":
         try:
-            return self._engine.prepare(self.logits[index], history, allowed, ids)._replace(index=index)
+            row = self._chain.prepare(
+                self._logits[index], self._histories[index], self._allowed[index], self._ids[index]
+            )
         except InputError as error:
             raise type(error)(f"in row {index}, {error}") from None
+        return row._replace(batch_index=index)
 
-    def _spread(self, share: Callable[[int, int], Result]) -> list[Result]:
-        rows, width = self.logits.shape
-        threads = max(1, min(usable_cores(), rows, rows * width // _LOGITS_PER_THREAD))
-        first, *rest = pairwise(rows * thread // threads for thread in range(threads + 1))
-        futures = [_pool(os.getpid()).submit(share, *bounds) for bounds in rest]
-        return [share(*first), *(future.result() for future in futures)]
-
-
-def is_batch(logits: Any) -> bool:
-    dimensions = getattr(logits, "ndim", None)
-    if dimensions is None:
-        return isinstance(logits, list | tuple) and len(logits) > 0 and _is_sequence(logits[0])
-    return bool(dimensions > 1)
+    def _in_threads(self, work: Callable[[slice], Result]) -> list[Result]:
+        """Cuts the rows into a slice for each thread. The calling thread takes the first."""
+        worthwhile = self._rows * self._logits.shape[1] // _LOGITS_PER_THREAD
+        threads = max(1, min(usable_cores(), self._rows, worthwhile))
+        edges = [self._rows * thread // threads for thread in range(threads + 1)]
+        first, *rest = [slice(start, stop) for start, stop in pairwise(edges)]
+        futures = [_pool(os.getpid()).submit(work, rows) for rows in rest]
+        return [work(first), *(future.result() for future in futures)]
 
 
-def _is_sequence(value: Any) -> bool:
-    return bool(getattr(value, "ndim", isinstance(value, list | tuple | range | set | frozenset)))
+def is_batch(values: Any) -> bool:
+    """Whether `values` has two dimensions or more, as an array or as nested lists."""
+    dimensions = getattr(values, "ndim", None)
+    if dimensions is not None:
+        return bool(dimensions > 1)
+    return isinstance(values, list | tuple) and len(values) > 0 and _is_collection(values[0])
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, list | tuple | range | set | frozenset) or getattr(value, "ndim", 0) > 0
 
 
 def _per_row(name: str, value: Any, rows: int) -> Any:
     """A list of lists gives each row its own; a flat list, or None, is shared by all."""
     value = on_host(value)
-    if not (is_batch(value) or (isinstance(value, list | tuple) and value and value[0] is None)):
+    first_row_has_none = isinstance(value, list | tuple) and len(value) > 0 and value[0] is None
+    if not (is_batch(value) or first_row_has_none):
         return [value] * rows
     if len(value) != rows:
         raise InputError(f"{name} needs one entry per row ({rows}); got {len(value)}")
     return value
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @cache

@@ -9,12 +9,13 @@ from typing import Any, Literal
 from cuaderno.errors import InputError
 
 _LARGEST_ID = 2**63 - 1
+_LARGEST_FLOAT = 1.7e308  # a Python int can be larger, and the kernels take every number as a float
 
 
 @dataclass(frozen=True)
 class Control:
-    en: str
-    es: str
+    en: str  # the help, in English
+    es: str  # and in Spanish
     kind: Literal["number", "integer", "ids", "bias", "stages"] = "number"
     low: float = 0
     high: float = math.inf
@@ -22,34 +23,48 @@ class Control:
     slider: tuple[float, float, float] = (0, 1, 0.01)  # the useful part of the range, and its step
     stage: str | None = None  # the function in filters.py that this setting turns on
     history: bool = False  # it is a penalty, so it needs the tokens so far
-    needs: tuple[str, ...] = ()  # a companion: it means nothing without one of these
-    fallback: float | None = None  # a companion's value when it is not given
+    needs: tuple[str, ...] = ()  # it only adjusts these other settings, so one of them must be on
+    fallback: float | None = None  # the value of such a setting when it is not given
     loosest_high: bool = False  # the top of the slider is the end nearest to off
     common: bool = False  # shown before the rest
 
     @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("number", "integer")
+
+    @property
     def range(self) -> str:
-        kind = "a whole number" if self.kind == "integer" else "a number"
+        """The values allowed, in words."""
+        number = "a whole number" if self.kind == "integer" else "a number"
         if self.high < math.inf:
-            return f"{kind} from {self.low:g} to {self.high:g}"
+            return f"{number} from {self.low:g} to {self.high:g}"
         if self.low == -math.inf:
             return "a finite number"
-        return f"{kind} above {self.low:g}" if self.above_low else f"{kind}, {self.low:g} or more"
+        if self.above_low:
+            return f"{number} above {self.low:g}"
+        return f"{number}, {self.low:g} or more"
 
     def checked(self, name: str, value: Any) -> Any:
         """`value` in its plain, immutable form."""
+        if self.is_numeric:
+            if not self._allows(value):
+                raise InputError(f"{name} must be {self.range}; got {value!r}")
+            return int(value) if self.kind == "integer" else float(value)
         if self.kind == "bias":
-            return Bias(value)
-        if self.kind in ("ids", "stages"):
-            if isinstance(value, str) or not isinstance(value, Iterable):
-                raise InputError(f"{name} must be a list of {self.kind}; got {value!r}")
-            return tuple(_token_id(name, item) for item in value) if self.kind == "ids" else tuple(value)
-        whole = self.kind == "integer"
-        valid = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-        valid = valid and abs(value) < 1.7e308 and self.low <= value <= self.high
-        if not valid or (self.above_low and value == self.low):
-            raise InputError(f"{name} must be {self.range}; got {value!r}")
-        return int(value) if whole else float(value)
+            return LogitBias(value)
+        if isinstance(value, str) or not isinstance(value, Iterable):
+            raise InputError(f"{name} must be a list of {self.kind}; got {value!r}")
+        if self.kind == "ids":
+            return tuple(_token_id(name, item) for item in value)
+        return tuple(value)
+
+    def _allows(self, number: Any) -> bool:
+        expected_type = Integral if self.kind == "integer" else Real
+        if isinstance(number, bool) or not isinstance(number, expected_type):
+            return False
+        if self.above_low and number == self.low:
+            return False
+        return bool(self.low <= number <= self.high and abs(number) < _LARGEST_FLOAT)
 
 
 def setting(en: str, es: str, default: Any = None, **details: Any) -> Any:
@@ -57,7 +72,7 @@ def setting(en: str, es: str, default: Any = None, **details: Any) -> Any:
     return field(default=default, metadata={"control": Control(en, es, **details)})
 
 
-class Bias(Mapping[int, float]):
+class LogitBias(Mapping[int, float]):
     """A mapping that cannot change, so that a sampler stays frozen and hashable."""
 
     def __init__(self, values: Mapping[Any, Any]) -> None:

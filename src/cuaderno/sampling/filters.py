@@ -1,174 +1,197 @@
-"""The decoding strategies. Each takes the tokens still in play and returns those that stay.
+"""The decoding strategies, compiled. Each takes the tokens still in play and returns those that stay.
 
-A token's weight is its probability over the likeliest one's; its probability is its weight over the total.
-To add a filter, write its function here and its field in `settings.py`.
+They work on weights rather than probabilities. A token's weight is its probability over the likeliest token's,
+so its probability is its weight over the total weight. To add a filter, write its function here and its field
+in `settings.py`.
 """
 
 import math
 
 import numpy as np
 
-from cuaderno.sampling.kernels.compiling import helper, kernel
-from cuaderno.sampling.kernels.cooling import cool
-from cuaderno.sampling.kernels.cuts import (
-    extent,
-    keep,
-    keep_best,
-    round_up,
-    select,
-    select_from,
-    select_prefix,
-)
-from cuaderno.sampling.kernels.rows import (
+from cuaderno.sampling.kernels.compiling import internal, kernel
+from cuaderno.sampling.kernels.cuts import keep_top_k, select_prefix
+from cuaderno.sampling.kernels.entropy_search import cool_to_entropy
+from cuaderno.sampling.kernels.row import (
     LOG2_E,
     Row,
-    deviation,
+    cumulative_weights,
     logit_of_weight,
-    measure,
+    no_weights,
     rescaled,
     scan,
-    weigh,
+    standard_deviation,
+    statistics,
+    total_weight,
 )
-from cuaderno.sampling.settings import Knobs
+from cuaderno.sampling.kernels.selections import keep, round_up, select, select_at_least, value_range
+from cuaderno.sampling.settings import CUT_TOLERANCE, Params
 
-SLACK = 1e-6  # how near a mass or a threshold counts as reaching it
-ENTROPY_TOLERANCE = 0.001
+ENTROPY_TOLERANCE = 0.001  # bits
+_LONG_ROW = 8192  # from here on, max_entropy starts its search on the likeliest tokens alone
+_LIKELIEST_FEW = 256.0
 
 
 @kernel
-def temperature(row: Row, knobs: Knobs) -> Row:
+def temperature(row: Row, params: Params) -> Row:
     """logits / T, where 0 is greedy."""
-    t = knobs.temperature
-    if knobs.temperature_range > 0:
-        choices = select_from(row, -np.inf).size
-        doubt = measure(row)[1] / math.log2(choices) if choices > 1 else 0.0
-        coldest = max(0.0, t - knobs.temperature_range)
-        t = coldest + (t + knobs.temperature_range - coldest) * doubt**knobs.temperature_exponent
-    return rescaled(row, row.scale / t) if t > 0 else _first_maxima(row, 1.0)
+    t = _dynamic_temperature(row, params) if params.temperature_range > 0 else params.temperature
+    if t == 0:
+        return _keep_first_maxima(row, 1.0)
+    return rescaled(row, row.scale / t)
 
 
 @kernel
-def top_n_sigma(row: Row, knobs: Knobs) -> Row:
-    """logit ≥ max − n × deviation."""
-    reach = knobs.top_n_sigma * deviation(row) if knobs.top_n_sigma else 0.0
-    return _keep_from(row, row.top - reach * (1 + SLACK), knobs)
+def top_n_sigma(row: Row, params: Params) -> Row:
+    """logit ≥ max − n × the standard deviation."""
+    # n = 0 is set apart because the deviation can overflow, and 0 × inf is NaN.
+    distance = params.top_n_sigma * standard_deviation(row) if params.top_n_sigma else 0.0
+    return _keep_logits_from(row, row.max_logit - distance * (1 + CUT_TOLERANCE), params)
 
 
 @kernel
-def top_k(row: Row, knobs: Knobs) -> Row:
+def top_k(row: Row, params: Params) -> Row:
     """The k most likely."""
-    return keep_best(row, max(knobs.top_k, knobs.min_keep))
+    return keep_top_k(row, max(params.top_k, params.min_keep))
 
 
 @kernel
-def top_p(row: Row, knobs: Knobs) -> Row:
+def top_p(row: Row, params: Params) -> Row:
     """The shortest most-likely-first prefix with mass ≥ p."""
-    if knobs.top_p == 1:
+    if params.top_p == 1:
         return row
     weights = np.empty(len(row.logits), row.logits.dtype)
-    total = weigh(row, weights)[-1]
-    # Tokens lighter than this cannot make up the 1 − p that is left out, even all together.
-    lightest = logit_of_weight(row, math.log2((1 - knobs.top_p) * total / len(weights)))
-    nucleus = select_prefix(row, weights, (knobs.top_p - SLACK) * total, lightest)
-    return keep(row, nucleus) if nucleus.size >= knobs.min_keep else keep_best(row, knobs.min_keep)
+    total = cumulative_weights(row, weights)[-1]
+    # Tokens lighter than this add up to less than the 1 − p that is left out, so the cut lies above them.
+    negligible_weight = (1 - params.top_p) * total / len(weights)
+    lower_bound = logit_of_weight(row, math.log2(negligible_weight))
+    nucleus = select_prefix(row, weights, (params.top_p - CUT_TOLERANCE) * total, lower_bound)
+    if nucleus.size < params.min_keep:
+        return keep_top_k(row, params.min_keep)
+    return keep(row, nucleus)
 
 
 @kernel
-def min_p(row: Row, knobs: Knobs) -> Row:
-    """p ≥ min_p × the largest p."""
-    return _keep_from(row, _logit_reaching(row, math.log2(knobs.min_p)), knobs)
+def min_p(row: Row, params: Params) -> Row:
+    """p ≥ min_p × the largest p. The likeliest token weighs 1, so that is a weight of min_p."""
+    return _keep_weights_from(row, math.log2(params.min_p), params)
 
 
 @kernel
-def typical_p(row: Row, knobs: Knobs) -> Row:
-    """The shortest prefix with mass ≥ p, ordered by the distance of surprise from entropy."""
-    if knobs.typical_p == 1:
+def typical_p(row: Row, params: Params) -> Row:
+    """The shortest prefix with mass ≥ p, ordered by how near each token's surprise is to the entropy."""
+    if params.typical_p == 1:
         return row
     weights = np.empty(len(row.logits), row.logits.dtype)
-    weigh(row, weights)
-    total, entropy, _ = measure(row)
+    cumulative_weights(row, weights)
+    total, entropy, _ = statistics(row)
     nearness = np.empty(len(row.logits), row.logits.dtype)
     for position in range(len(nearness)):
-        surprise = math.log2(total) - (row.logits[position] - row.top) * row.scale * LOG2_E
+        surprise = math.log2(total) - (row.logits[position] - row.max_logit) * row.scale * LOG2_E
         # Counted in steps of 1e-11 bit, so that tokens equally far on either side tie despite rounding.
         nearness[position] = -np.rint(abs(surprise - entropy) * 1e11)
+    # The search for a cut ranks by whatever a row holds, so it is given nearness in place of logits.
     ranking = scan(nearness, row.columns, 1.0)
-    typical = select_prefix(ranking, weights, (knobs.typical_p - SLACK) * total, -np.inf)
-    if typical.size < knobs.min_keep:
-        typical = select_prefix(ranking, weights[:0], knobs.min_keep, -np.inf)
+    typical = select_prefix(ranking, weights, (params.typical_p - CUT_TOLERANCE) * total, -np.inf)
+    if typical.size < params.min_keep:
+        typical = select_prefix(ranking, no_weights(row), params.min_keep, -np.inf)
     return keep(row, typical)
 
 
 @kernel
-def epsilon(row: Row, knobs: Knobs) -> Row:
+def epsilon(row: Row, params: Params) -> Row:
     """p ≥ ε."""
-    return _keep_from(row, _logit_reaching(row, math.log2(knobs.epsilon * _total(row))), knobs)
+    return _keep_weights_from(row, math.log2(params.epsilon * total_weight(row)), params)
 
 
 @kernel
-def eta(row: Row, knobs: Knobs) -> Row:
-    """p ≥ min(η, √η × e^−H). With H in bits, e^−H is 2^−H."""
-    total, entropy, _ = measure(row)
-    threshold = min(knobs.eta, math.sqrt(knobs.eta) * 2.0**-entropy)
-    return _keep_from(row, _logit_reaching(row, math.log2(threshold * total)), knobs)
+def eta(row: Row, params: Params) -> Row:
+    """p ≥ min(η, √η × e^−H), with H in nats. For H in bits, e^−H becomes 2^−H."""
+    total, entropy, _ = statistics(row)
+    threshold = min(params.eta, math.sqrt(params.eta) * 2.0**-entropy)
+    return _keep_weights_from(row, math.log2(threshold * total), params)
 
 
 @kernel
-def xtc(row: Row, knobs: Knobs) -> Row:
-    """If the coin says so, drops all but the least likely of the tokens with p ≥ threshold."""
-    if knobs.coin >= knobs.xtc_probability:
+def xtc(row: Row, params: Params) -> Row:
+    """Exclude top choices: of the tokens with p ≥ threshold, drops all but the least likely."""
+    if not params.apply_xtc:
         return row
-    bound = round_up(row, _logit_reaching(row, math.log2(knobs.xtc_threshold * _total(row))))
-    if bound > row.top:
+    threshold = round_up(row, _logit_reaching(row, math.log2(params.xtc_threshold * total_weight(row))))
+    if threshold > row.max_logit:
         return row
-    least, _ = extent(row, bound, np.inf)
-    mirrored = scan(-row.logits, row.columns, 1.0)  # upside down, "at most" is "at least"
-    rest = select(mirrored, row.logits[:0], -least, np.inf, 1.0)
-    return keep(row, rest) if rest.size >= knobs.min_keep else row
+    survivor, _ = value_range(row, threshold, np.inf)
+    # `select` finds the values above a bound, and the logits below the survivor's are wanted: so negate them.
+    negated = scan(-row.logits, row.columns, 1.0)
+    rest = select(negated, no_weights(row), -survivor, np.inf, 1.0)
+    if rest.size < params.min_keep:
+        return row
+    return keep(row, rest)
 
 
 @kernel
-def mirostat(row: Row, knobs: Knobs) -> Row:
+def mirostat(row: Row, params: Params) -> Row:
     """Surprise ≤ μ, which is p ≥ 2^−μ. `Run` moves μ after each draw."""
-    return _keep_from(row, _logit_reaching(row, math.log2(_total(row)) - knobs.mu), knobs)
+    return _keep_weights_from(row, math.log2(total_weight(row)) - params.mirostat_mu, params)
 
 
 @kernel
-def max_entropy(row: Row, knobs: Knobs) -> Row:
-    """Cools the distribution until its entropy is just under the bound."""
-    bound = knobs.max_entropy
+def max_entropy(row: Row, params: Params) -> Row:
+    """Lowers the temperature until the entropy is just under the bound."""
+    bound = params.max_entropy
     if bound == 0:
-        return _first_maxima(row, 1.0)
-    # The likeliest few have no more entropy than the whole row, and their answer is a cheap first guess.
-    likeliest = keep_best(row, 256.0) if len(row.logits) > 8192 else row
-    too_hot = measure(likeliest)[1] > bound
-    if not too_hot and measure(row)[1] <= bound:
+        return _keep_first_maxima(row, 1.0)
+
+    # The likeliest few have no more entropy than the whole row, and are much quicker to measure.
+    likeliest = keep_top_k(row, _LIKELIEST_FEW) if len(row.logits) > _LONG_ROW else row
+    likeliest_exceed_bound = statistics(likeliest)[1] > bound
+    if not likeliest_exceed_bound and statistics(row)[1] <= bound:
         return row
-    margin = min(bound, ENTROPY_TOLERANCE) / 2
-    if math.log2(select_from(row, row.top).size) < bound - margin:
-        guess = cool(likeliest, bound - margin, 0.9 * margin)[0].scale if too_hot else row.scale
-        cooled, reached = cool(rescaled(row, guess), bound - margin, 0.9 * margin)
+
+    # Aim for the middle of the band that is allowed, and stop anywhere well inside it.
+    half_band = min(bound, ENTROPY_TOLERANCE) / 2
+    target, tolerance = bound - half_band, 0.9 * half_band
+    entropy_of_ties = math.log2(select_at_least(row, row.max_logit).size)
+    if entropy_of_ties < target:
+        first_guess = row.scale
+        if likeliest_exceed_bound:
+            first_guess = cool_to_entropy(likeliest, target, tolerance)[0].scale
+        cooled, reached = cool_to_entropy(rescaled(row, first_guess), target, tolerance)
         if reached:
             return cooled
-    return _first_maxima(row, np.floor(2.0**bound + 1e-9))  # no temperature parts tokens that tie
+    # No temperature separates tokens that tie for the maximum, so keep only as many as the bound allows.
+    return _keep_first_maxima(row, np.floor(2.0**bound + 1e-9))
 
 
-@helper
-def _total(row: Row) -> float:
-    return float(weigh(row, row.logits[:0])[-1])
+@internal
+def _dynamic_temperature(row: Row, params: Params) -> float:
+    """From T − range when the model is sure, to T + range when every token is equally likely."""
+    choices = select_at_least(row, -np.inf).size
+    relative_entropy = statistics(row)[1] / math.log2(choices) if choices > 1 else 0.0
+    coldest = max(0.0, params.temperature - params.temperature_range)
+    hottest = params.temperature + params.temperature_range
+    return float(coldest + (hottest - coldest) * relative_entropy**params.temperature_exponent)
 
 
-@helper
+@internal
 def _logit_reaching(row: Row, log2_weight: float) -> float:
-    return logit_of_weight(row, log2_weight + math.log2(1 - SLACK))
+    """The lowest logit that counts as having this weight."""
+    return logit_of_weight(row, log2_weight + math.log2(1 - CUT_TOLERANCE))
 
 
-@helper
-def _keep_from(row: Row, logit: float, knobs: Knobs) -> Row:
-    chosen = select_from(row, logit)
-    return keep(row, chosen) if chosen.size >= knobs.min_keep else keep_best(row, knobs.min_keep)
+@internal
+def _keep_weights_from(row: Row, log2_weight: float, params: Params) -> Row:
+    return _keep_logits_from(row, _logit_reaching(row, log2_weight), params)
 
 
-@helper
-def _first_maxima(row: Row, count: float) -> Row:
-    return keep(row, select(row, row.logits[:0], row.top, np.inf, count))
+@internal
+def _keep_logits_from(row: Row, logit: float, params: Params) -> Row:
+    chosen = select_at_least(row, logit)
+    if chosen.size < params.min_keep:
+        return keep_top_k(row, params.min_keep)
+    return keep(row, chosen)
+
+
+@internal
+def _keep_first_maxima(row: Row, count: float) -> Row:
+    return keep(row, select(row, no_weights(row), row.max_logit, np.inf, count))

@@ -10,21 +10,34 @@ from cuaderno.errors import InputError
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]
 
+_SUM_TOLERANCE = 0.01 + 1e-12  # probabilities copied from a table are rounded
+
 
 class NoTokenLeftError(InputError):
     """Masks and penalties ruled out every token."""
 
 
+def is_tensor(values: Any) -> bool:
+    """Tells a torch tensor without importing torch."""
+    return hasattr(values, "detach")
+
+
 def on_host(values: Any) -> Any:
     """A torch tensor comes to the CPU in one transfer. Anything else is returned as it is."""
-    return values.detach().cpu() if hasattr(values, "detach") else values
+    return values.detach().cpu() if is_tensor(values) else values
 
 
-def as_array(values: Any, name: str) -> NDArray[Any]:
-    """`values` as an array of real numbers, without a copy where NumPy can do without."""
-    if hasattr(values, "detach"):
-        values = on_host(values)
-        values = (values.float() if values.is_floating_point() and values.itemsize < 4 else values).numpy()
+def as_array(values: Any, name: str, masked_as: float | None = None) -> NDArray[Any]:
+    """`values` as an array of real numbers, without a copy where NumPy can do without.
+
+    What a NumPy masked array hides becomes `masked_as`. Where no value can stand for it, it is refused.
+    """
+    if is_tensor(values):
+        values = _from_tensor(values)
+    elif isinstance(values, set | frozenset):
+        values = list(values)
+    elif type(values) is not np.ndarray:
+        values = _without_masks(values, name, masked_as)
     try:
         array = np.asarray(values)
     except ValueError:
@@ -34,8 +47,20 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
     return array
 
 
-def as_float64(values: Any, name: str) -> NDArray[np.float64]:
-    array = as_array(values, name).astype(np.float64, copy=False)
+def as_logit_array(values: Any) -> NDArray[Any]:
+    """Logits in their own type and shape. Their values are not checked yet."""
+    if isinstance(values, set | frozenset):
+        raise InputError("logits must be in the order of their ids; got a set")
+    return as_array(values, "logits", masked_as=-np.inf)
+
+
+def for_kernels(array: NDArray[Any], dtype: Any = None) -> NDArray[Any]:
+    """The one layout that the kernels are compiled for: contiguous, aligned and writable."""
+    return np.require(array, dtype, ["C", "A", "W"])
+
+
+def as_float64(values: Any, name: str, masked_as: float | None = None) -> NDArray[np.float64]:
+    array = as_array(values, name, masked_as).astype(np.float64, copy=False)
     if array.ndim == 0 or array.size == 0:
         raise InputError(f"{name} must hold at least one value along its last axis; got shape {array.shape}")
     return array
@@ -43,53 +68,79 @@ def as_float64(values: Any, name: str) -> NDArray[np.float64]:
 
 def as_logits(values: Any) -> Floats:
     """Checked logits in float64, of any shape."""
-    logits = as_float64(values, "logits")
-    if not np.isfinite(tops := logits.max(axis=-1)).all():
-        row = int(np.argmin(np.isfinite(tops)))
-        refuse(logits.reshape(-1, logits.shape[-1])[row], None, row if logits.ndim > 1 else None)
+    logits = as_float64(as_logit_array(values), "logits")
+    rows = logits.reshape(-1, logits.shape[-1])
+    usable = np.isfinite(rows.max(axis=-1))
+    if not usable.all():
+        row = int(np.argmin(usable))
+        refuse_logits(rows[row], None, row if logits.ndim > 1 else None)
     return logits
 
 
 def as_probabilities(values: Any) -> Floats:
-    probs = as_float64(values, "probabilities")
-    rows = probs.reshape(-1, probs.shape[-1])
-    if not (valid := (rows >= 0) & (rows < np.inf)).all():
+    """Checked probabilities in float64, of any shape, that add up to 1 along the last axis."""
+    probabilities = as_float64(values, "probabilities", masked_as=0.0)
+    rows = probabilities.reshape(-1, probabilities.shape[-1])
+
+    def place(row: Any) -> str:
+        return _in_row(row if probabilities.ndim > 1 else None)
+
+    valid = (rows >= 0) & (rows < np.inf)
+    if not valid.all():
         row, token = np.argwhere(~valid)[0]
-        where = _in_row(row if probs.ndim > 1 else None)
-        raise InputError(f"the probability of id {token}{where} is {rows[row, token]}; it must be from 0 to 1")
+        raise InputError(f"the probability of id {token}{place(row)} is {rows[row, token]}; it must be from 0 to 1")
     sums = rows.sum(axis=-1)
-    if (wrong := np.abs(sums - 1) > 0.01 + 1e-12).any():
-        row = np.argmax(wrong)
-        where = _in_row(row if probs.ndim > 1 else None)
-        raise InputError(f"the probabilities{where} sum to {sums[row]:.6g}, not 1; for logits, call softmax first")
-    return np.reshape(rows / sums[:, None], probs.shape)
+    far_from_one = np.abs(sums - 1) > _SUM_TOLERANCE
+    if far_from_one.any():
+        row = np.argmax(far_from_one)
+        raise InputError(f"the probabilities{place(row)} sum to {sums[row]:.6g}, not 1; for logits, call softmax first")
+    return np.reshape(rows / sums[:, None], probabilities.shape)
 
 
-def as_ids(values: Any, name: str, vocabulary: int | None = None) -> Integers:
+def as_ids(values: Any, name: str, vocabulary_size: int | None = None) -> Integers:
     """Token ids, checked against the size of the vocabulary if that is known."""
-    ids = as_array(list(values) if isinstance(values, set | frozenset) else values, name)
+    ids = as_array(values, name)
     if ids.ndim != 1 or (ids.size and ids.dtype.kind not in "iu"):
         raise InputError(f"{name} must be a flat list of whole token ids; got {ids.dtype.name}, shape {ids.shape}")
-    ids = np.require(ids, np.int64, ["C", "A", "W"])
-    # Seen as unsigned, a negative id is huge, so that one pass finds both faults.
+    ids = for_kernels(ids, np.int64)
+    # Seen as unsigned, a negative id is huge, so one pass finds ids that are too low or too high.
     unsigned = ids.view(np.uint64)
-    if ids.size and unsigned.max() >= (vocabulary or 2**63):
-        refuse_id(name, int(ids[unsigned.argmax()]), vocabulary)
+    if ids.size and unsigned.max() >= (vocabulary_size or 2**63):
+        refuse_id(name, int(ids[unsigned.argmax()]), vocabulary_size)
     return ids
 
 
-def refuse_id(name: str, token: int, vocabulary: int | None) -> NoReturn:
-    limits = f"0 to {vocabulary - 1}" if vocabulary else "ids start at 0"
+def refuse_id(name: str, token: int, vocabulary_size: int | None) -> NoReturn:
+    limits = f"0 to {vocabulary_size - 1}" if vocabulary_size else "ids start at 0"
     raise InputError(f"{name} has id {token}, which is outside the vocabulary ({limits})")
 
 
-def refuse(logits: Floats, ids: Integers | None, row: int | None) -> NoReturn:
+def refuse_logits(logits: Floats, ids: Integers | None, row: int | None) -> NoReturn:
     """Raises the reason why nothing can be drawn from these logits."""
-    if not (valid := logits < np.inf).all():
+    valid = logits < np.inf  # false for NaN too
+    if not valid.all():
         column = int(np.argmin(valid))
         token = column if ids is None else ids[column]
         raise InputError(f"the logit of id {token}{_in_row(row)} is {logits[column]}; it must be finite or -inf")
     raise NoTokenLeftError(f"no token is left{_in_row(row)}: every logit is -inf, masked or banned")
+
+
+def _from_tensor(tensor: Any) -> Any:
+    tensor = on_host(tensor)
+    if tensor.is_floating_point() and tensor.itemsize < 4:
+        tensor = tensor.float()  # NumPy has no bfloat16
+    return tensor.numpy()
+
+
+def _without_masks(values: Any, name: str, masked_as: float | None) -> Any:
+    """`np.asarray` would keep the values under a mask and drop the mask, also in a list of masked rows."""
+    if isinstance(values, list | tuple) and values and isinstance(values[0], np.ndarray | list | tuple):
+        return [_without_masks(row, name, masked_as) for row in values]
+    if not isinstance(values, np.ndarray) or not np.ma.is_masked(values):
+        return values
+    if masked_as is None:
+        raise InputError(f"{name} is a masked array with hidden entries; call .compressed() or .filled(value) first")
+    return np.where(np.ma.getmaskarray(values), masked_as, np.ma.getdata(values))
 
 
 def _in_row(row: Any) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cuaderno.errors import InputError
+from cuaderno.sampling.controls import Control
 from cuaderno.sampling.settings import CONTROLS
 
 FORMS = {"number": "X", "integer": "N", "ids": "ID,…", "bias": "ID=X,…", "stages": "STAGE,…"}
@@ -15,26 +16,43 @@ def flag_of(name: str) -> str:
 
 def as_flags(settings: Mapping[str, Any]) -> list[str]:
     """The command-line words that give these settings."""
-
-    def written(value: Any) -> str:
-        if isinstance(value, Mapping):
-            return ",".join(f"{token}={amount}" for token, amount in value.items())
-        return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value).removesuffix(".0")
-
-    return [word for name, value in settings.items() if written(value) for word in (flag_of(name), written(value))]
+    words = []
+    for name, value in settings.items():
+        text = _written(value)
+        if text:  # an empty list has no spelling, and does nothing
+            words += [flag_of(name), text]
+    return words
 
 
 def parse_setting(name: str, text: str, label: str) -> Any:
     """The value that `text` spells; "off" is None. An error calls the setting `label`."""
-    control, items = CONTROLS[name], [item.strip() for item in text.split(",")]
     if text == "off":
         return None
+    control = CONTROLS[name]
     try:
-        if control.kind == "bias":
-            return {int(token): float(value) for token, value in (item.split("=") for item in items)}
-        if control.kind in ("ids", "stages"):
-            return [int(item) if control.kind == "ids" else item.replace("-", "_") for item in items]
-        return control.checked(label, int(text) if control.kind == "integer" else float(text))
+        return _parsed(control, text, label)
     except ValueError:
-        expected = control.range if control.kind in ("number", "integer") else f"a list such as {FORMS[control.kind]}"
+        expected = control.range if control.is_numeric else f"a list such as {FORMS[control.kind]}"
         raise InputError(f"{label} must be {expected}; got {text!r}") from None
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ",".join(f"{token}={bias}" for token, bias in value.items())
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return str(value).removesuffix(".0")
+
+
+def _parsed(control: Control, text: str, label: str) -> Any:
+    if control.kind == "integer":
+        return control.checked(label, int(text))
+    if control.kind == "number":
+        return control.checked(label, float(text))
+    items = [item.strip() for item in text.split(",")]
+    if control.kind == "ids":
+        return [int(item) for item in items]
+    if control.kind == "stages":
+        return [item.replace("-", "_") for item in items]
+    pairs = (item.split("=") for item in items)
+    return {int(token): float(bias) for token, bias in pairs}

@@ -5,93 +5,91 @@ from typing import Any
 
 import numpy as np
 
-from cuaderno.errors import InputError
-from cuaderno.sampling.inputs import Floats, Integers, NoTokenLeftError, as_array, as_ids, refuse_id
-from cuaderno.sampling.kernels.repeats import add_bias, penalise_repeats, penalise_seen, repeat_lengths
-from cuaderno.sampling.settings import Settings
+from cuaderno.sampling.allowed import apply_allowed
+from cuaderno.sampling.columns import columns_of
+from cuaderno.sampling.inputs import Floats, Integers, refuse_id
+from cuaderno.sampling.kernels.penalties import add_bias, penalise_repeats, penalise_seen, repeat_lengths
+from cuaderno.sampling.settings import COUNTED_PENALTIES, Settings
 
 
 class Penalties:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         bias = settings.logit_bias or {}
-        self._bias_ids, self._bias = np.array(list(bias), np.int64), np.array(list(bias.values()))
-        self._breakers = np.array(settings.dry_breakers or (), np.int64)
-        self._largest_ids = [
-            (name, max(ids)) for name, ids in (("logit_bias", bias), ("dry_breakers", settings.dry_breakers)) if ids
-        ]
-        counted = settings.repetition_penalty, settings.frequency_penalty, settings.presence_penalty
-        self._counts = counted != (None, None, None)
-        self._counted = counted[0] or 1.0, counted[1] or 0.0, counted[2] or 0.0
-        self.change_values = bool(np.isfinite(self._bias).any() or self._counts or settings.dry_multiplier)
-        self.any = self.change_values or bool(settings.no_repeat_ngram or self._largest_ids)
+        self._bias_ids = np.array(list(bias), np.int64)
+        self._bias_values = np.array(list(bias.values()))
+        self._dry_breakers = np.array(settings.dry_breakers or (), np.int64)
+        self._counts_tokens = any(getattr(settings, name) is not None for name in COUNTED_PENALTIES)
+        # The size of the vocabulary is known only when a row comes, so these ids are checked then.
+        named_ids = {"logit_bias": bias, "dry_breakers": settings.dry_breakers}
+        self._largest_ids = {name: max(ids) for name, ids in named_ids.items() if ids}
 
-    def apply(self, logits: Floats, history: Integers, allowed: Any, ids: Integers | None) -> Iterator[str]:
-        """Edits `logits` in place, and yields the name of each edit as it is done."""
+        # A ban only writes -inf. The other edits do arithmetic, which needs float64 to stay exact.
+        has_finite_bias = bool(np.isfinite(self._bias_values).any())
+        self.change_values = has_finite_bias or self._counts_tokens or bool(settings.dry_multiplier)
+        self.are_on = self.change_values or bool(settings.no_repeat_ngram or self._largest_ids)
+
+    def apply(self, logits: Floats, history: Integers, allowed: Any, ids: Integers | None) -> None:
+        """Edits `logits` in place."""
+        for _ in self.apply_in_steps(logits, history, allowed, ids):
+            pass
+
+    def apply_in_steps(self, logits: Floats, history: Integers, allowed: Any, ids: Integers | None) -> Iterator[str]:
+        """Edits `logits` in place, and yields the name of each edit as it is done, for a trace to look."""
         settings = self._settings
-        for name, token in self._largest_ids if ids is None else ():
-            if token >= len(logits):
-                refuse_id(name, token, len(logits))
+        if ids is None:
+            self._check_ids(len(logits))
         if allowed is not None:
-            _mask(logits, allowed, ids)
+            apply_allowed(logits, allowed, ids)
             yield "allowed"
-        if len(self._bias):
-            columns = _columns(self._bias_ids, ids)
-            add_bias(logits, columns, self._bias)
+        if len(self._bias_ids):
+            add_bias(logits, columns_of(self._bias_ids, ids), self._bias_values)
             yield "logit_bias"
-        if self._counts:
-            window = history[-min(settings.penalty_window or len(history), len(history)) :]
-            penalise_seen(logits, _columns(window, ids), *self._counted)
+        if self._counts_tokens:
+            self._penalise_seen(logits, history, ids)
             yield "penalties"
         if settings.no_repeat_ngram or settings.dry_multiplier:
             lengths = repeat_lengths(history)
-        if settings.no_repeat_ngram:
-            banned = _columns(history[lengths >= settings.no_repeat_ngram - 1], ids)
-            logits[banned[banned >= 0]] = -np.inf
-            yield "no_repeat_ngram"
-        if settings.dry_multiplier:
-            self._dry(logits, history, lengths, ids)
-            yield "dry"
+            if settings.no_repeat_ngram:
+                banned = columns_of(history[lengths >= settings.no_repeat_ngram - 1], ids)
+                logits[banned[banned >= 0]] = -np.inf
+                yield "no_repeat_ngram"
+            if settings.dry_multiplier:
+                self._apply_dry(logits, history, lengths, ids)
+                yield "dry"
 
-    def _dry(self, logits: Floats, history: Integers, lengths: Integers, ids: Integers | None) -> None:
+    def _check_ids(self, vocabulary_size: int) -> None:
+        for name, token in self._largest_ids.items():
+            if token >= vocabulary_size:
+                refuse_id(name, token, vocabulary_size)
+
+    def _penalise_seen(self, logits: Floats, history: Integers, ids: Integers | None) -> None:
         settings = self._settings
-        allowed_length = min(settings.value("dry_allowed_length"), len(history) + 1)
-        repeats = np.flatnonzero(lengths >= allowed_length)
-        tokens, lengths = history[repeats], lengths[repeats]
-        if len(self._breakers) and len(repeats):
-            # A repeat equals the end of the history, so the last breaker there bounds them all.
-            breaks = np.flatnonzero(np.isin(history[: -lengths.max() - 1 : -1], self._breakers))
-            lengths = np.minimum(lengths, breaks[0]) if len(breaks) else lengths
-            penalised = (lengths >= allowed_length) & ~np.isin(tokens, self._breakers)
+        if settings.penalty_window and settings.penalty_window < len(history):
+            history = history[-settings.penalty_window :]
+        penalise_seen(
+            logits,
+            columns_of(history, ids),
+            settings.repetition_penalty or 1.0,
+            settings.frequency_penalty or 0.0,
+            settings.presence_penalty or 0.0,
+        )
+
+    def _apply_dry(self, logits: Floats, history: Integers, lengths: Integers, ids: Integers | None) -> None:
+        """`lengths[i]` is the length of the repeat that drawing `history[i]` again would extend."""
+        settings = self._settings
+        allowed_length = min(settings.value("dry_allowed_length"), len(history) + 1)  # so that it fits an int64
+        too_long = np.flatnonzero(lengths >= allowed_length)
+        tokens, lengths = history[too_long], lengths[too_long]
+        if len(self._dry_breakers) and len(tokens):
+            lengths = self._cut_at_breaker(history, lengths)
+            penalised = (lengths >= allowed_length) & ~np.isin(tokens, self._dry_breakers)
             tokens, lengths = tokens[penalised], lengths[penalised]
-        multiplier, base = settings.value("dry_multiplier"), settings.value("dry_base")
-        penalise_repeats(logits, _columns(tokens, ids), lengths - allowed_length, multiplier, base)
+        excess = lengths - allowed_length
+        penalise_repeats(logits, columns_of(tokens, ids), excess, settings.dry_multiplier, settings.value("dry_base"))
 
-
-def _columns(tokens: Integers, ids: Integers | None) -> Integers:
-    """Each token's column, or -1 if the row lacks it."""
-    if ids is None:
-        return tokens
-    order = np.argsort(ids)
-    columns = order[np.minimum(np.searchsorted(ids, tokens, sorter=order), len(ids) - 1)]
-    return np.where(ids[columns] == tokens, columns, -1)
-
-
-def _mask(logits: Floats, allowed: Any, ids: Integers | None) -> None:
-    allowed = as_array(list(allowed) if isinstance(allowed, set | frozenset) else allowed, "allowed")
-    if allowed.dtype != bool:
-        columns = _columns(as_ids(allowed, "allowed", len(logits) if ids is None else None), ids)
-        columns = columns[columns >= 0]
-    elif ids is None and allowed.shape == logits.shape:
-        columns = np.flatnonzero(allowed)
-    elif ids is not None and allowed.ndim == 1 and len(allowed) > ids.max():
-        columns = np.flatnonzero(allowed[ids])
-    elif allowed.shape == logits.shape:  # too short to be indexed by id, so it has an entry per column
-        columns = np.flatnonzero(allowed)
-    else:
-        raise InputError(f"allowed, as a mask, needs one entry per token ({len(logits)}); got {allowed.shape}")
-    if not len(columns):
-        raise NoTokenLeftError("no token is left: allowed permits none of this row's tokens")
-    kept = logits[columns]
-    logits.fill(-np.inf)
-    logits[columns] = kept
+    def _cut_at_breaker(self, history: Integers, lengths: Integers) -> Integers:
+        """Every repeat is a copy of the history's end, so the last breaker there bounds them all."""
+        latest_first = history[::-1][: lengths.max()]
+        breakers = np.flatnonzero(np.isin(latest_first, self._dry_breakers))
+        return np.minimum(lengths, breakers[0]) if len(breakers) else lengths

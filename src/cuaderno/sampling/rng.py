@@ -1,13 +1,17 @@
-"""Where the uniforms come from: one per draw, after XTC's coin if that is on."""
+"""Where the random numbers come from, and how many each token takes."""
 
 import os
 import secrets
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cuaderno.errors import InputError
 from cuaderno.sampling.inputs import Floats
+
+Bools = NDArray[np.bool_]
 
 _unseeded = np.random.default_rng()
 
@@ -17,11 +21,49 @@ def _reseed() -> None:
     _unseeded = np.random.default_rng()
 
 
+# A forked worker would otherwise draw the same numbers as its parent.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_reseed)
 
 
-def generator(rng: Any) -> np.random.Generator:
+class Randomness:
+    """What a token takes from the rng: XTC's coin if XTC is on, then one uniform. Only this class knows that.
+
+    The count never depends on the logits, so a seed's i-th token always gets the same numbers.
+    """
+
+    def __init__(self, xtc_probability: float | None) -> None:
+        self._xtc_probability = xtc_probability
+
+    def for_token(self, rng: np.random.Generator) -> tuple[bool, float]:
+        """Whether XTC applies to this token, and the uniform that draws it."""
+        if self._xtc_probability is None:
+            return False, rng.random()
+        apply_xtc = rng.random() < self._xtc_probability
+        return apply_xtc, rng.random()
+
+    def for_tokens(self, rng: Any, count: int) -> tuple[Bools, Floats]:
+        """`for_token`, `count` times: from one generator in turn, or from a list with one for each."""
+        if isinstance(rng, list | tuple | np.ndarray):
+            if len(rng) != count:
+                raise InputError(f"rng needs one generator per row ({count}); got {len(rng)}")
+            generators = [as_generator(one) for one in rng]
+            apply_xtc, uniforms = zip(*map(self.for_token, generators), strict=True)
+            return np.array(apply_xtc), np.array(uniforms)
+        if self._xtc_probability is None:
+            return np.zeros(count, bool), as_generator(rng).random(count)
+        pairs = as_generator(rng).random((count, 2))
+        return pairs[:, 0] < self._xtc_probability, pairs[:, 1].copy()
+
+    def xtc_outcomes(self) -> list[tuple[bool, float]]:
+        """Each way that the coin can fall, with its probability."""
+        probability = self._xtc_probability or 0.0
+        outcomes = [(True, probability), (False, 1 - probability)]
+        return [(apply_xtc, share) for apply_xtc, share in outcomes if share > 0]
+
+
+def as_generator(rng: Any) -> np.random.Generator:
+    """The generator for a single draw, which a seed cannot be."""
     if isinstance(rng, np.random.Generator):
         return rng
     if rng is None:
@@ -45,19 +87,8 @@ def chosen_seed(seed: int | None) -> int:
     return secrets.randbelow(10**6) if seed is None else seed
 
 
-def one_generator_each(rng: Any, count: int) -> list[np.random.Generator]:
-    """The first is `rng`'s own and the rest are its children, so the i-th is the same whatever `count` is."""
-    first = seeded(rng)
-    return [first, *first.spawn(count - 1)] if count > 1 else [first]
-
-
-def coins_and_uniforms(rng: Any, draws: int, xtc: bool) -> tuple[Floats, Floats]:
-    """From one generator in turn, or from one generator per draw."""
-    width = 2 if xtc else 1
-    if isinstance(rng, list | tuple | np.ndarray):
-        if len(rng) != draws:
-            raise InputError(f"rng needs one generator per row ({draws}); got {len(rng)}")
-        table = np.array([[one.random() for _ in range(width)] for one in [generator(one) for one in rng]])
-    else:
-        table = generator(rng).random((draws, width))
-    return table[:, 0].copy(), table[:, -1].copy()
+def one_generator_each(first: np.random.Generator, count: int) -> Iterator[np.random.Generator]:
+    """`first` and then its children, so that the i-th is the same whatever `count` is."""
+    yield first
+    for _ in range(count - 1):
+        yield first.spawn(1)[0]

@@ -1,9 +1,10 @@
 """`Sampler`, which is its settings and nothing else, and `Run`, which follows one sequence."""
 
 import math
+from collections.abc import Mapping
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,12 @@ from cuaderno.errors import InputError
 from cuaderno.sampling.batches import Batch, is_batch
 from cuaderno.sampling.history import History
 from cuaderno.sampling.inputs import Floats, refuse_id
-from cuaderno.sampling.rng import coins_and_uniforms, generator, seeded
+from cuaderno.sampling.rng import as_generator, seeded
 from cuaderno.sampling.settings import Settings
 from cuaderno.sampling.steps import Step
 
 if TYPE_CHECKING:
-    from cuaderno.sampling.engine import Engine, Prepared
+    from cuaderno.sampling.chain import Chain
 
 
 class Sampler(Settings):
@@ -37,21 +38,24 @@ class Sampler(Settings):
         ids: Any = None,
     ) -> Any:
         """An id for a row, an array of `size` ids if asked, or an array with an id for each row of a batch."""
-        engine, xtc = self._stateless_engine, self.xtc_probability is not None
-        if history is allowed is ids is size is None and engine.is_plain(logits, 1):
-            rng = generator(rng)
-            return engine.draw_plain(logits, rng.random() if xtc else 1.0, rng.random())
+        chain = self._stateless_chain
+        only_logits = history is None and allowed is None and ids is None and size is None
+        if only_logits and chain.is_ready(logits, 1):
+            return chain.draw_ready(logits, as_generator(rng))
+
         if is_batch(logits):
             if size is not None:
                 raise InputError("size is for one row of logits; a batch gives one id per row")
-            batch = Batch(engine, logits, history, allowed, ids)
-            return batch.draw(*coins_and_uniforms(rng, len(batch), xtc))
-        row, rng = engine.prepare(logits, history, allowed, ids), generator(rng)
+            return Batch(chain, logits, history, allowed, ids).sample(rng)
+
+        row = chain.prepare(logits, history, allowed, ids)
         if size is None:
-            return engine.draw(row, rng.random() if xtc else 1.0, 0.0, rng.random())[0]
+            apply_xtc, uniform = chain.randomness.for_token(as_generator(rng))
+            token, _ = chain.draw(row, apply_xtc, uniform)
+            return token
         if not isinstance(size, Integral) or size < 0:
             raise InputError(f"size must be a whole number, 0 or more; got {size!r}")
-        return engine.draw_many(row, *coins_and_uniforms(rng, size, xtc))
+        return chain.draw_many(row, *chain.randomness.for_tokens(as_generator(rng), size))
 
     def step(
         self,
@@ -64,50 +68,54 @@ class Sampler(Settings):
         alternatives: int = 5,
     ) -> Any:
         """The same draw as `sample`, as a `Step`; for a batch, a list of them."""
-        engine, xtc = self._stateless_engine, self.xtc_probability is not None
+        chain = self._stateless_chain
         if is_batch(logits):
-            batch = Batch(engine, logits, history, allowed, ids)
-            coins, uniforms = coins_and_uniforms(rng, len(batch), xtc)
-            return batch.map(lambda row, i: engine.step(row, coins[i], 0.0, uniforms[i], alternatives))
-        row, rng = engine.prepare(logits, history, allowed, ids), generator(rng)
-        return engine.step(row, rng.random() if xtc else 1.0, 0.0, rng.random(), alternatives)
+            return Batch(chain, logits, history, allowed, ids).steps(rng, alternatives)
+        row = chain.prepare(logits, history, allowed, ids)
+        apply_xtc, uniform = chain.randomness.for_token(as_generator(rng))
+        return chain.step(row, apply_xtc, uniform, alternatives)
 
     def distribution(self, logits: Any, *, history: Any = None, allowed: Any = None, ids: Any = None) -> Floats:
         """What `sample` draws from: float64, shaped like the logits."""
-        engine = self._stateless_engine
+        chain = self._stateless_chain
         if is_batch(logits):
-            return np.stack(
-                Batch(engine, logits, history, allowed, ids).map(lambda row, _: engine.distribution(row, 0.0))
-            )
-        return engine.distribution(engine.prepare(logits, history, allowed, ids), 0.0)
+            return Batch(chain, logits, history, allowed, ids).distributions()
+        return chain.distribution(chain.prepare(logits, history, allowed, ids))
 
     def trace(self, logits: Any, *, history: Any = None, allowed: Any = None, ids: Any = None) -> dict[str, Floats]:
         """The model's distribution, under "model", and then the one after each stage that is on."""
-        engine = self._stateless_engine
+        chain = self._stateless_chain
         if is_batch(logits):
-            traces = Batch(engine, logits, history, allowed, ids).map(lambda row, _: engine.trace(row, 0.0))
-            names = [name for name in traces[0] if all(name in trace for trace in traces)]
-            return {name: np.stack([trace[name] for trace in traces]) for name in names}
-        return engine.trace(engine.prepare(logits, history, allowed, ids), 0.0)
+            return Batch(chain, logits, history, allowed, ids).traces()
+        return chain.trace(chain.prepare(logits, history, allowed, ids))
 
     def start(self, rng: Any = None, *, history: Any = ()) -> "Run":
         """Begins one sequence, from a seed or a generator."""
         return Run(self, seeded(rng), history)
 
     @cached_property
-    def _engine(self) -> "Engine":
-        from cuaderno.sampling.engine import Engine  # Numba loads here, at the first draw
+    def _chain(self) -> "Chain":
+        from cuaderno.sampling.chain import Chain  # Numba loads here, at the first draw
 
-        return Engine(self)
+        return Chain(self)
 
     @cached_property
-    def _stateless_engine(self) -> "Engine":
+    def _stateless_chain(self) -> "Chain":
         if self.mirostat_tau is not None:
             raise InputError("mirostat_tau adapts along a sequence: use run = sampler.start(seed), then run.step")
-        return self._engine
+        return self._chain
 
     def __getstate__(self) -> dict[str, Any]:
+        """Only the settings are pickled: a chain holds addresses that are valid in this process alone."""
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+
+class Checkpoint(NamedTuple):
+    """Where a `Run` stood."""
+
+    rng_state: Mapping[str, Any]
+    mu: float
+    history_length: int
 
 
 class Run:
@@ -121,37 +129,54 @@ class Run:
 
     @property
     def history(self) -> list[int]:
-        return self._history.tokens.tolist()  # type: ignore[no-any-return]
+        tokens: list[int] = self._history.tokens.tolist()
+        return tokens
 
     def sample(self, logits: Any, *, allowed: Any = None, ids: Any = None) -> int:
-        row = self._prepare(logits, allowed, ids)
-        token, probability = self.sampler._engine.draw(row, self._coin(), self.mu, self.rng.random())
+        chain = self.sampler._chain
+        row = chain.prepare(logits, self._history, allowed, ids)
+        apply_xtc, uniform = chain.randomness.for_token(self.rng)
+        token, probability = chain.draw(row, apply_xtc, uniform, self.mu)
         self.accept(token, probability)
         return token
 
     def step(self, logits: Any, *, allowed: Any = None, ids: Any = None, alternatives: int = 5) -> Step:
-        row = self._prepare(logits, allowed, ids)
-        step = self.sampler._engine.step(row, self._coin(), self.mu, self.rng.random(), alternatives)
+        chain = self.sampler._chain
+        row = chain.prepare(logits, self._history, allowed, ids)
+        apply_xtc, uniform = chain.randomness.for_token(self.rng)
+        step = chain.step(row, apply_xtc, uniform, alternatives, self.mu)
         self.accept(step.token, step.probability)
         return step
 
     def distribution(self, logits: Any, *, allowed: Any = None, ids: Any = None) -> Floats:
         """What the next draw would come from. It moves nothing on."""
-        return self.sampler._engine.distribution(self._prepare(logits, allowed, ids), self.mu)
+        chain = self.sampler._chain
+        return chain.distribution(chain.prepare(logits, self._history, allowed, ids), self.mu)
 
     def trace(self, logits: Any, *, allowed: Any = None, ids: Any = None) -> dict[str, Floats]:
-        return self.sampler._engine.trace(self._prepare(logits, allowed, ids), self.mu)
+        chain = self.sampler._chain
+        return chain.trace(chain.prepare(logits, self._history, allowed, ids), self.mu)
 
     def accept(self, token: int, probability: float | None = None) -> None:
         """Adds a token that was chosen elsewhere. Mirostat learns from it only if it has a `probability`."""
         if token < 0:
             refuse_id("history", token, None)
         self._history.append(token)
-        if probability and (tau := self.sampler.mirostat_tau) is not None:
-            self.mu -= self.sampler.value("mirostat_eta") * (-math.log2(probability) - tau)
+        target_surprise = self.sampler.mirostat_tau
+        if probability and target_surprise is not None:
+            surprise = -math.log2(probability)
+            self.mu -= self.sampler.value("mirostat_eta") * (surprise - target_surprise)
 
-    def _prepare(self, logits: Any, allowed: Any, ids: Any) -> "Prepared":
-        return self.sampler._engine.prepare(logits, self._history, allowed, ids)
+    def replay(self, token: int, probability: float | None = None) -> None:
+        """Like `accept`, but it also uses up the token's random numbers, as if it had been drawn here."""
+        self.sampler._chain.randomness.for_token(self.rng)
+        self.accept(token, probability)
 
-    def _coin(self) -> float:
-        return 1.0 if self.sampler.xtc_probability is None else self.rng.random()
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.rng.bit_generator.state, self.mu, len(self._history))
+
+    def rewind(self, checkpoint: Checkpoint) -> None:
+        """Undoes every token since `checkpoint`."""
+        self.rng.bit_generator.state = checkpoint.rng_state
+        self.mu = checkpoint.mu
+        self._history.truncate(checkpoint.history_length)

@@ -11,13 +11,14 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from cuaderno.errors import InputError
-from cuaderno.sampling.controls import Bias, Control, setting
+from cuaderno.sampling.controls import Control, setting
 
 PRESETS: dict[str, dict[str, Any]] = {
     "stable": {"min_p": 0.1, "max_entropy": 0.5},
     "creative": {"temperature": 1.3, "min_p": 0.1, "max_entropy": 3.0},
 }
-_COUNTED = ("repetition_penalty", "frequency_penalty", "presence_penalty")
+CUT_TOLERANCE = 1e-6  # a mass or a threshold this near counts as reached, so that rounding does not move a cut
+COUNTED_PENALTIES = ("repetition_penalty", "frequency_penalty", "presence_penalty")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
@@ -44,7 +45,7 @@ class Settings:
     penalty_window: int | None = setting(
         "How many of the latest tokens those three penalties see; all, unless given.",
         "Cuántos de los últimos tokens ven esas tres penalizaciones; todos, si no se indica.",
-        kind="integer", low=1, slider=(1, 256, 1), needs=_COUNTED)
+        kind="integer", low=1, slider=(1, 256, 1), needs=COUNTED_PENALTIES)
     no_repeat_ngram: int | None = setting(
         "Bans a token that would repeat a run of this many tokens.",
         "Prohíbe el token que repetiría una secuencia de este largo.",
@@ -137,22 +138,19 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, control in CONTROLS.items():
-            value = getattr(self, name)
-            object.__setattr__(self, name, DEFAULTS[name] if value is None else control.checked(name, value))
-            if value is not None and control.needs and all(getattr(self, n) is None for n in control.needs):
+            given = getattr(self, name)
+            value = DEFAULTS[name] if given is None else control.checked(name, given)
+            object.__setattr__(self, name, value)  # the way to set a field of a frozen dataclass
+            if given is not None and control.needs and not self._any_is_on(control.needs):
                 raise InputError(f"{name} does nothing without {' or '.join(control.needs)}")
-        for position, stage in enumerate(order := self.order or ()):
-            if stage not in MOVABLE_STAGES:
-                raise InputError(f"order has no stage {stage!r}; it takes {', '.join(MOVABLE_STAGES)}")
-            if stage in order[:position]:
-                raise InputError(f"order names {stage!r} twice")
+        self._check_order()
 
     @classmethod
     def preset(cls, name: str, **overrides: Any) -> Self:
         """`"stable"` for one right answer, `"creative"` for many different ones."""
         if name not in PRESETS:
             raise InputError(f"there is no preset {name!r}; choose {' or '.join(PRESETS)}")
-        return cls(**PRESETS[name] | overrides)
+        return cls(**(PRESETS[name] | overrides))
 
     def replace(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)
@@ -160,10 +158,12 @@ class Settings:
     def to_dict(self) -> dict[str, Any]:
         """The settings that differ from pure sampling; as keywords, they make the same sampler."""
         given = {name: getattr(self, name) for name in CONTROLS if getattr(self, name) != DEFAULTS[name]}
-        return {name: dict(value) if isinstance(value, Bias) else value for name, value in given.items()}
+        if self.logit_bias is not None:
+            given["logit_bias"] = dict(self.logit_bias)
+        return given
 
     def value(self, name: str) -> Any:
-        """A setting, or the value that a companion has when it is not given."""
+        """A setting, or its fallback if it was not given."""
         given = getattr(self, name)
         return CONTROLS[name].fallback if given is None else given
 
@@ -171,7 +171,9 @@ class Settings:
     def stages(self) -> tuple[str, ...]:
         """The stages that are on, in the order in which they run."""
         active = {CONTROLS[name].stage for name in self.to_dict()}
-        return tuple(stage for stage in dict.fromkeys([*(self.order or ()), *STAGES]) if stage in active)
+        first = list(self.order or ())
+        rest = [stage for stage in STAGES if stage not in first]
+        return tuple(stage for stage in first + rest if stage in active)
 
     @property
     def reads_history(self) -> str | None:
@@ -179,17 +181,30 @@ class Settings:
         return next((name for name in self.to_dict() if CONTROLS[name].history), None)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.to_dict().items())})"
+        keywords = ", ".join(f"{name}={value!r}" for name, value in self.to_dict().items())
+        return f"{type(self).__name__}({keywords})"
+
+    def _any_is_on(self, names: Sequence[str]) -> bool:
+        return any(getattr(self, name) is not None for name in names)
+
+    def _check_order(self) -> None:
+        order = self.order or ()
+        for position, stage in enumerate(order):
+            if stage not in MOVABLE_STAGES:
+                raise InputError(f"order has no stage {stage!r}; it takes {', '.join(MOVABLE_STAGES)}")
+            if stage in order[:position]:
+                raise InputError(f"order names {stage!r} twice")
 
 
 CONTROLS: dict[str, Control] = {field.name: field.metadata["control"] for field in dataclasses.fields(Settings)}
 DEFAULTS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Settings)}
 STAGES = tuple(dict.fromkeys(control.stage for control in CONTROLS.values() if control.stage))
 MOVABLE_STAGES = tuple(stage for stage in STAGES if stage != "max_entropy")
-DIALS = tuple(name for name, control in CONTROLS.items() if control.kind in ("number", "integer"))
+NUMERIC_SETTINGS = tuple(name for name, control in CONTROLS.items() if control.is_numeric)
 
-# What a filter reads: XTC's coin and Mirostat's μ for this draw, and every numeric setting as a float.
+# The params that a compiled filter reads: two that change from draw to draw, then every numeric setting as a float.
+# mypy cannot follow a namedtuple whose fields are computed.
 if TYPE_CHECKING:
-    Knobs = Any
+    Params = Any
 else:
-    Knobs = namedtuple("Knobs", ["coin", "mu", *DIALS])
+    Params = namedtuple("Params", ["apply_xtc", "mirostat_mu", *NUMERIC_SETTINGS])

@@ -1,198 +1,132 @@
-"""Finding where a cut falls, and keeping what is above it, without sorting.
+"""Finding where top-k's or top-p's cut falls, without sorting.
 
-A cut is found by bisection on the logits' values. Each probe reads only the blocks whose maximum reaches
-it, and once few tokens are in doubt the search goes on among those alone.
+The cut is the logit at which the weight, summed from the likeliest token down, reaches a target. For top-k every
+token weighs 1 and the target is k. It is found by bisection on the logits' values. Once few tokens are undecided,
+they are copied together and the search goes on among those alone.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from cuaderno.sampling.kernels.compiling import helper, reader
-from cuaderno.sampling.kernels.masks import count_lanes, first_lane, lanes_of, without_first
-from cuaderno.sampling.kernels.rows import Floats, Integers, Row, block_count, scan
-from cuaderno.sampling.kernels.simd import LANES, filled, largest, load, smallest, store, total, where
+from cuaderno.sampling.inputs import Floats
+from cuaderno.sampling.kernels.compiling import internal, internal_no_alloc
+from cuaderno.sampling.kernels.row import Row, block_count, no_weights, scan
+from cuaderno.sampling.kernels.selections import (
+    SHARE_WORTH_COMPACTING,
+    SHORT_ROW,
+    Selection,
+    count_and_weigh,
+    gather,
+    keep,
+    round_up,
+    select,
+    select_at_least,
+    value_range,
+)
+from cuaderno.sampling.kernels.simd import LANES, broadcast, load, store, where
 
-# Below this share of a row, moving the chosen tokens together costs less than passing over the rest.
-_FEW = 1 / 8
-_FEW_IN_DOUBT = 1 / 16  # the same for a search, which would pass over the rest only a few times more
-_SHORT = 8 * LANES  # a row this short is searched where it stands
-
-
-class Selection(NamedTuple):
-    entries: Integers  # a block, then the mask of its chosen lanes, and so on
-    used: int  # how many of the entries count
-    size: int
-
-
-@reader
-def round_up(row: Row, bound: float) -> float:
-    """The least finite value of the logits' type that is at least `bound`."""
-    kind = row.logits.dtype.type
-    nearest = kind(bound)
-    return float(nearest if nearest >= bound and nearest > -np.inf else np.nextafter(nearest, kind(np.inf)))
+# A search would pass over the other tokens only a few times more, so it compacts later than a filter does.
+_UNDECIDED_WORTH_COMPACTING = SHARE_WORTH_COMPACTING / 2
+_NEVER_COMPACT = -1.0
+_SMALLEST_QUOTA = 5e-324  # the least float above 0, which takes one tied token
 
 
-@reader
-def tally(row: Row, weights: Floats, low: float) -> tuple[int, float]:
-    """How many logits are at least `low`, and their weight. With no `weights`, each weighs 1."""
-    count, mass = 0, 0.0
-    for group in range(block_count(row.maxima)):
-        for index in lanes_of(load(row.maxima, group, -np.inf) >= low, group):
-            mask = load(row.logits, index, -np.inf) >= low
-            count += count_lanes(mask)
-            if len(weights):
-                mass += total(where(mask, load(weights, index, 0.0), 0))
-    return count, mass if len(weights) else float(count)
+@internal
+def keep_top_k(row: Row, k: float) -> Row:
+    """The k highest logits. `k` is a float, like every param."""
+    lower_bound = -np.inf
+    if len(row.logits) > SHORT_ROW and k <= len(row.block_maxima):
+        lower_bound = _lower_bound_for_top_k(row, k)
+        if -np.inf < lower_bound < row.max_logit:
+            candidates = select_at_least(row, lower_bound)
+            if candidates.size <= len(row.logits) * SHARE_WORTH_COMPACTING:
+                row = keep(row, candidates)
+    return keep(row, select_prefix(row, no_weights(row), k, lower_bound))
 
 
-@reader
-def extent(row: Row, low: float, high: float) -> tuple[float, float]:
-    """The least and the greatest logit in [low, high)."""
-    least, greatest = filled(row.logits, np.inf), filled(row.logits, -np.inf)
-    for group in range(block_count(row.maxima)):
-        for index in lanes_of(load(row.maxima, group, -np.inf) >= low, group):
-            block = load(row.logits, index, -np.inf)
-            least = where((block >= low) & (block < least), block, least)
-            greatest = where((block < high) & (block > greatest), block, greatest)
-    return smallest(least), largest(greatest)
+@internal
+def select_prefix(row: Row, weights: Floats, target: float, lower_bound: float) -> Selection:
+    """The shortest highest-first prefix that weighs `target`: one token at least, all at most.
+
+    `lower_bound` is a logit known to be at or under the cut, or -inf.
+    """
+    cut, tie_quota = _find_cut(row, weights, target, lower_bound)
+    return select(row, weights, cut, np.inf, tie_quota if tie_quota > 0 else _SMALLEST_QUOTA)
 
 
-@helper
-def select(row: Row, weights: Floats, low: float, high: float, quota: float) -> Selection:
-    """The logits in (low, high), and those equal to `low`, lowest column first, until they weigh `quota`."""
-    logits, maxima = row.logits, row.maxima
-    entries = np.empty(2 * len(maxima), np.int64)
-    used = size = 0
-    for group in range(block_count(maxima)):
-        peaks = load(maxima, group, -np.inf)
-        reaching = peaks >= low if quota > 0 else peaks > low
-        for index in lanes_of(reaching, group):
-            block = load(logits, index, -np.inf)
-            mask = (block >= low) & (block < high)
-            tied = block == low
-            if quota < np.inf and tied:
-                mass = total(where(tied, load(weights, index, 0.0), 0)) if len(weights) else count_lanes(tied)
-                if mass <= quota:
-                    quota -= mass
-                else:
-                    while tied and quota > 0:
-                        quota -= weights[index * LANES + first_lane(tied)] if len(weights) else 1.0
-                        tied = without_first(tied)
-                    mask ^= tied
-            entries[used], entries[used + 1] = index, mask
-            used += 2 if mask else 0
-            size += count_lanes(mask)
-    return Selection(entries, used, size)
+@internal
+def _lower_bound_for_top_k(row: Row, k: float) -> float:
+    """A logit that at least k tokens reach, and not many more, found from the blocks' maxima alone.
+
+    The row is dealt into about 1.5 k parts. Their maxima are logits of different tokens, so a value that k of the
+    maxima reach is reached by k tokens.
+    """
+    block_maxima = row.block_maxima
+    part_count = min(len(block_maxima), (int(1.5 * k) // LANES + 1) * LANES)
+    part_maxima = np.empty(part_count, block_maxima.dtype)
+    stride = block_count(part_maxima)
+    for first_group in range(stride):
+        best = broadcast(block_maxima, -np.inf)
+        for group in range(first_group, block_count(block_maxima), stride):
+            maxima = load(block_maxima, group, -np.inf)
+            best = where(maxima > best, maxima, best)
+        store(part_maxima, first_group, best)
+
+    parts = scan(part_maxima, row.columns, row.scale)
+    unweighted = no_weights(row)
+    bound = _bisect(parts, unweighted, k, -np.inf, k / 16)[0]  # a few tokens too many do no harm
+    reaching, _ = count_and_weigh(parts, unweighted, bound)
+    return bound if reaching >= k else -np.inf
 
 
-@helper
-def gather(array: Floats, selection: Selection) -> tuple[Floats, Integers]:
-    """The selected elements and their positions."""
-    values, positions = np.empty(selection.size, array.dtype), np.empty(selection.size, np.int64)
-    found = 0
-    for slot in range(0, selection.used, 2):
-        for position in lanes_of(selection.entries[slot + 1], selection.entries[slot]):
-            values[found], positions[found] = array[position], position
-            found += 1
-    return values, positions
+@internal
+def _find_cut(row: Row, weights: Floats, target: float, low: float) -> tuple[float, float]:
+    """The logit at the cut, and the weight still wanted from the tokens that tie on it."""
+    while True:
+        is_long = len(row.logits) > SHORT_ROW
+        few = len(row.logits) * _UNDECIDED_WORTH_COMPACTING if is_long else _NEVER_COMPACT
+        low, high, target, found = _bisect(row, weights, target, low, few)
+        if found:
+            return low, target
+        undecided = select(row, weights, low, high, np.inf)
+        row = scan(gather(row.logits, undecided)[0], row.columns, row.scale)
+        if len(weights):
+            weights = gather(weights, undecided)[0]
+        low = -np.inf
 
 
-@reader
+@internal_no_alloc
 def _bisect(row: Row, weights: Floats, target: float, low: float, few: float) -> tuple[float, float, float, bool]:
     """Narrows [low, high) around the cut until it holds one value, or no more than `few` tokens.
 
     Returns both ends, the weight still wanted from between them, and whether one value is left.
     """
-    high, greatest = np.inf, row.top
-    reaching_low, reaching_high, mass_high = len(row.logits), 0, 0.0
-    loose = low == -np.inf
+    high = np.inf
+    greatest = row.max_logit  # no logit in [low, high) is above this
+    count_from_low = len(row.logits)
+    count_from_high = 0
+    weight_from_high = 0.0
+    snap_to_logits = low == -np.inf
     low = round_up(row, low)
     while True:
-        if loose:
-            low, greatest = extent(row, low, high)
-        if low >= greatest or reaching_low - reaching_high <= few:
-            return low, high, target - mass_high, low >= greatest
-        # A high probe reads few blocks, so the search leans upward until one has fallen under the cut.
-        lean = 0.7 if reaching_low == len(row.logits) else 0.5
+        if snap_to_logits:
+            low, greatest = value_range(row, low, high)
+        one_value_left = low >= greatest
+        if one_value_left or count_from_low - count_from_high <= few:
+            return low, high, target - weight_from_high, one_value_left
+
+        # A high probe reads few blocks, so probes lean upward until one has fallen under the cut.
+        lean = 0.7 if count_from_low == len(row.logits) else 0.5
         probe = float(row.logits.dtype.type(low * (1 - lean) + greatest * lean))
-        probe = probe if low < probe < greatest else greatest
-        count, mass = tally(row, weights, probe)
-        # A probe that parts no tokens fell in a gap: close in on real values before the next one.
-        loose = count in (reaching_low, reaching_high)
-        if mass >= target:
-            low, reaching_low = probe, count
+        if not low < probe < greatest:  # no float lies between the two
+            probe = greatest
+        count, weight = count_and_weigh(row, weights, probe)
+        fell_in_a_gap = count in (count_from_low, count_from_high)
+        if weight >= target:
+            low = probe
+            count_from_low = count
         else:
-            high, greatest, reaching_high, mass_high = probe, probe, count, mass
-        loose |= reaching_low - reaching_high == 1
-
-
-@helper
-def find_cut(row: Row, weights: Floats, target: float, low: float) -> tuple[float, float]:
-    """The logit at which the weight, summed from the top, reaches `target`; and the quota left for its ties.
-
-    `low` is a logit known to be at or under the cut, or -inf.
-    """
-    while True:
-        few = len(row.logits) * _FEW_IN_DOUBT if len(row.logits) > _SHORT else -1.0
-        low, high, target, found = _bisect(row, weights, target, low, few)
-        if found:
-            return low, target
-        doubtful = select(row, weights, low, high, np.inf)
-        row = scan(gather(row.logits, doubtful)[0], row.columns, row.scale)
-        weights = gather(weights, doubtful)[0] if len(weights) else weights
-        low = -np.inf
-
-
-@helper
-def keep(row: Row, selection: Selection) -> Row:
-    columns = row.columns
-    if len(row.logits) <= _SHORT or selection.size <= len(row.logits) * _FEW:
-        logits, columns = gather(row.logits, selection)
-        for position in range(len(columns) if len(row.columns) else 0):
-            columns[position] = row.columns[columns[position]]
-    else:
-        logits = np.empty(len(row.logits), row.logits.dtype)
-        slot = 0
-        for index in range(len(row.maxima)):
-            chosen = slot < selection.used and selection.entries[slot] == index
-            mask = selection.entries[slot + 1] if chosen else 0
-            store(logits, index, where(mask, load(row.logits, index, -np.inf), -np.inf))
-            slot += 2 if chosen else 0
-    return scan(logits, columns, row.scale)
-
-
-@helper
-def select_prefix(row: Row, weights: Floats, target: float, low: float) -> Selection:
-    """The shortest highest-first prefix that weighs `target`: one token at least, all at most."""
-    cut, quota = find_cut(row, weights, target, low)
-    return select(row, weights, cut, np.inf, quota if quota > 0 else 5e-324)
-
-
-@helper
-def keep_best(row: Row, count: float) -> Row:
-    """The `count` highest logits."""
-    ones, maxima = row.logits[:0], row.maxima
-    low = -np.inf
-    if len(row.logits) > _SHORT and count <= len(maxima):
-        # The maxima of any `count` parts of the row are so many logits, so the cut is no lower than they.
-        parts = np.empty(min(len(maxima), (int(1.5 * count) // LANES + 1) * LANES), maxima.dtype)
-        for index in range(block_count(parts)):
-            peaks = filled(maxima, -np.inf)
-            for group in range(index, block_count(maxima), block_count(parts)):
-                block = load(maxima, group, -np.inf)
-                peaks = where(block > peaks, block, peaks)
-            store(parts, index, peaks)
-        leaders = scan(parts, row.columns, row.scale)
-        cut = _bisect(leaders, ones, count, low, count / 16)[0]
-        low = cut if tally(leaders, ones, cut)[0] >= count else low
-        if low > -np.inf and low < row.top:
-            contenders = select_from(row, low)
-            row = keep(row, contenders) if contenders.size <= len(row.logits) * _FEW else row
-    return keep(row, select_prefix(row, ones, count, low))
-
-
-@helper
-def select_from(row: Row, bound: float) -> Selection:
-    """Every logit that is at least `bound`."""
-    return select(row, row.logits[:0], round_up(row, bound), np.inf, np.inf)
+            high = greatest = probe
+            count_from_high = count
+            weight_from_high = weight
+        # Halving an empty stretch of values decides nothing, so move the ends to real logits first.
+        snap_to_logits = fell_in_a_gap or count_from_low - count_from_high == 1

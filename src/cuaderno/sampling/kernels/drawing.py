@@ -1,7 +1,6 @@
-"""The kernels that Python calls: each runs a sampler's stages on a row, then draws or reports.
+"""The kernels that Python calls: each runs a sampler's filters on a row, then draws or reports.
 
-`stages` holds the addresses of the filters to run, and `dials` the settings in the order of `Knobs`.
-A row with a NaN, a +inf or no finite logit gives the column -1, and the caller finds out why.
+`stages` holds the addresses of the filters to run, and `values` the numeric settings in the order of `Params`.
 """
 
 import math
@@ -9,97 +8,82 @@ import math
 import numpy as np
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from cuaderno.sampling.kernels.compiling import call_stage, helper, kernel, reader
-from cuaderno.sampling.kernels.cuts import gather, keep_best, round_up, select_from, tally
-from cuaderno.sampling.kernels.rows import Floats, Integers, Row, column_at, measure, pick, rescaled, scan, weigh
-from cuaderno.sampling.settings import DIALS, Knobs
+from cuaderno.sampling.inputs import Floats, Integers
+from cuaderno.sampling.kernels.compiling import call_filter, internal, internal_no_alloc, kernel
+from cuaderno.sampling.kernels.cuts import keep_top_k
+from cuaderno.sampling.kernels.row import (
+    Row,
+    column_at,
+    cumulative_weights,
+    inverse_cdf,
+    no_weights,
+    rescaled,
+    scan,
+    statistics,
+    total_weight,
+)
+from cuaderno.sampling.kernels.selections import count_and_weigh, gather, round_up, select_at_least
+from cuaderno.sampling.rng import Bools
+from cuaderno.sampling.settings import NUMERIC_SETTINGS, Params
 
-_DIAL_COUNT = len(DIALS)
+NO_COLUMN = -1  # drawn from a row with a NaN, a +inf or no finite logit; the caller finds out which
+_VALUE_COUNT = len(NUMERIC_SETTINGS)
 _LEAST_EXPONENT = -745.0  # e to anything less is 0 in float64
 
 
-@helper
-def _whole(logits: Floats) -> Row:
-    return scan(logits, np.empty(0, np.int64), 1.0)
-
-
-@helper
-def _filter(row: Row, stages: Integers, dials: Floats, coin: float, mu: float) -> Row:
-    knobs = Knobs(coin, mu, *to_fixed_tuple(dials, _DIAL_COUNT))
-    if math.isfinite(row.top):
-        for stage in range(len(stages)):
-            row = call_stage(stages[stage], row, knobs)
-    return row
-
-
 @kernel
-def draw(logits: Floats, stages: Integers, dials: Floats, coin: float, mu: float, uniform: float) -> tuple[int, float]:
+def draw(
+    logits: Floats, stages: Integers, values: Floats, apply_xtc: bool, mu: float, uniform: float
+) -> tuple[int, float]:
     """The column drawn, and its probability."""
-    row = _filter(_whole(logits), stages, dials, coin, mu)
-    if not math.isfinite(row.top):
-        return -1, 0.0
-    position, probability = pick(row, weigh(row, logits[:0]), uniform)
+    row = _run_filters(_whole_row(logits), stages, values, apply_xtc, mu)
+    if not math.isfinite(row.max_logit):
+        return NO_COLUMN, 0.0
+    position, probability = inverse_cdf(row, cumulative_weights(row, no_weights(row)), uniform)
     return column_at(row, position), probability
 
 
 @kernel
-def draw_each(batch: Floats, stages: Integers, dials: Floats, coins: Floats, uniforms: Floats) -> Integers:
+def draw_each(batch: Floats, stages: Integers, values: Floats, apply_xtc: Bools, uniforms: Floats) -> Integers:
+    """One draw from each row."""
     columns = np.empty(len(batch), np.int64)
     for index in range(len(batch)):
-        columns[index] = draw(batch[index], stages, dials, coins[index], 0.0, uniforms[index])[0]
+        columns[index] = draw(batch[index], stages, values, apply_xtc[index], 0.0, uniforms[index])[0]
     return columns
 
 
 @kernel
-def draw_many(logits: Floats, stages: Integers, dials: Floats, coin: float, uniforms: Floats) -> Integers:
-    """For a row that is known to be valid."""
-    row = _filter(_whole(logits), stages, dials, coin, 0.0)
-    sums = weigh(row, logits[:0])
+def draw_many(logits: Floats, stages: Integers, values: Floats, apply_xtc: bool, uniforms: Floats) -> Integers:
+    """Many draws from one row, which is known to be valid."""
+    row = _run_filters(_whole_row(logits), stages, values, apply_xtc, 0.0)
+    cumulative = cumulative_weights(row, no_weights(row))
     columns = np.empty(len(uniforms), np.int64)
     for index in range(len(uniforms)):
-        columns[index] = column_at(row, pick(row, sums, uniforms[index])[0])
+        position, _ = inverse_cdf(row, cumulative, uniforms[index])
+        columns[index] = column_at(row, position)
     return columns
 
 
 @kernel
 def survivors(
-    logits: Floats, stages: Integers, dials: Floats, coin: float, mu: float
+    logits: Floats, stages: Integers, values: Floats, apply_xtc: bool, mu: float
 ) -> tuple[Floats, Integers, float, float]:
-    row = _filter(_whole(logits), stages, dials, coin, mu)
-    return row.logits, row.columns, row.top, row.scale
+    """The `Row` after the filters, less its blocks' maxima."""
+    row = _run_filters(_whole_row(logits), stages, values, apply_xtc, mu)
+    return row.logits, row.columns, row.max_logit, row.scale
 
 
 @kernel
-def highest(logits: Floats) -> float:
-    return _whole(logits).top
+def max_logit(logits: Floats) -> float:
+    """NaN if any logit is."""
+    return _whole_row(logits).max_logit
 
 
 @kernel
 def entropy_at(logits: Floats, scale: float) -> tuple[float, float]:
     """The entropy and the variance of the surprise, for a row that is known to be valid."""
-    _, entropy, variance = measure(rescaled(_whole(logits), scale), True)
+    _, entropy, variance = statistics(rescaled(_whole_row(logits), scale), True)
     return entropy, variance
-
-
-@reader
-def _weight_of(row: Row, column: int) -> float:
-    position, last = (0, len(row.columns) - 1) if len(row.columns) else (column, column)
-    while position < last:
-        middle = (position + last) // 2
-        position, last = (middle + 1, last) if row.columns[middle] < column else (position, middle)
-    kept = column_at(row, position) == column
-    return math.exp((np.float64(row.logits[position]) - row.top) * row.scale) if kept else 0.0
-
-
-@helper
-def _model_mass(model: Row, row: Row, least: float) -> float:
-    """The weight that the model gave to the tokens of `row` whose logit is at least `least`."""
-    logits = np.empty(len(row.logits), row.logits.dtype)
-    for position in range(len(logits)):
-        logit = model.logits[row.columns[position] if len(row.columns) else position]
-        logits[position] = logit if row.logits[position] >= least else -np.inf
-    kept = scan(logits, row.columns, 1.0)
-    return float(weigh(kept, logits[:0])[-1] * math.exp(kept.top - model.top))
 
 
 @kernel
@@ -108,34 +92,95 @@ def describe(
     logits: Floats,
     edited: bool,
     stages: Integers,
-    dials: Floats,
-    coin: float,
+    values: Floats,
+    apply_xtc: bool,
     mu: float,
     uniform: float,
     table: Floats,
 ) -> tuple[int, int, float, float, float]:
-    """A draw with all that a `Step` reports; `logits` is `raw` after the penalties.
+    """A draw with all that a `Step` reports. If `edited`, `logits` is `raw` after the penalties; else they are equal.
 
-    `table` gets a column and its two probabilities for the token drawn, then for each alternative that fits.
-    Returns how much of it is filled, and the other figures.
+    Each line of `table` gets a column, its probability and the model's: first the token drawn, then as many of the
+    model's likeliest as fit. Returns the lines filled, the tokens kept, the model's mass on them, and both entropies.
+    Nothing is kept of a row that cannot be drawn from.
     """
-    model = _whole(raw)
-    row = _filter(_whole(logits) if edited else model, stages, dials, coin, mu)
-    if not math.isfinite(row.top):
+    model = _whole_row(raw)
+    row = _run_filters(_whole_row(logits) if edited else model, stages, values, apply_xtc, mu)
+    if not math.isfinite(row.max_logit):
         return 0, 0, 0.0, 0.0, 0.0
-    position, _ = pick(row, weigh(row, logits[:0]), uniform)
-    model_mass, model_entropy, _ = measure(model)
-    untouched = not edited and not len(stages)
-    mass, entropy, _ = (model_mass, model_entropy, 0.0) if untouched else measure(row)
-    least = round_up(row, row.top + _LEAST_EXPONENT / row.scale)
-    kept, _ = tally(row, logits[:0], least)
-    kept_mass = 1.0 if untouched else _model_mass(model, row, least) / model_mass
-    alternatives = len(table) // 3 - 1
-    best = keep_best(model, float(alternatives)) if alternatives else model
-    _, positions = gather(best.logits, select_from(best, -np.inf if alternatives else np.inf))
-    for slot in range(1 + len(positions)):
-        column = column_at(best, positions[slot - 1]) if slot else column_at(row, position)
-        table[3 * slot] = column
-        table[3 * slot + 1] = _weight_of(row, column) / mass
-        table[3 * slot + 2] = _weight_of(model, column) / model_mass
-    return 3 * (1 + len(positions)), kept, kept_mass if kept_mass < 1 else 1.0, entropy, model_entropy
+    position, _ = inverse_cdf(row, cumulative_weights(row, no_weights(row)), uniform)
+
+    least_kept_logit = round_up(row, row.max_logit + _LEAST_EXPONENT / row.scale)
+    kept, _ = count_and_weigh(row, no_weights(row), least_kept_logit)
+    model_total, model_entropy, _ = statistics(model)
+    if edited or len(stages):
+        total, entropy, _ = statistics(row)
+        kept_mass = _model_weight_of_kept(model, row, least_kept_logit) / model_total
+    else:
+        total, entropy = model_total, model_entropy
+        kept_mass = 1.0
+    if kept_mass > 1:  # by rounding
+        kept_mass = 1.0
+
+    likeliest = _likeliest_columns(model, len(table) - 1)
+    for line in range(1 + len(likeliest)):
+        column = likeliest[line - 1] if line else column_at(row, position)
+        table[line, 0] = column
+        table[line, 1] = _weight_of_column(row, column) / total
+        table[line, 2] = _weight_of_column(model, column) / model_total
+    return 1 + len(likeliest), kept, kept_mass, entropy, model_entropy
+
+
+@internal
+def _whole_row(logits: Floats) -> Row:
+    return scan(logits, np.empty(0, np.int64), 1.0)
+
+
+@internal
+def _run_filters(row: Row, stages: Integers, values: Floats, apply_xtc: bool, mu: float) -> Row:
+    params = Params(1.0 if apply_xtc else 0.0, mu, *to_fixed_tuple(values, _VALUE_COUNT))
+    if math.isfinite(row.max_logit):
+        for stage in range(len(stages)):
+            row = call_filter(stages[stage], row, params)
+    return row
+
+
+@internal
+def _likeliest_columns(model: Row, count: int) -> Integers:
+    """The columns of the `count` highest finite logits, in column order."""
+    if count == 0:
+        return np.empty(0, np.int64)
+    best = keep_top_k(model, float(count))
+    _, columns = gather(best.logits, select_at_least(best, -np.inf))
+    for index in range(len(columns)):
+        columns[index] = column_at(best, columns[index])
+    return columns
+
+
+@internal
+def _model_weight_of_kept(model: Row, row: Row, least_kept_logit: float) -> float:
+    """The weight that the model gave to the tokens that `row` keeps."""
+    logits = np.empty(len(row.logits), row.logits.dtype)
+    for position in range(len(logits)):
+        model_logit = model.logits[row.columns[position] if len(row.columns) else position]
+        logits[position] = model_logit if row.logits[position] >= least_kept_logit else -np.inf
+    kept = scan(logits, row.columns, 1.0)
+    # Weights are relative to a row's own maximum, so these are brought to the model's.
+    return total_weight(kept) * math.exp(kept.max_logit - model.max_logit)
+
+
+@internal_no_alloc
+def _weight_of_column(row: Row, column: int) -> float:
+    """0 if the row has dropped that column."""
+    position = column
+    if len(row.columns):  # the row is compacted, so bisect for where the column went
+        position, last = 0, len(row.columns) - 1
+        while position < last:
+            middle = (position + last) // 2
+            if row.columns[middle] < column:
+                position = middle + 1
+            else:
+                last = middle
+        if row.columns[position] != column:
+            return 0.0
+    return math.exp((np.float64(row.logits[position]) - row.max_logit) * row.scale)

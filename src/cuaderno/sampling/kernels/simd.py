@@ -1,7 +1,11 @@
-"""A Numba type for 64 floats at once, which LLVM maps to whatever SIMD the processor has.
+"""A SIMD vector of 64 floats for Numba, which LLVM maps to whatever registers the processor has.
 
-Blocks add, subtract and multiply like small arrays, with each other or with a number. Comparing gives a
-mask: an int64 with one bit per lane. Loads and stores stop at the array's end, whatever the index.
+The kernels walk an array in blocks of 64 elements, and load each block into one such vector. Vectors add,
+subtract and multiply like small arrays, with each other or with a number. Comparing gives a lane mask: an
+int64 with one bit per lane. Loads and stores stop at the array's end, whatever the index.
+
+Each `@intrinsic` runs at compile time. It is given its arguments' types, and returns its signature and a
+`build` function that writes its LLVM instructions.
 """
 
 import operator
@@ -15,156 +19,178 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 LANES = 64
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
-_FLAGS = ir.VectorType(ir.IntType(1), LANES)
+_LANE_MASK = ir.VectorType(ir.IntType(1), LANES)
 
 
-class Block(types.Type):  # type: ignore[misc]
+class Vector(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(f"Block({dtype})")
+        super().__init__(f"Vector({dtype})")
 
 
-@register_model(Block)
-class _BlockModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, block: Block) -> None:
-        super().__init__(manager, block, ir.VectorType(manager.lookup(block.dtype).get_value_type(), LANES))
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector_type: Vector) -> None:
+        element_type = manager.lookup(vector_type.dtype).get_value_type()
+        super().__init__(manager, vector_type, ir.VectorType(element_type, LANES))
 
 
-def shuffle(builder: Any, vector: Any, lanes: Any, more: Any = None) -> Any:
+def shuffle(builder: Any, vector: Any, lanes: Any, second: Any = None) -> Any:
+    """A vector of the chosen lanes. Those past the end of `vector` come from `second`."""
     order = ir.Constant(ir.VectorType(_INT32, len(lanes)), list(lanes))
-    return builder.shuffle_vector(vector, more or vector, order)
+    return builder.shuffle_vector(vector, second or vector, order)
 
 
-def as_block(context: Any, builder: Any, value: Any, kind: Any, block: Block) -> Any:
-    if isinstance(kind, Block):
+def as_vector(context: Any, builder: Any, value: Any, value_type: Any, vector_type: Vector) -> Any:
+    """A vector as it is, or a number copied to every lane."""
+    if isinstance(value_type, Vector):
         return value
-    number = context.cast(builder, value, kind, block.dtype)
-    vector = builder.insert_element(context.get_value_type(block)(ir.Undefined), number, _INT32(0))
-    return shuffle(builder, vector, [0] * LANES)
+    number = context.cast(builder, value, value_type, vector_type.dtype)
+    undefined = context.get_value_type(vector_type)(ir.Undefined)
+    in_first_lane = builder.insert_element(undefined, number, _INT32(0))
+    return shuffle(builder, in_first_lane, [0] * LANES)
 
 
-def _operator(symbol: Any, build: Callable[[Any, Any, Any], Any], gives_mask: bool = False) -> None:
-    @type_callable(symbol)
-    def _type(_: Any) -> Any:
-        return lambda left, right: (types.int64 if gives_mask else left) if isinstance(left, Block) else None
+def _define_operator(symbol: Any, build: Callable[[Any, Any, Any], Any], gives_mask: bool = False) -> None:
+    def result_type(left: Any, right: Any) -> Any:
+        if not isinstance(left, Vector):
+            return None
+        return types.int64 if gives_mask else left
 
-    @lower_builtin(symbol, Block, Block)
-    @lower_builtin(symbol, Block, types.Number)
+    type_callable(symbol)(lambda _: result_type)
+
+    @lower_builtin(symbol, Vector, Vector)
+    @lower_builtin(symbol, Vector, types.Number)
     def _lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        right = as_block(context, builder, arguments[1], signature.args[1], signature.args[0])
+        left_type, right_type = signature.args
+        right = as_vector(context, builder, arguments[1], right_type, left_type)
         result = build(builder, arguments[0], right)
         return builder.bitcast(result, _INT64) if gives_mask else result
 
 
-# "contract" lets a multiplication and an addition fuse. No other fast-math is safe: -inf is the mask.
-_operator(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
-_operator(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
-_operator(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
-_operator(operator.ge, lambda builder, a, b: builder.fcmp_ordered(">=", a, b), gives_mask=True)
-_operator(operator.gt, lambda builder, a, b: builder.fcmp_ordered(">", a, b), gives_mask=True)
-_operator(operator.lt, lambda builder, a, b: builder.fcmp_ordered("<", a, b), gives_mask=True)
-_operator(operator.eq, lambda builder, a, b: builder.fcmp_ordered("==", a, b), gives_mask=True)
-_operator(operator.ne, lambda builder, a, b: builder.fcmp_unordered("!=", a, b), gives_mask=True)
+# "contract" lets a multiplication and an addition fuse. No other fast-math is safe: -inf marks a dropped token.
+_define_operator(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+_define_operator(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
+_define_operator(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
+_define_operator(operator.ge, lambda builder, a, b: builder.fcmp_ordered(">=", a, b), gives_mask=True)
+_define_operator(operator.gt, lambda builder, a, b: builder.fcmp_ordered(">", a, b), gives_mask=True)
+_define_operator(operator.lt, lambda builder, a, b: builder.fcmp_ordered("<", a, b), gives_mask=True)
+_define_operator(operator.eq, lambda builder, a, b: builder.fcmp_ordered("==", a, b), gives_mask=True)
+_define_operator(operator.ne, lambda builder, a, b: builder.fcmp_unordered("!=", a, b), gives_mask=True)
 
 
 def _locate(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> tuple[Any, Any]:
     """The address of block `index`, and how many elements the array has from there on."""
     array = context.make_array(array_type)(context, builder, array)
     start = builder.mul(index, _INT64(LANES))
-    vector_type = context.get_value_type(Block(array_type.dtype))
-    pointer = builder.bitcast(builder.gep(array.data, [start]), vector_type.as_pointer())
+    llvm_type = context.get_value_type(Vector(array_type.dtype))
+    pointer = builder.bitcast(builder.gep(array.data, [start]), llvm_type.as_pointer())
     return pointer, builder.sub(array.nitems, start)
 
 
-def _spare(builder: Any, vector: Any) -> Any:
-    """Stack room through which the last, partial block goes."""
+def _on_stack(builder: Any, vector: Any) -> Any:
+    """The address of a copy of `vector`. An array's last, partial block is read and written through one."""
     with builder.goto_entry_block():
-        room = builder.alloca(vector.type)
-        room.align = 64  # this aligns the whole frame: a register spilled across two pages triples a pass
-    builder.store(vector, room, align=8)
-    return room
+        address = builder.alloca(vector.type)
+        # This aligns the whole stack frame. A register spilled across two pages makes a pass three times slower.
+        address.align = 64
+    builder.store(vector, address, align=8)
+    return address
 
 
 def _copy(builder: Any, target: Any, source: Any, count: Any, dtype: Any) -> None:
+    """Copies `count` elements, or none if `count` is negative."""
     count = builder.select(builder.icmp_signed(">", count, _INT64(0)), count, _INT64(0))
     cgutils.raw_memcpy(builder, target, source, count, dtype.bitwidth // 8)
 
 
 @intrinsic
-def load(_: Any, array: Any, index: Any, fill: Any) -> Any:
-    """Block number `index` of a contiguous array, with `fill` in the lanes past its end."""
-    block = Block(array.dtype)
+def load(_: Any, array: Any, index: Any, padding: Any) -> Any:
+    """Block number `index` of a contiguous array, with `padding` in the lanes past its end."""
+    vector_type = Vector(array.dtype)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, left = _locate(context, builder, array, *arguments[:2])
-        whole = builder.block
-        with builder.if_then(builder.icmp_signed("<", left, _INT64(LANES)), likely=False):
-            spare = _spare(builder, as_block(context, builder, arguments[2], types.float64, block))
-            _copy(builder, spare, pointer, left, array.dtype)
-            partial = builder.block
+        pointer, remaining = _locate(context, builder, array, *arguments[:2])
+        whole_branch = builder.block
+        with builder.if_then(builder.icmp_signed("<", remaining, _INT64(LANES)), likely=False):
+            padded = _on_stack(builder, as_vector(context, builder, arguments[2], types.float64, vector_type))
+            _copy(builder, padded, pointer, remaining, array.dtype)
+            partial_branch = builder.block
         source = builder.phi(pointer.type)
-        source.add_incoming(pointer, whole)
-        source.add_incoming(spare, partial)
+        source.add_incoming(pointer, whole_branch)
+        source.add_incoming(padded, partial_branch)
         return builder.load(source, align=4)
 
-    return block(array, types.int64, types.float64), build
+    return vector_type(array, types.int64, types.float64), build
 
 
 @intrinsic
-def store(_: Any, array: Any, index: Any, block: Any) -> Any:
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Writes `vector` over block number `index` of a contiguous array."""
+
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, left = _locate(context, builder, array, *arguments[:2])
-        with builder.if_else(builder.icmp_signed("<", left, _INT64(LANES)), likely=False) as (partial, whole):
+        pointer, remaining = _locate(context, builder, array, *arguments[:2])
+        with builder.if_else(builder.icmp_signed("<", remaining, _INT64(LANES)), likely=False) as (partial, whole):
             with partial:
-                _copy(builder, pointer, _spare(builder, arguments[2]), left, array.dtype)
+                _copy(builder, pointer, _on_stack(builder, arguments[2]), remaining, array.dtype)
             with whole:
                 builder.store(arguments[2], pointer, align=4)
 
-    return types.void(array, types.int64, Block(array.dtype)), build
+    return types.void(array, types.int64, Vector(array.dtype)), build
 
 
 @intrinsic
-def filled(_: Any, like: Any, value: Any) -> Any:
-    """A block of the same type as the array `like`, with `value` in every lane."""
-    block = Block(like.dtype)
-    return block(like, value), lambda context, builder, _, given: as_block(context, builder, given[1], value, block)
-
-
-@intrinsic
-def where(_: Any, mask: Any, block: Any, other: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rest = as_block(context, builder, arguments[2], other, block)
-        return builder.select(builder.bitcast(arguments[0], _FLAGS), arguments[1], rest)
-
-    return block(types.int64, block, other), build
-
-
-@intrinsic
-def widen(_: Any, block: Any) -> Any:
-    wide = Block(types.float64)
+def broadcast(_: Any, like: Any, value: Any) -> Any:
+    """A vector with the element type of the array `like`, and `value` in every lane."""
+    vector_type = Vector(like.dtype)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return arguments[0] if block == wide else builder.fpext(arguments[0], context.get_value_type(wide))
+        return as_vector(context, builder, arguments[1], value, vector_type)
 
-    return wide(block), build
+    return vector_type(like, value), build
+
+
+@intrinsic
+def where(_: Any, mask: Any, vector: Any, other: Any) -> Any:
+    """As `np.where`: `vector` in the lanes that `mask` sets, and `other` in the rest."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rest = as_vector(context, builder, arguments[2], other, vector)
+        return builder.select(builder.bitcast(arguments[0], _LANE_MASK), arguments[1], rest)
+
+    return vector(types.int64, vector, other), build
+
+
+@intrinsic
+def to_float64(_: Any, vector: Any) -> Any:
+    wide_type = Vector(types.float64)
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if vector == wide_type:
+            return arguments[0]
+        return builder.fpext(arguments[0], context.get_value_type(wide_type))
+
+    return wide_type(vector), build
 
 
 def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
-    """Folds a block in halves down to one float64. A sum taken so loses little, and always the same."""
+    """Folds a vector in halves down to one float64. A sum taken so rounds little, and the same on every processor."""
 
-    def reduce(_: Any, block: Any) -> Any:
+    def reduce(_: Any, vector: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            vector = arguments[0]
-            while half := vector.type.count // 2:
-                halves = (shuffle(builder, vector, range(start, start + half)) for start in (0, half))
-                vector = combine(builder, *halves)
-            return context.cast(builder, builder.extract_element(vector, _INT32(0)), block.dtype, types.float64)
+            lanes = arguments[0]
+            while lanes.type.count > 1:
+                half = lanes.type.count // 2
+                lower = shuffle(builder, lanes, range(half))
+                upper = shuffle(builder, lanes, range(half, 2 * half))
+                lanes = combine(builder, lower, upper)
+            return context.cast(builder, builder.extract_element(lanes, _INT32(0)), vector.dtype, types.float64)
 
-        return types.float64(block), build
+        return types.float64(vector), build
 
     return intrinsic(reduce)
 
 
-total = _reduction(lambda builder, a, b: builder.fadd(a, b))
-largest = _reduction(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-smallest = _reduction(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+reduce_sum = _reduction(lambda builder, a, b: builder.fadd(a, b))
+reduce_max = _reduction(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+reduce_min = _reduction(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))

@@ -1,4 +1,4 @@
-"""Masks, which are int64s with one bit for each lane of a block: counting and visiting the lanes that are set."""
+"""Lane masks, which are int64s with one bit for each lane of a vector: counting and visiting the set lanes."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,11 +12,11 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 from cuaderno.sampling.kernels.simd import LANES
 
 
-def _first(builder: Any, mask: Any) -> Any:
+def _lowest_set_bit(builder: Any, mask: Any) -> Any:
     return builder.cttz(mask, ir.IntType(1)(0))
 
 
-def _rest(builder: Any, mask: Any) -> Any:
+def _clear_lowest_set_bit(builder: Any, mask: Any) -> Any:
     return builder.and_(mask, builder.sub(mask, mask.type(1)))
 
 
@@ -28,11 +28,13 @@ def _mask_function(compute: Callable[[Any, Any], Any]) -> Any:
 
 
 count_lanes = _mask_function(lambda builder, mask: builder.ctpop(mask))
-first_lane = _mask_function(_first)
-without_first = _mask_function(_rest)
+first_lane = _mask_function(_lowest_set_bit)
+without_first_lane = _mask_function(_clear_lowest_set_bit)
 
 
 class Lanes(types.SimpleIteratorType):  # type: ignore[misc]
+    """The type of the iterator that `positions_of` returns."""
+
     def __init__(self) -> None:
         super().__init__("Lanes", types.int64)
 
@@ -40,16 +42,16 @@ class Lanes(types.SimpleIteratorType):  # type: ignore[misc]
 @register_model(Lanes)
 class _LanesModel(models.StructModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, [("left", types.EphemeralPointer(types.int64)), ("start", types.int64)])
+        super().__init__(manager, lanes, [("remaining", types.EphemeralPointer(types.int64)), ("start", types.int64)])
 
 
 @intrinsic
-def lanes_of(_: Any, mask: Any, index: Any) -> Any:
+def positions_of(_: Any, mask: Any, index: Any) -> Any:
     """For a `for` loop: the array positions of the lanes that `mask` sets in block number `index`."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes = context.make_helper(builder, signature.return_type)
-        lanes.left = cgutils.alloca_once_value(builder, arguments[0])
+        lanes.remaining = cgutils.alloca_once_value(builder, arguments[0])
         lanes.start = builder.mul(arguments[1], arguments[1].type(LANES))
         return lanes._getvalue()
 
@@ -60,7 +62,7 @@ def lanes_of(_: Any, mask: Any, index: Any) -> Any:
 @iternext_impl(RefType.UNTRACKED)
 def _next_lane(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
     lanes = context.make_helper(builder, signature.args[0], arguments[0])
-    mask = builder.load(lanes.left)
+    mask = builder.load(lanes.remaining)
     result.set_valid(builder.icmp_unsigned("!=", mask, mask.type(0)))
-    result.yield_(builder.add(lanes.start, _first(builder, mask)))
-    builder.store(_rest(builder, mask), lanes.left)
+    result.yield_(builder.add(lanes.start, _lowest_set_bit(builder, mask)))
+    builder.store(_clear_lowest_set_bit(builder, mask), lanes.remaining)

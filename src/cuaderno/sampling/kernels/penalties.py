@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from cuaderno.sampling.inputs import Floats, Integers
 from cuaderno.sampling.kernels.compiling import kernel
-from cuaderno.sampling.kernels.rows import Floats, Integers
 
 _LARGEST_LOSS = 1e100  # finite, so that a token can still be drawn when it is the only one
 
@@ -24,8 +24,10 @@ def penalise_seen(logits: Floats, seen: Integers, repetition: float, frequency: 
             counts[column] += 1
     for column in seen:
         if column >= 0:
-            # No branch on the count: whether a token comes again is more than a processor can guess.
-            count, logit = counts[column], logits[column]
+            # A token is penalised at its first visit, which zeroes its count. Later visits write the logit back
+            # unchanged: that is quicker than a branch, which the processor would often mispredict.
+            count = counts[column]
+            logit = logits[column]
             scaled = logit / repetition if logit > 0 else logit * repetition
             logits[column] = scaled - count * frequency - presence if count else logit
             counts[column] = 0
@@ -42,7 +44,9 @@ def repeat_lengths(history: Integers) -> Integers:
     lengths = np.zeros(size, np.int64)
     start = end = size  # history[start:end] is the match that reaches furthest back so far
     for position in range(size - 1, 0, -1):
-        length = min(lengths[size - (end - position)], position - start) if position > start else 0
+        length = 0
+        if position > start:  # inside that match, the same place near the history's end has been measured already
+            length = min(lengths[size - (end - position)], position - start)
         while length < position and history[position - 1 - length] == history[size - 1 - length]:
             length += 1
         lengths[position] = length
@@ -54,10 +58,11 @@ def repeat_lengths(history: Integers) -> Integers:
 @kernel
 def penalise_repeats(logits: Floats, columns: Integers, excess: Integers, multiplier: float, base: float) -> None:
     """Each token loses multiplier × base^excess, for the longest repeat that it would extend."""
-    longest = np.zeros(len(logits), np.int32)
+    longest = np.zeros(len(logits), np.int32)  # 1 + each token's largest excess; 0 once it is penalised
     for index in range(len(columns)):
-        if columns[index] >= 0:
-            longest[columns[index]] = max(longest[columns[index]], excess[index] + 1)
+        column = columns[index]
+        if column >= 0:
+            longest[column] = max(longest[column], excess[index] + 1)
     for column in columns:
         if column >= 0 and longest[column]:
             logits[column] -= min(multiplier * base ** float(longest[column] - 1), _LARGEST_LOSS)
