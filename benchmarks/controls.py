@@ -54,7 +54,7 @@ def controls(rows):
         past = history[:length]
         contenders = {"ours": with_history(rows[0], past, settings)}
         for name, make in (
-            ("llama", lambda s=settings, h=past: llama_cpp(rows[0], h, model.vocab, **s)),
+            ("llama", lambda s=settings, h=past: llama_cpp(rows[0], h, model.tokenizer.vocab, **s)),
             ("transformers", lambda s=settings, h=past: fresh(TransformersChain(h, **s).sample, rows[0])),
         ):
             with suppress(Unsupported):

@@ -16,12 +16,17 @@ def gguf_of(model_name: str) -> Path:
 
         patterns = ["*.json", "model*.safetensors", "*.txt", "*.jinja"]
         folder = snapshot_download(model_name, allow_patterns=patterns, ignore_patterns=["*/*"])
-        partial = target.with_suffix(".partial")
-        command = [sys.executable, _converter(), folder, "--outtype", "q8_0", "--outfile", partial]
-        if (result := subprocess.run(command, capture_output=True, text=True)).returncode:
-            raise RuntimeError(result.stderr[-2000:])
-        partial.rename(target)
+        convert(folder, target, "q8_0")
     return target
+
+
+def convert(folder: Path | str, target: Path, weights_type: str) -> None:
+    partial = target.with_suffix(".partial")
+    command = [sys.executable, _converter(), folder, "--outtype", weights_type, "--outfile", partial]
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        raise RuntimeError(result.stderr[-2000:])
+    partial.rename(target)
 
 
 def _converter() -> Path:

@@ -15,6 +15,7 @@ from benchmarks.gguf_files import gguf_of
 from benchmarks.logits import GRANITE, TEXT
 from benchmarks.timing import heading, line, seconds, verdict
 from cuaderno import Sampler, for_llama_cpp, for_transformers, generate, load_model
+from cuaderno.models import Extension
 
 SAMPLER = Sampler(top_p=0.9)
 LONG_PROMPT = (TEXT * 4)[:1900]  # 500 tokens
@@ -28,14 +29,16 @@ def ours(model, prompt, n, tokens):
 
 def sampler_share(model):
     """The percentage of each token's time that `Run.step` takes, with the caches as the model leaves them."""
-    rows, run, inside = model.start(model.encode(SHORT_PROMPT), 1, 64), SAMPLER.start(0), 0.0
-    logits, start = rows.first.logits, time.perf_counter()
+    cache, run = model.new_cache(), SAMPLER.start(0)
+    sequence_id = cache.new_sequence()
+    ((prediction,),) = cache.extend([Extension(sequence_id, model.encode(SHORT_PROMPT))])
+    in_sampler, start = 0.0, time.perf_counter()
     for _ in range(64):
         before = time.perf_counter()
-        token = run.step(logits).token
-        inside += time.perf_counter() - before
-        logits = rows.advance([0], [token])[0].logits
-    return 100 * inside / (time.perf_counter() - start)
+        token = run.step(prediction.logits).token
+        in_sampler += time.perf_counter() - before
+        ((prediction,),) = cache.extend([Extension(sequence_id, [token])])
+    return 100 * in_sampler / (time.perf_counter() - start)
 
 
 def torch_ours():
@@ -68,9 +71,11 @@ def gguf_ours():
     prompt = model.encode(SHORT_PROMPT)
 
     def bare():
-        rows = model.start(prompt, 1, 32)
-        for token in range(1000, 1031):
-            rows.advance([0], [token])
+        cache = model.new_cache()
+        sequence_id = cache.new_sequence()
+        for tokens in [prompt, *([token] for token in range(1000, 1031))]:
+            cache.extend([Extension(sequence_id, tokens)])
+        cache.drop(sequence_id)
 
     ours(model, "a", 1, 2)
     rounds = [(seconds(lambda: ours(model, SHORT_PROMPT, 1, 32), 1), seconds(bare, 1)) for _ in range(15)]

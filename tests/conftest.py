@@ -62,6 +62,13 @@ def smol():
     return load_model(SMOL, device="cpu")
 
 
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    from tests.tiny_models import TinyModels
+
+    return TinyModels(tmp_path_factory.mktemp("tiny"))
+
+
 @pytest.fixture
 def service(monkeypatch):
     fake = FakeService()

@@ -30,6 +30,10 @@ Es falso que:
 """
 
 
+def tokens_of(generation):
+    return [step.token for step in generation.steps]
+
+
 class Fixed(np.random.Generator):
     """Gives these uniforms in turn."""
 

@@ -7,8 +7,8 @@ from .generation import Score as Score
 from .generation import generate as generate
 from .generation import score as score
 from .generation import stream as stream
-from .integrations.adapters import for_llama_cpp as for_llama_cpp
-from .integrations.adapters import for_transformers as for_transformers
+from .integrations.llama_cpp import for_llama_cpp as for_llama_cpp
+from .integrations.transformers import for_transformers as for_transformers
 from .models import Model as Model
 from .models import NGramModel as NGramModel
 from .models import load_model as load_model

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import math
+import sys
 import warnings
 from numbers import Integral
 from pathlib import Path
@@ -24,6 +25,10 @@ class InputError(CuadernoError, ValueError):
 
 class MissingExtraError(CuadernoError, ImportError):
     """An optional part of the package is not installed."""
+
+
+class OutOfMemoryError(CuadernoError, MemoryError):
+    """A model, or the work asked of it, does not fit in memory."""
 
 
 class Notice(UserWarning):
@@ -52,23 +57,27 @@ def require_extra(extra: str, purpose: str) -> None:
 
 
 def _install_command(extra: str) -> str:
-    """The package is not on PyPI, so the command names the place that it was installed from."""
-    import sys
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    if importlib.util.find_spec("pip"):
+        return f"{python} -m pip install {_install_target(extra)}"
+    return f"uv pip install --python {python} {_install_target(extra)}"
+
+
+def _install_target(extra: str) -> str:
+    """The package is not on PyPI, so the target names the place that it was installed from."""
+    # Imported here because they are slow to import, and only this error needs them.
     from importlib.metadata import distribution
     from urllib.parse import urlparse
     from urllib.request import url2pathname
 
     origin = json.loads(distribution("cuaderno-vivo").read_text("direct_url.json") or "{}")
     url = origin.get("url", "")
-    if vcs := origin.get("vcs_info"):
-        target = f'"cuaderno-vivo[{extra}] @ {vcs["vcs"]}+{url}@{vcs["commit_id"]}"'
-    elif origin.get("dir_info", {}).get("editable"):
-        target = f'-e "{Path(url2pathname(urlparse(url).path))}[{extra}]"'
-    elif url:
-        target = f'"cuaderno-vivo[{extra}] @ {url}"'
-    else:
-        target = f'"cuaderno-vivo[{extra}]"'  # already installed, so pip adds only the extra's packages
-    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    if importlib.util.find_spec("pip"):
-        return f"{python} -m pip install {target}"
-    return f"uv pip install --python {python} {target}"
+    if "vcs_info" in origin:
+        vcs = origin["vcs_info"]
+        return f'"cuaderno-vivo[{extra}] @ {vcs["vcs"]}+{url}@{vcs["commit_id"]}"'
+    if origin.get("dir_info", {}).get("editable"):
+        folder = Path(url2pathname(urlparse(url).path))
+        return f'-e "{folder}[{extra}]"'
+    if url:
+        return f'"cuaderno-vivo[{extra}] @ {url}"'
+    return f'"cuaderno-vivo[{extra}]"'  # already installed, so pip adds only the extra's packages

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 from scipy.stats import chisquare
 
-from cuaderno import Sampler, entropy, softmax, temperature_for_entropy
+from cuaderno import Sampler, entropy, softmax, temperature_for_entropy, top_k, top_p
 from tests import reference
 from tests.helpers import LARGEST_UNIFORM, Fixed
 
@@ -57,17 +57,21 @@ def assert_exact(logits, settings, history, rng):
         assert np.count_nonzero(wide) != np.count_nonzero(narrow), settings
         return
     assert np.abs(ours - wanted).sum() / 2 <= (1e-12 if logits.dtype == np.float64 else 1e-6), settings
-    if "xtc_probability" not in settings:
-        uniform = rng.random()
-        step, model = sampler.step(logits, Fixed(uniform), history=history), softmax(logits)
-        assert step.token == sampler.sample(logits, Fixed(uniform), history=history)
-        assert wanted[: step.token].sum() - 1e-6 <= uniform <= wanted[: step.token + 1].sum() + 1e-6
-        assert (step.probability, step.model_probability) == approx((wanted[step.token], model[step.token]), 1e-5)
-        assert (step.entropy, step.model_entropy) == approx((entropy(wanted), entropy(model)), abs=2e-5)
-        assert (step.kept, step.kept_mass) == (np.count_nonzero(wanted), approx(model[wanted > 0].sum(), 1e-5))
-        best = np.argsort(-logits, kind="stable")[: min(5, np.isfinite(logits).sum())]
-        assert [other.token for other in step.alternatives] == best.tolist()
-        assert [other.probability for other in step.alternatives] == approx(wanted[best], 1e-5)
+    uniforms = [rng.random()]
+    if "xtc_probability" in settings:  # its coin comes first, and a step describes the side that came up
+        uniforms.insert(0, rng.random())
+        came_up = float(uniforms[0] < settings["xtc_probability"])
+        wanted = reference.distribution(logits, settings | {"xtc_probability": came_up}, history)
+    step, model = sampler.step(logits, Fixed(*uniforms), history=history), softmax(logits)
+    assert step.token == sampler.sample(logits, Fixed(*uniforms), history=history)
+    assert step.token == sampler.start(Fixed(*uniforms), history=history).sample(logits)
+    assert wanted[: step.token].sum() - 1e-6 <= uniforms[-1] <= wanted[: step.token + 1].sum() + 1e-6
+    assert (step.probability, step.model_probability) == approx((wanted[step.token], model[step.token]), 1e-5)
+    assert (step.entropy, step.model_entropy) == approx((entropy(wanted), entropy(model)), abs=2e-5)
+    assert (step.kept, step.kept_mass) == (np.count_nonzero(wanted), approx(model[wanted > 0].sum(), 1e-5))
+    best = np.argsort(-logits, kind="stable")[: min(5, np.isfinite(logits).sum())]
+    assert [other.token for other in step.alternatives] == best.tolist()
+    assert [other.probability for other in step.alternatives] == approx(wanted[best], 1e-5)
     assert np.array_equal(logits, untouched)
 
 
@@ -78,6 +82,44 @@ def test_random_settings_match_the_reference(shape, dtype):
     for size in [*SIZES * 6 * ROUNDS, 100_353, 262_143, 262_144]:
         history = rng.integers(0, min(size, 4), 30).tolist()
         assert_exact(SHAPES[shape](rng, size).astype(dtype), random_settings(rng), history, rng)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_xtc_matches_the_reference_where_it_drops_something(shape, dtype):
+    rng = np.random.default_rng(5)
+    for size in SIZES * ROUNDS:
+        logits = SHAPES[shape](rng, size).astype(dtype)
+        threshold = softmax(logits).max() * rng.uniform(0.05, 0.9)
+        settings = random_settings(rng) | {"xtc_probability": 0.6, "xtc_threshold": threshold}
+        assert_exact(logits, settings, [0], rng)
+
+
+def test_every_way_to_draw_takes_xtcs_coin_and_then_the_uniform():
+    sampler, logits = Sampler(xtc_probability=0.3), np.log([0.4, 0.3, 0.2, 0.1])
+    numbers = np.random.default_rng(6).random((50, 2))
+    with_xtc, without = np.array([0, 0, 0, 1.0]), np.exp(logits)
+    expected = [reference.draw(with_xtc if coin < 0.3 else without, uniform) for coin, uniform in numbers]
+    batch, run = np.tile(logits, (50, 1)), sampler.start(6)
+    assert sampler.sample(logits, np.random.default_rng(6), size=50).tolist() == expected
+    assert sampler.sample(batch, np.random.default_rng(6)).tolist() == expected
+    assert sampler.sample(batch, [Fixed(*pair) for pair in numbers]).tolist() == expected
+    assert [step.token for step in sampler.step(batch, np.random.default_rng(6))] == expected
+    assert [run.step(logits).token for _ in range(50)] == expected
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_lessons_cuts_are_the_samplers(shape):
+    rng = np.random.default_rng(7)
+    for size in SIZES * ROUNDS:
+        logits = np.stack([SHAPES[shape](rng, size) for _ in range(2)]).astype(float)
+        probabilities = softmax(logits)
+        cuts = [(top_k(probabilities, k), Sampler(top_k=k)) for k in (1, 2, 40, 10**6)]
+        cuts += [(top_p(probabilities, p), Sampler(top_p=p)) for p in (0, 0.3, 0.9, 0.999, 1)]
+        for by_formula, sampler in cuts:
+            by_kernels = sampler.distribution(logits)
+            assert np.array_equal(by_formula > 0, by_kernels > 0), sampler
+            assert np.abs(by_formula - by_kernels).max() < 1e-12, sampler
 
 
 def test_history_controls_match_the_reference():

@@ -48,7 +48,7 @@ def test_llama_cpp(settings, gguf_model):
     from benchmarks.peers import LlamaChain
 
     for logits, history in cases():
-        theirs = LlamaChain(SIZE, history, gguf_model.vocab, draws=False, **settings).filtered(logits)
+        theirs = LlamaChain(SIZE, history, gguf_model.tokenizer.vocab, draws=False, **settings).filtered(logits)
         assert_same(Sampler(**settings).distribution(logits, history=history), theirs)
 
 

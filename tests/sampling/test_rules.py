@@ -94,10 +94,31 @@ def test_trace_names_each_stage():
 
 
 def test_only_bools_are_a_mask_and_results_use_ids():
-    assert np.flatnonzero(Sampler().distribution([1, 2, 3], allowed=[1, 0, 1])).tolist() == [0, 1]
+    assert np.flatnonzero(Sampler().distribution([1, 2, 3], allowed=[1, 0])).tolist() == [0, 1]
     assert np.flatnonzero(Sampler().distribution([1, 2, 3], allowed=[True, False, True])).tolist() == [0, 2]
     assert Sampler(top_k=1).sample([1, 1, 1], ids=[9, 4, 6]) == 9
     assert Sampler().step([1, 1, 1], ids=[9, 4, 6], allowed={6, 77}).token == 6
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i8"])
+def test_what_a_masked_array_hides_is_never_drawn(dtype):
+    logits = np.ma.array([9, 1, 1], mask=[True, False, False], dtype=dtype)
+    assert Sampler(temperature=0).sample(logits) == Sampler(temperature=0).start().step(logits).token == 1
+    for batch in (np.ma.stack([logits, logits]), [logits, logits]):
+        assert Sampler(temperature=0).sample(batch).tolist() == [1, 1]
+    assert softmax(logits).tolist() == Sampler().distribution(logits).tolist() == [0, 0.5, 0.5]
+    assert entropy(np.ma.array([0.9, 0.5, 0.5], mask=logits.mask)) == 1
+
+
+def test_a_run_can_be_wound_back_or_replayed():
+    sampler = Sampler(mirostat_tau=2, xtc_probability=0.5, frequency_penalty=0.3)
+    run = sampler.start(1)
+    first, checkpoint = run.step(LOGITS), run.checkpoint()
+    rest = [run.step(LOGITS) for _ in range(9)]
+    run.rewind(checkpoint)
+    replayed = sampler.start(1)
+    replayed.replay(first.token, first.probability)
+    assert [run.step(LOGITS) for _ in range(9)] == [replayed.step(LOGITS) for _ in range(9)] == rest
 
 
 def test_half_precision_and_extreme_temperatures():
@@ -182,6 +203,11 @@ def test_any_container_and_stride_gives_the_same_draws():
         (lambda: Sampler().sample(LOGITS, allowed=[False] * 5), "no token is left"),
         (lambda: Sampler().sample(LOGITS, allowed=[5]), "id 5"),
         (lambda: Sampler().sample(LOGITS, allowed=[True]), "one entry per token"),
+        (lambda: Sampler().sample(LOGITS, allowed=np.array([0, 0, 1, 1, 0])), "for a mask give bools"),
+        (lambda: Sampler().sample(LOGITS, allowed=[1, 1, 1, 1]), "for a mask give bools"),
+        (lambda: Sampler().sample([LOGITS] * 2, allowed=np.eye(2, 5, dtype="u1")), "in row 0.*give bools"),
+        (lambda: Sampler().sample(LOGITS, allowed=np.ma.masked_equal([1, 2], 2)), "allowed is a masked array"),
+        (lambda: Sampler().sample(np.ma.masked_all(3)), "no token is left"),
         (lambda: Sampler().sample([1, 2], ids=[3, 3]), "distinct"),
         (lambda: Sampler(logit_bias={9: 1}).sample(LOGITS), "id 9"),
         (lambda: Sampler(presence_penalty=1).sample(LOGITS), "needs history"),

@@ -1,7 +1,10 @@
-"""Predict, draw, append: text from a model and a sampler, and the surprise of a given text."""
+"""Text from a model and a sampler, and the surprise of a given text.
 
-from cuaderno.generation.loop import Stream, generate, stream
+`streaming.py` has `generate` and `stream`. They hand sequences to the one loop, in `engine.py`.
+"""
+
 from cuaderno.generation.results import Generation
 from cuaderno.generation.scoring import Score, score
+from cuaderno.generation.streaming import DEFAULT_MAX_TOKENS, Stream, generate, stream
 
-__all__ = ["Generation", "Score", "Stream", "generate", "score", "stream"]
+__all__ = ["DEFAULT_MAX_TOKENS", "Generation", "Score", "Stream", "generate", "score", "stream"]

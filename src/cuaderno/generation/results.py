@@ -8,6 +8,7 @@ from typing import Any, Literal
 from cuaderno.sampling.steps import Step
 
 FinishReason = Literal["end", "stop", "length", "blocked"]
+_LARGEST_EXPONENT = 1023  # 2 to any more overflows a float
 
 
 @dataclass(repr=False)
@@ -23,7 +24,7 @@ class Generation:
 
     @property
     def mean_entropy(self) -> float:
-        return mean(step.entropy for step in self.steps)
+        return mean_entropy_of([self])
 
     @property
     def mean_model_entropy(self) -> float:
@@ -40,8 +41,14 @@ class Generation:
         return entropy_timeline(self.steps, ax=ax, lang=lang)
 
     def to_dict(self) -> dict[str, Any]:
-        names = "text", "finish_reason", "mean_entropy", "mean_model_entropy", "perplexity"
-        return {name: getattr(self, name) for name in names} | {"steps": [step.to_dict() for step in self.steps]}
+        return {
+            "text": self.text,
+            "finish_reason": self.finish_reason,
+            "mean_entropy": self.mean_entropy,
+            "mean_model_entropy": self.mean_model_entropy,
+            "perplexity": self.perplexity,
+            "steps": [step.to_dict() for step in self.steps],
+        }
 
     def __str__(self) -> str:
         return self.text
@@ -61,9 +68,12 @@ def mean_entropy_of(generations: Iterable[Generation]) -> float:
 
 
 def surprise_of(probability: float) -> float:
-    return 0.0 - math.log2(probability) if probability else math.inf
+    """In bits."""
+    if probability == 0:
+        return math.inf
+    return 0.0 - math.log2(probability)  # subtracting from 0.0 never gives -0.0
 
 
 def perplexity_of(surprises: Iterable[float]) -> float:
     bits = mean(surprises)
-    return math.inf if bits > 1023 else 2**bits
+    return math.inf if bits > _LARGEST_EXPONENT else 2**bits

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from cuaderno.errors import InputError
+from cuaderno.generation.detokenizer import detokenizer_for
 from cuaderno.generation.results import perplexity_of
-from cuaderno.generation.text import texts_of
 from cuaderno.models import LanguageModel, Model, Prediction, as_language_model
-from cuaderno.sampling.inputs import as_logits
+from cuaderno.models.base import check_one_format
+from cuaderno.sampling.formulas import log_probability
 
 
 @dataclass(slots=True)
@@ -52,45 +54,79 @@ class Score:
     def plot(self, ax: Any = None, lang: str | None = None) -> Any:
         from cuaderno.plots import surprise_timeline
 
-        return surprise_timeline([s.text for s in self.steps], [s.surprise for s in self.steps], ax=ax, lang=lang)
+        texts = [step.text for step in self.steps]
+        surprises = [step.surprise for step in self.steps]
+        return surprise_timeline(texts, surprises, ax=ax, lang=lang)
 
     def to_dict(self) -> dict[str, Any]:
-        names = "perplexity", "perplexity_known", "log_probability", "impossible", "context", "chat", "windowed"
-        return {name: getattr(self, name) for name in names} | {"steps": [asdict(step) for step in self.steps]}
+        return {
+            "perplexity": self.perplexity,
+            "perplexity_known": self.perplexity_known,
+            "log_probability": self.log_probability,
+            "impossible": self.impossible,
+            "context": self.context,
+            "chat": self.chat,
+            "windowed": self.windowed,
+            "steps": [asdict(step) for step in self.steps],
+        }
 
     def __repr__(self) -> str:
         return f"Score(tokens={len(self.steps)}, perplexity={self.perplexity:.4g}, impossible={self.impossible})"
 
 
-def score(model: Model, text: str, chat: bool = False) -> Score:
-    """Each token's surprise, given the ones before it. With `chat`, the text is a user's turn in the template."""
+def score(model: Model, text: str, chat: bool = False, *, special_tokens: bool = False) -> Score:
+    """Each token's surprise, given the ones before it.
+
+    With `chat`, the text is a user's turn in the template. With `special_tokens`, it has its template already.
+    """
     model = as_language_model(model)
-    tokens, texts = (model.encode_chat(text, None), None) if chat else model.encode_whole(text)
+    tokens, texts = _tokens_and_texts(model, text, chat, special_tokens)
     if len(tokens) < 2:
         raise InputError("there is nothing to score: the text needs a token to start from and one to predict")
-    texts = texts or texts_of(model, tokens)
+    contexts = tokens[:-1]  # nothing follows the last token
     steps = []
-    for token, shown, prediction in zip(tokens[1:], texts[1:], _predictions(model, tokens[:-1]), strict=True):
+    for token, token_text, prediction in zip(tokens[1:], texts[1:], _predict_in_windows(model, contexts), strict=True):
         surprise = _surprise(prediction, token)
-        steps.append(ScoredToken(token, shown, 2**-surprise, surprise))
-    return Score(steps, texts[0], chat, len(tokens) - 1 > (model.context_length or math.inf))
+        steps.append(ScoredToken(token, token_text, 2**-surprise, surprise))
+    windowed = len(contexts) > (model.context_length or math.inf)
+    return Score(steps, texts[0], chat, windowed)
 
 
-def _predictions(model: LanguageModel, tokens: Sequence[int]) -> Iterator[Prediction]:
-    """Past the model's context, the window slides by half, so that each token still sees half a context."""
-    window, start, done = model.context_length or len(tokens), 0, 0
-    while done < len(tokens):
-        for position, prediction in enumerate(model.predict_each(tokens[start : start + window]), start):
-            if position == done:
-                done += 1
-                yield prediction
-        start = done - window // 2
+def _tokens_and_texts(model: LanguageModel, text: str, chat: bool, special_tokens: bool) -> tuple[list[int], list[str]]:
+    check_one_format(chat, special_tokens)
+    texts = None
+    if chat:
+        tokens = model.encode_chat(text, None)
+    elif special_tokens:
+        tokens = model.encode_with_special_tokens(text)
+    else:
+        tokens, texts = model.encode_whole(text)
+    if texts is None:
+        detokenizer = detokenizer_for(model)
+        texts = [detokenizer.add(token) for token in tokens]
+    return tokens, texts
+
+
+def _predict_in_windows(model: LanguageModel, tokens: Sequence[int]) -> Iterator[Prediction]:
+    """The prediction after each token. Past the model's context, each window starts with half of the one before."""
+    window_size = model.context_length or len(tokens)
+    yield from model.predict_each(tokens[:window_size])
+
+    # A model that was trained with BOS first predicts badly without it, so every window starts with it.
+    opening = [tokens[0]] if tokens[0] == model.bos_token and window_size > 1 else []
+    overlap = window_size // 2  # tokens that are only context, the opening included
+    for start in range(window_size, len(tokens), window_size - overlap):
+        context = [*opening, *tokens[start - overlap + len(opening) : start]]
+        new = tokens[start : start + window_size - overlap]
+        yield from islice(model.predict_each([*context, *new]), overlap, None)
 
 
 def _surprise(prediction: Prediction, token: int) -> float:
-    logits = as_logits(prediction.logits)
-    own = logits[token : token + 1] if prediction.ids is None else logits[np.asarray(prediction.ids) == token]
-    if not len(own):
+    """In bits; infinite for a token that the prediction has no logit for."""
+    if prediction.ids is None:
+        columns = [token] if token < len(prediction.logits) else []
+    else:
+        columns = np.flatnonzero(np.asarray(prediction.ids) == token).tolist()
+    if not columns:
         return math.inf
-    top = logits.max()
-    return float(np.log(np.exp(logits - top).sum()) + (top - own[0])) / math.log(2)
+    return 0.0 - log_probability(prediction.logits, columns[0]) / math.log(2)

@@ -1,11 +1,18 @@
-"""From a context to logits: the n-gram model, transformers models and GGUF files."""
+"""From tokens to logits: the n-gram model, transformers models and GGUF files.
 
-from cuaderno.models.base import LanguageModel, Model, Prediction, as_language_model
+`base.py` says what a model is, and `kv_cache.py` how the generation loop runs one.
+"""
+
+from cuaderno.models.base import LanguageModel, Model
+from cuaderno.models.custom import as_language_model
+from cuaderno.models.kv_cache import Extension, KVCache, Prediction
 from cuaderno.models.loading import DEFAULT_MODEL, is_claude, load_model
 from cuaderno.models.ngram import NGramModel
 
 __all__ = [
     "DEFAULT_MODEL",
+    "Extension",
+    "KVCache",
     "LanguageModel",
     "Model",
     "NGramModel",

@@ -1,18 +1,14 @@
-"""What the generation loop asks of a model."""
+"""What the library asks of a model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NoReturn, Protocol, runtime_checkable
 
 from cuaderno.errors import InputError
-from cuaderno.sampling.inputs import Floats, as_array
+from cuaderno.models.kv_cache import Extension, KVCache, Prediction, StatelessCache
+from cuaderno.sampling.inputs import Floats
 
-SCORED_AT_ONCE = 128  # tokens whose logits are all held
-
-
-class Prediction(NamedTuple):
-    logits: Any
-    ids: Any = None  # each logit's token, if they cover only some tokens
+_SCORED_AT_ONCE = 128  # tokens whose logits are all held in memory
 
 
 @runtime_checkable
@@ -30,15 +26,6 @@ class Model(Protocol):
         """The logits of the token after `tokens`, or a pair `(logits, ids)`."""
 
 
-class Rows(Protocol):
-    """Sequences that share a prompt and grow a token at a time."""
-
-    first: Prediction
-
-    def advance(self, parents: Sequence[int], tokens: Sequence[int]) -> list[Prediction]:
-        """New row i is the old row `parents[i]` plus `tokens[i]`. A row that is no one's parent is dropped."""
-
-
 class LanguageModel(ABC):
     """A `Model` with the rest of what the library uses. A subclass overrides what it can do better."""
 
@@ -46,110 +33,118 @@ class LanguageModel(ABC):
     end_tokens: Collection[int] = ()
     context_length: int | None = None
     vocabulary_size: int | None = None
+    bos_token: int | None = None  # the token that `encode` puts before every text, if there is one
     has_chat_template = False
+    # With LongRoPE, a sequence longer than this has all its positions encoded another way, and must be read anew.
+    longrope_boundary: int | None = None
+
+    # Text to tokens
 
     @abstractmethod
     def encode(self, text: str) -> list[int]: ...
 
-    @abstractmethod
-    def decode(self, tokens: Sequence[int]) -> str: ...
-
-    @abstractmethod
-    def predict(self, tokens: Sequence[int]) -> Prediction: ...
-
-    def piece(self, token: int) -> str:
-        """A label for one token by itself."""
-        return self.decode([token])
-
     def encode_chat(self, text: str, system: str | None) -> list[int]:
+        """`text` as a user's turn in the chat template, ready for the reply."""
         raise InputError(f"{self.name} has no chat template, so it can only continue raw text")
+
+    def encode_with_special_tokens(self, text: str) -> list[int]:
+        """For a text in which "<|end|>" and its like are meant as tokens, such as a chat template applied by hand."""
+        return self.encode(text)
 
     def encode_whole(self, text: str) -> tuple[list[int], list[str] | None]:
         """A finished text's tokens; and their texts, if decoding them would not give those back."""
         return self.encode(text), None
 
-    def start(self, prompt: Sequence[int], rows: int, new_tokens: int, reuse: bool = False) -> Rows:
-        """Reads the prompt once for up to `rows` rows.
-
-        With `reuse`, it may start from what it last read. That is quicker, and alters the logits' last digits.
-        """
-        return _Uncached(self, prompt)
-
-    def predict_each(self, tokens: Sequence[int]) -> Iterator[Prediction]:
-        """The prediction after each token in turn."""
-        rows = self.start(tokens[:1], 1, len(tokens))
-        yield rows.first
-        for token in tokens[1:]:
-            yield from rows.advance([0], [token])
-
-    def attention(self, tokens: Sequence[int], queries: int) -> Floats:
-        """The weights of the last `queries` tokens, as (layers, heads, queries, tokens)."""
-        raise InputError(f"{self.name} cannot give attention weights; use a transformers model, such as local")
-
-    def prompt_tokens(self, prompt: str, chat: bool, system: str | None = None) -> list[int]:
+    def prompt_tokens(
+        self, prompt: str, chat: bool, system: str | None = None, *, special_tokens: bool = False
+    ) -> list[int]:
         """A prompt that leaves room for a token more, or an error: it is never cut."""
         if not isinstance(prompt, str):
             raise InputError(f"the prompt must be text; got {type(prompt).__name__}")
         if system is not None and not chat:
             raise InputError("a system message needs a model with a chat template, and chat rather than raw text")
-        tokens = self.encode_chat(prompt, system) if chat else self.encode(prompt)
+        check_one_format(chat, special_tokens)
+        self.refuse_if_far_too_long(f"{system or ''}{prompt}")
+        if chat:
+            tokens = self.encode_chat(prompt, system)
+        elif special_tokens:
+            tokens = self.encode_with_special_tokens(prompt)
+        else:
+            tokens = self.encode(prompt)
         self.check_room(len(tokens))
         return tokens
 
     def check_room(self, length: int) -> None:
         if self.context_length and length >= self.context_length:
-            raise InputError(
-                f"the prompt has {length} tokens and the context of {self.name} holds {self.context_length}, "
-                "the reply included; shorten the prompt"
-            )
+            self._refuse_prompt(str(length))
 
+    def refuse_if_far_too_long(self, text: str) -> None:  # noqa: B027
+        """A chance to refuse a huge prompt before the cost of encoding all of it."""
 
-def as_language_model(model: Model) -> LanguageModel:
-    if isinstance(model, LanguageModel):
-        return model
-    if not isinstance(model, Model):
+    def _refuse_prompt(self, length: str) -> NoReturn:
         raise InputError(
-            f"a model needs end_tokens, encode, decode and predict; got {type(model).__name__}. "
-            "To use one by name, call load_model(name)"
+            f"the prompt has {length} tokens and the context of {self.name} holds {self.context_length}, "
+            "the reply included; shorten the prompt"
         )
-    return _Wrapped(model)
 
+    # Tokens to text
 
-def shared_prefix(first: Sequence[int], second: Sequence[int]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
+    @abstractmethod
+    def decode(self, tokens: Sequence[int]) -> str: ...
 
+    def piece(self, token: int) -> str:
+        """A label for one token by itself."""
+        return self.decode([token])
 
-class _Wrapped(LanguageModel):
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self.name = getattr(model, "name", type(model).__name__)
-        self.end_tokens = model.end_tokens
-        self.context_length = getattr(model, "context_length", None)
+    def token_bytes(self, token: int) -> bytes | None:
+        """The UTF-8 bytes that a token adds to a text. None, for every token, if that depends on its neighbours."""
+        return None
 
-    def encode(self, text: str) -> list[int]:
-        return list(self._model.encode(text))
+    @property
+    def drops_leading_space(self) -> bool:
+        """Whether a text's first token has a space in its bytes that is not part of the text, as in SentencePiece."""
+        return False
 
-    def decode(self, tokens: Sequence[int]) -> str:
-        return self._model.decode(tokens)
+    # Tokens to logits
 
+    @abstractmethod
     def predict(self, tokens: Sequence[int]) -> Prediction:
-        result = self._model.predict(list(tokens))
-        paired = isinstance(result, tuple) and len(result) == 2 and hasattr(result[0], "__len__")
-        logits, ids = result if paired else (result, None)
-        # Copies, since a model may write every row into the same buffer.
-        return Prediction(as_array(logits, "logits").copy(), None if ids is None else as_array(ids, "ids").copy())
+        """The prediction after `tokens`."""
+
+    def new_cache(self, sequences: int = 1) -> KVCache:
+        """An empty cache. `sequences` is how many it is likely to hold at once: a hint, not a limit."""
+        return StatelessCache(self.predict)
+
+    def predict_each(self, tokens: Sequence[int]) -> Iterator[Prediction]:
+        """The prediction after each token in turn, as one pass over all of them would give it."""
+        cache = self.new_cache()
+        sequence_id = cache.new_sequence()
+        try:
+            for chunk in self.in_chunks(tokens, _SCORED_AT_ONCE):
+                yield from cache.extend([Extension(sequence_id, chunk, logits_to_keep=len(chunk))])[0]
+        finally:
+            cache.drop(sequence_id)
+
+    def is_past_longrope_boundary(self, length: int) -> bool:
+        return self.longrope_boundary is not None and length > self.longrope_boundary
+
+    def in_chunks(self, tokens: Sequence[int], size: int) -> list[Sequence[int]]:
+        """A whole sequence, cut up to be read. The first chunk reaches past a LongRoPE boundary that it crosses."""
+        first_size = size
+        if self.longrope_boundary is not None and len(tokens) > self.longrope_boundary:
+            first_size = max(size, self.longrope_boundary + 1)
+        later_starts = range(first_size, len(tokens), size)
+        return [tokens[:first_size], *(tokens[start : start + size] for start in later_starts)]
+
+    def attention(self, tokens: Sequence[int], queries: int) -> Floats:
+        """The weights of the last `queries` tokens, as (layers, heads, queries, tokens)."""
+        raise InputError(f"{self.name} cannot give attention weights; use a transformers model, such as local")
+
+    def attention_after(self, cache: KVCache, sequence_id: int, tokens: Sequence[int], queries: int) -> Floats:
+        """Like `attention`, for a text that starts with a sequence in this model's cache and goes on with `tokens`."""
+        return self.attention([*cache.sequences()[sequence_id], *tokens], queries)
 
 
-class _Uncached:
-    def __init__(self, model: LanguageModel, prompt: Sequence[int]) -> None:
-        self._predict = model.predict
-        self._rows = [list(prompt)]
-        self.first = model.predict(prompt)
-
-    def advance(self, parents: Sequence[int], tokens: Sequence[int]) -> list[Prediction]:
-        forks = len(set(parents)) < len(parents)
-        self._rows = [self._rows[parent].copy() if forks else self._rows[parent] for parent in parents]
-        for row, token in zip(self._rows, tokens, strict=True):
-            row.append(token)
-        return [self._predict(row) for row in self._rows]
+def check_one_format(chat: bool, special_tokens: bool) -> None:
+    if chat and special_tokens:
+        raise InputError("special tokens are for a text that has its template already, so they do not go with chat")

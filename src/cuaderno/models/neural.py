@@ -1,56 +1,72 @@
-"""What transformers models and GGUF files share: subword tokens, chat templates and a cache."""
+"""What transformers models and GGUF files share: a subword tokenizer, a chat template and a KV cache."""
 
-from abc import abstractmethod
+import threading
 from collections.abc import Sequence
 
-from cuaderno.errors import InputError
-from cuaderno.models.base import LanguageModel, Prediction
+from cuaderno.models.base import LanguageModel
+from cuaderno.models.kv_cache import Extension, Prediction
+from cuaderno.models.revisions import revision_of
+from cuaderno.models.tokenizer import Tokenizer
 
-_SLOT = "\ue000slot\ue000"
+_COUNTED_AT_ONCE = 100_000  # characters of a huge prompt; a tokenizer takes some 500 bytes of memory for each
+# The variables by which chat templates turn a thinking model's reasoning off, or down. A template ignores the rest.
+_NO_THINKING = {"enable_thinking": False, "thinking": False, "thinking_budget": 0, "reasoning_effort": "low"}
 
 
 class NeuralModel(LanguageModel):
-    _opening_token: int  # what an empty prompt starts from
-
-    @abstractmethod
-    def _tokenize(self, text: str, *, specials: bool, bos: bool) -> list[int]:
-        """With `specials`, text such as "<|end|>" becomes that token. With `bos`, the model's own opening is added."""
-
-    @abstractmethod
-    def _render(self, messages: list[dict[str, str]]) -> str: ...
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        self.name = tokenizer.name
+        self.revision = revision_of(self.name)  # of the files as they were loaded
+        self.vocabulary_size: int = tokenizer.vocabulary_size
+        self.end_tokens = tokenizer.end_tokens
+        self.bos_token = tokenizer.bos_token
+        self.has_chat_template = bool(tokenizer.chat_template)
+        self.lock = threading.RLock()  # one pass at a time, since each uses every core
 
     def encode(self, text: str) -> list[int]:
-        return self._tokenize(_encodable(text), specials=False, bos=True) or [self._opening_token]
+        return self.tokenizer.encode(text)
 
     def encode_chat(self, text: str, system: str | None) -> list[int]:
         if not self.has_chat_template:
             return super().encode_chat(text, system)
-        said = {role: _encodable(words) for role, words in (("system", system), ("user", text)) if words is not None}
-        as_text = [self._tokenize(words, specials=False, bos=False) for words in said.values()]
-        if as_text == [self._tokenize(words, specials=True, bos=False) for words in said.values()]:
-            return self._tokenize(self._conversation(said), specials=True, bos=False)
-        # The user's words spell a special token, so they and the template's are tokenized apart.
-        frames = self._conversation(dict.fromkeys(said, _SLOT)).split(_SLOT)
-        if len(frames) != len(said) + 1:
-            raise InputError(f"the text spells a special token, which the template of {self.name} cannot keep as text")
-        parts = zip(frames, [*as_text, []], strict=True)
-        return [token for frame, words in parts for token in self._tokenize(frame, specials=True, bos=False) + words]
+        return self.tokenizer.encode_chat(text, system, {})
+
+    def encode_chat_without_thinking(self, text: str) -> list[int]:
+        """Asks a thinking model to answer at once. Not every template can."""
+        return self.tokenizer.encode_chat(text, None, _NO_THINKING)
+
+    def encode_with_special_tokens(self, text: str) -> list[int]:
+        return self.tokenizer.encode_with_special_tokens(text)
+
+    def refuse_if_far_too_long(self, text: str) -> None:
+        if not self.context_length or len(text) <= _COUNTED_AT_ONCE:
+            return
+        # Cutting the text adds a token or two at each cut, so only a count well over the context is proof.
+        proof = 2 * self.context_length
+        count = 0
+        for start in range(0, len(text), _COUNTED_AT_ONCE):
+            count += len(self.encode_with_special_tokens(text[start : start + _COUNTED_AT_ONCE]))
+            if count > proof:
+                self._refuse_prompt(f"over {proof}")
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return self.tokenizer.decode(tokens)
+
+    def piece(self, token: int) -> str:
+        return self.tokenizer.piece(token)
+
+    def token_bytes(self, token: int) -> bytes | None:
+        return self.tokenizer.token_bytes(token)
+
+    @property
+    def drops_leading_space(self) -> bool:
+        return self.tokenizer.drops_leading_space
 
     def predict(self, tokens: Sequence[int]) -> Prediction:
-        return self.start(tokens, 1, 0).first
-
-    def _conversation(self, said: dict[str, str]) -> str:
-        from jinja2 import TemplateError
-
+        cache = self.new_cache()
+        sequence_id = cache.new_sequence()
         try:
-            return self._render([{"role": role, "content": words} for role, words in said.items()])
-        except (TemplateError, ValueError) as error:
-            raise InputError(f"the chat template of {self.name} refuses this conversation: {error}") from error
-
-
-def _encodable(text: str) -> str:
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise InputError(f"the text is not valid Unicode at character {error.start}") from None
-    return text
+            return cache.extend([Extension(sequence_id, tokens)])[0][0]
+        finally:
+            cache.drop(sequence_id)

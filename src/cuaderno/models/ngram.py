@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from cuaderno.errors import InputError, notify
-from cuaderno.models.base import LanguageModel, Prediction
+from cuaderno.models.base import LanguageModel
+from cuaderno.models.kv_cache import Prediction
 from cuaderno.notes import Note, Sentence, read_notes
 from cuaderno.sampling.inputs import Floats, Integers
 from cuaderno.text.formulas import FORMULA
@@ -21,16 +22,19 @@ from cuaderno.text.sentences import split_sentences
 
 SAMPLE_NOTES = Path(__file__).with_name("sample_notes.txt")
 MAX_ORDER = 5
-_MARK, _UNKNOWN = 0, 1  # one mark both ends a sentence and starts the next
+_BOUNDARY = 0  # one token both ends a sentence and starts the next
+_UNKNOWN = 1
+_SPECIAL_TOKENS = {"</s>": _BOUNDARY, "<unk>": _UNKNOWN}
 _WORD = re.compile(r"\w+")
 _WORD_OR_FORMULA = re.compile(rf"{FORMULA}|\w+")
 _CACHED_CONTEXTS = 50_000
+_UNKNOWN_WORDS_NAMED = 10
 
 
 class _Table(NamedTuple):
     """Every context of one length. Context number c has the followers from `starts[c]` to `starts[c + 1]`."""
 
-    keys: Integers  # sorted: the number of the context one word shorter × the vocabulary + the word before it
+    keys: Integers  # each context's `_key`, sorted; a context's number is its place here
     starts: Integers
     followers: Integers
     logits: Floats
@@ -42,75 +46,88 @@ class NGramModel(LanguageModel):
     A context offers only its own followers, in the order first seen, with log relative frequencies as logits.
     """
 
-    end_tokens = (_MARK,)
+    end_tokens = (_BOUNDARY,)
 
     def __init__(self, sentences: Iterable[str], order: int = 2) -> None:
         if not isinstance(order, int) or not 1 <= order <= MAX_ORDER:
             raise InputError(f"the n-gram order must be a whole number from 1 to {MAX_ORDER}; got {order!r}")
-        ids = defaultdict(count(2).__next__, {"</s>": _MARK, "<unk>": _UNKNOWN})
-        tokens = array("q", [_MARK])
-        for sentence in sentences:
-            if words := _words(sentence):
-                tokens.extend(map(ids.__getitem__, words))
-                tokens.append(_MARK)
-        if len(tokens) == 1:
-            raise InputError("the texts have no words to learn from")
-        self.order, self.name = order, f"{order}-gram"
-        self.vocabulary: list[str] = list(ids)
-        self.vocabulary_size = len(ids)
-        self._ids = dict(ids)
-        self._tables = list(_count(np.frombuffer(tokens, np.int64), order, len(ids)))
+        tokens, self._ids = _tokenize_corpus(sentences)
+        self.order = order
+        self.name = f"{order}-gram"
+        self.vocabulary: list[str] = list(self._ids)
+        self.vocabulary_size = len(self._ids)
+        self._tables = list(_count_ngrams(tokens, order, len(self._ids)))
         self._predictions: dict[tuple[int, ...], Prediction] = {}
 
     @classmethod
     def from_texts(cls, texts: Iterable[str | Sentence | Note] | str, order: int = 2) -> Self:
         texts = [texts] if isinstance(texts, str) else list(texts)
-        if strange := [text for text in texts if not isinstance(text, str | Sentence | Note)]:
-            raise InputError(f"from_texts takes texts; got a {type(strange[0]).__name__}. For files, use from_notes")
+        for text in texts:
+            if not isinstance(text, str | Sentence | Note):
+                raise InputError(f"from_texts takes texts; got a {type(text).__name__}. For files, use from_notes")
         return cls((sentence for text in texts for sentence in _sentences(str(text))), order)
 
     @classmethod
     def from_notes(cls, *paths: str | os.PathLike[str], order: int = 2) -> Self:
         """From files and folders; with none, from the bundled sample notes."""
-        return cls((sentence.text for note in read_notes(paths or [SAMPLE_NOTES]) for sentence in note), order)
+        notes = read_notes(paths or [SAMPLE_NOTES])
+        return cls((sentence.text for note in notes for sentence in note), order)
 
     def encode(self, text: str) -> list[int]:
+        """A prompt: its last sentence is left open, unless it ends in a full stop."""
         tokens, texts = self.encode_whole(text)
-        if unknown := [word.strip() for token, word in zip(tokens, texts, strict=True) if token == _UNKNOWN]:
-            listed = ", ".join(f'"{word}"' for word in list(dict.fromkeys(unknown))[:10])
+        unknown = [word.strip() for token, word in zip(tokens, texts, strict=True) if token == _UNKNOWN]
+        if unknown:
+            listed = ", ".join(f'"{word}"' for word in list(dict.fromkeys(unknown))[:_UNKNOWN_WORDS_NAMED])
             notify(f"the notes do not have {listed}; the model goes on from the words that it knows, if any")
-        return tokens if len(tokens) == 1 or text.rstrip().endswith((".", "?", "!")) else tokens[:-1]
+        is_open = len(tokens) > 1 and not text.rstrip().endswith((".", "?", "!"))
+        return tokens[:-1] if is_open else tokens
 
     def encode_whole(self, text: str) -> tuple[list[int], list[str]]:
-        tokens, texts = [_MARK], [""]
-        for words in filter(None, map(_words, _sentences(text))):
-            texts += [word if len(texts) == 1 and not index else f" {word}" for index, word in enumerate(words)]
-            texts.append("</s>")
-            tokens += [*(self._ids.get(word, _UNKNOWN) for word in words), _MARK]
+        tokens = [_BOUNDARY]
+        texts = [""]
+        for sentence in _sentences(text):
+            words = _words(sentence)
+            for word in words:
+                is_first = len(tokens) == 1
+                tokens.append(self._ids.get(word, _UNKNOWN))
+                texts.append(word if is_first else f" {word}")
+            if words:
+                tokens.append(_BOUNDARY)
+                texts.append(self.piece(_BOUNDARY))
         return tokens, texts
 
     def decode(self, tokens: Sequence[int]) -> str:
-        return " ".join([self.vocabulary[token] for token in tokens if token != _MARK])
+        return " ".join([self.vocabulary[token] for token in tokens if token != _BOUNDARY])
 
     def piece(self, token: int) -> str:
         return self.vocabulary[token]
 
+    def token_bytes(self, token: int) -> bytes:
+        return b"" if token == _BOUNDARY else f" {self.vocabulary[token]}".encode(errors="replace")
+
+    @property
+    def drops_leading_space(self) -> bool:
+        return True
+
     def predict(self, tokens: Sequence[int]) -> Prediction:
         context = tuple(tokens[1 - self.order :]) if self.order > 1 else ()
-        if (known := self._predictions.get(context)) is None:
+        prediction = self._predictions.get(context)
+        if prediction is None:
             if len(self._predictions) >= _CACHED_CONTEXTS:
                 self._predictions.clear()
-            known = self._predictions[context] = self._look_up(context)
-        return known
+            prediction = self._predictions[context] = self._look_up(context)
+        return prediction
 
     def _look_up(self, context: tuple[int, ...]) -> Prediction:
+        """Starts from the empty context, and adds earlier words for as long as the notes have them together."""
         table, number = self._tables[0], 0
-        for longer, token in zip(self._tables[1:], reversed(context), strict=False):
-            key = number * len(self.vocabulary) + token
-            place = int(longer.keys.searchsorted(key))
-            if place == len(longer.keys) or longer.keys[place] != key:
+        for longer_table, token in zip(self._tables[1:], reversed(context), strict=False):
+            key = _key(number, token, len(self.vocabulary))
+            place = int(longer_table.keys.searchsorted(key))
+            if place == len(longer_table.keys) or longer_table.keys[place] != key:
                 break
-            table, number = longer, place
+            table, number = longer_table, place
         followers = slice(table.starts[number], table.starts[number + 1])
         return Prediction(table.logits[followers], table.followers[followers])
 
@@ -121,25 +138,48 @@ def _sentences(text: str) -> list[str]:
 
 
 def _words(sentence: str) -> list[str]:
+    """In lower case, but for formulas, each of which is one word."""
     if "$" not in sentence:
         return _WORD.findall(sentence.lower())
-    return [word if word[0] == "$" else word.lower() for word in _WORD_OR_FORMULA.findall(sentence)]
+    return [word if word.startswith("$") else word.lower() for word in _WORD_OR_FORMULA.findall(sentence)]
 
 
-def _count(tokens: Integers, order: int, vocabulary: int) -> Iterator[_Table]:
-    positions = np.arange(1, len(tokens))
-    contexts, keys = np.zeros(len(positions), np.int64), np.zeros(1, np.int64)
+def _tokenize_corpus(sentences: Iterable[str]) -> tuple[Integers, dict[str, int]]:
+    """All the sentences as one run of tokens, and each word's id."""
+    next_id = count(len(_SPECIAL_TOKENS)).__next__
+    ids = defaultdict(next_id, _SPECIAL_TOKENS)  # looking up a new word gives it the next id
+    tokens = array("q", [_BOUNDARY])
+    for sentence in sentences:
+        words = _words(sentence)
+        if words:
+            tokens.extend(map(ids.__getitem__, words))
+            tokens.append(_BOUNDARY)
+    if len(tokens) == 1:
+        raise InputError("the texts have no words to learn from")
+    return np.frombuffer(tokens, np.int64), dict(ids)
+
+
+def _key(context_number: Any, token: Any, vocabulary_size: int) -> Any:
+    """A context's number and a token as one integer, which NumPy can sort and count quickly."""
+    return context_number * vocabulary_size + token
+
+
+def _count_ngrams(tokens: Integers, order: int, vocabulary_size: int) -> Iterator[_Table]:
+    """A table for each length of context, from 0 to `order` − 1."""
+    positions = np.arange(1, len(tokens))  # of the tokens to predict
+    contexts = np.zeros(len(positions), np.int64)  # the number of the context before each of those
+    keys = np.zeros(1, np.int64)
     for length in range(order):
         if length > 1:  # no context reaches back past the start of its sentence
-            inside = tokens[positions - length + 1] != _MARK
-            positions, contexts = positions[inside], contexts[inside]
-        if length:
-            keys, contexts = np.unique(contexts * vocabulary + tokens[positions - length], return_inverse=True)
-        pairs, first_seen, counts = np.unique(
-            contexts * vocabulary + tokens[positions], return_index=True, return_counts=True
-        )
-        owners, followers = np.divmod(pairs, vocabulary)
-        by_first_sight = np.argsort(owners * len(tokens) + first_seen)
-        logits = np.log(counts / np.bincount(contexts)[owners])
-        starts = owners.searchsorted(np.arange(len(keys) + 1))
-        yield _Table(keys, starts, followers[by_first_sight], logits[by_first_sight])
+            inside_sentence = tokens[positions - length + 1] != _BOUNDARY
+            positions, contexts = positions[inside_sentence], contexts[inside_sentence]
+        if length > 0:  # each context grows by the word before it
+            keys, contexts = np.unique(_key(contexts, tokens[positions - length], vocabulary_size), return_inverse=True)
+
+        ngrams = _key(contexts, tokens[positions], vocabulary_size)
+        distinct, first_seen, counts = np.unique(ngrams, return_index=True, return_counts=True)
+        context_of, followers = np.divmod(distinct, vocabulary_size)
+        logits = np.log(counts / np.bincount(contexts)[context_of])
+        by_context_then_first_seen = np.argsort(context_of * len(tokens) + first_seen)
+        starts = context_of.searchsorted(np.arange(len(keys) + 1))
+        yield _Table(keys, starts, followers[by_context_then_first_seen], logits[by_context_then_first_seen])

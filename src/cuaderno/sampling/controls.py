@@ -59,8 +59,8 @@ class Control:
         return tuple(value)
 
     def _allows(self, number: Any) -> bool:
-        expected_type = Integral if self.kind == "integer" else Real
-        if isinstance(number, bool) or not isinstance(number, expected_type):
+        is_right_type = isinstance(number, Integral if self.kind == "integer" else Real)
+        if not is_right_type or isinstance(number, bool):
             return False
         if self.above_low and number == self.low:
             return False

@@ -86,7 +86,8 @@ class Penalties:
             penalised = (lengths >= allowed_length) & ~np.isin(tokens, self._dry_breakers)
             tokens, lengths = tokens[penalised], lengths[penalised]
         excess = lengths - allowed_length
-        penalise_repeats(logits, columns_of(tokens, ids), excess, settings.dry_multiplier, settings.value("dry_base"))
+        multiplier, base = settings.value("dry_multiplier"), settings.value("dry_base")
+        penalise_repeats(logits, columns_of(tokens, ids), excess, multiplier, base)
 
     def _cut_at_breaker(self, history: Integers, lengths: Integers) -> Integers:
         """Every repeat is a copy of the history's end, so the last breaker there bounds them all."""

@@ -1,114 +1,131 @@
-"""llama.cpp's key-value cache, shared by the samples of one prompt."""
+"""llama.cpp's context: a KV cache of a fixed size, and the passes that fill it.
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from typing import Any
+The cache has a cell for each token. A cell can belong to several sequences, so forks share their prefix.
+"""
+
+import ctypes
+import os
+import weakref
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import llama_cpp as llama
 import numpy as np
 
-from cuaderno.errors import CuadernoError
-from cuaderno.models.base import Prediction, shared_prefix
+from cuaderno.errors import CuadernoError, OutOfMemoryError
+from cuaderno.models.gguf.weights import Weights
 from cuaderno.sampling.batches import usable_cores
 from cuaderno.sampling.inputs import Floats
 
-_BATCH = 512
+BATCH_SIZE = 512  # tokens in one pass
+_NO_FREE_CELLS = 1  # statuses of llama_decode
+_ALLOCATION_FAILED = -2
+_TO_THE_END = -1  # as a position
+
+
+class ContextSize(NamedTuple):
+    cells: int
+    slots: int  # how many sequences it can hold
+
+
+class BatchToken(NamedTuple):
+    slot: int  # llama.cpp's id for the sequence
+    position: int
+    token: int
+    wants_logits: bool
+
+
+class ContextFullError(Exception):
+    """Nothing of the batch was read."""
 
 
 class Context:
-    def __init__(self, weights: Any, cells: int, rows: int, vocabulary: int) -> None:
+    def __init__(self, weights: Weights, size: ContextSize, vocabulary_size: int) -> None:
+        self.weights = weights
+        self.size = size
+        self._vocabulary_size = vocabulary_size
         options = llama.llama_context_default_params()
-        options.n_ctx = self.cells = (cells // _BATCH + 1) * _BATCH
-        options.n_batch = options.n_ubatch = _BATCH
-        options.n_seq_max = self.rows = rows
-        options.kv_unified = True  # so that the rows share the prompt's cells
+        options.n_ctx = size.cells
+        options.n_seq_max = size.slots
+        options.n_batch = options.n_ubatch = BATCH_SIZE
+        options.kv_unified = True  # so that sequences can share cells
         options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED  # as llama-cpp-python has it
-        cores = usable_cores()
-        # One token at a time is bound by memory, and gains nothing from a core's second thread.
-        options.n_threads, options.n_threads_batch = max(min(cores, 2), cores // 2), cores
-        if not (handle := llama.llama_init_from_model(weights, options)):
-            raise CuadernoError(f"there is not enough memory for {cells:,} tokens; lower max_tokens or n")
-        self._handle, self._vocabulary = handle, vocabulary
-        self._batch = llama.llama_batch_init(_BATCH, 0, 1)
-        self._memory: Any = llama.llama_get_memory(handle)
-        self.sequences: dict[int, list[int]] = {}  # what the cache holds, by llama.cpp's sequence id
+        options.n_threads, options.n_threads_batch = thread_counts()
+        self._handle: Any = llama.llama_init_from_model(weights.handle, options)
+        if not self._handle:
+            raise self._out_of_memory()
+        self._memory: Any = llama.llama_get_memory(self._handle)
+        self._batch = llama.llama_batch_init(BATCH_SIZE, 0, 1)
+        self._finalizer = weakref.finalize(self, _free, self._handle, self._batch, weights)
 
-    def hold(self, tokens: Sequence[int], reuse: bool) -> None:
-        """Leaves exactly `tokens` in the cache, as sequence 0."""
-        known = shared_prefix(self.sequences[0], tokens) if reuse and list(self.sequences) == [0] else 0
-        if not (known and llama.llama_memory_seq_rm(self._memory, 0, known, -1)):
-            llama.llama_memory_clear(self._memory, False)
-            known = 0
-        self.sequences = {0: list(tokens[:known])}
-        self.extend(tokens[known:])
+    @property
+    def is_freed(self) -> bool:
+        """The garbage collector frees an abandoned stream's context first, and only then closes the stream."""
+        return not self._finalizer.alive
 
-    def extend(self, tokens: Sequence[int], every: bool = False, sequence: int = 0) -> list[Floats]:
-        """Reads `tokens` on. Returns the logits after the last, or after `every` one."""
-        logits: list[Floats] = []
-        for start in range(0, len(tokens), _BATCH):
-            chunk = tokens[start : start + _BATCH]
-            logits = self.decode([sequence] * len(chunk), chunk, len(chunk) if every else 1)
-        return logits
-
-    def decode(self, sequences: Sequence[int], tokens: Sequence[int], outputs: int) -> list[Floats]:
-        batch, held, wanted = self._batch, self.sequences, range(len(tokens) - outputs, len(tokens))
-        self.sequences = {}  # if Ctrl-C lands in here, the cache is not trusted
+    def decode(self, tokens: Sequence[BatchToken]) -> list[Floats]:
+        """One pass over up to `BATCH_SIZE` tokens. Returns the logits of those that want them."""
+        batch = self._batch
         batch.n_tokens = len(tokens)
-        for slot, (sequence, token) in enumerate(zip(sequences, tokens, strict=True)):
-            batch.token[slot], batch.pos[slot], batch.logits[slot] = token, len(held[sequence]), slot in wanted
-            batch.n_seq_id[slot], batch.seq_id[slot][0] = 1, sequence
-            held[sequence].append(token)
-        if status := llama.llama_decode(self._handle, batch):
+        for index, (slot, position, token, wants_logits) in enumerate(tokens):
+            batch.token[index] = token
+            batch.pos[index] = position
+            batch.n_seq_id[index] = 1
+            batch.seq_id[index][0] = slot
+            batch.logits[index] = wants_logits
+
+        status = llama.llama_decode(self._handle, batch)
+        if status == _NO_FREE_CELLS:
+            raise ContextFullError
+        if status == _ALLOCATION_FAILED:
+            raise self._out_of_memory()
+        if status:
             raise CuadernoError(f"llama.cpp could not run the model (status {status})")
-        self.sequences = held
-        # Copies, since the next decode overwrites them.
-        rows = (llama.llama_get_logits_ith(self._handle, slot) for slot in wanted)
-        return [np.ctypeslib.as_array(row, (self._vocabulary,)).copy() for row in rows]
+        return [self._logits(index) for index, token in enumerate(tokens) if token.wants_logits]
 
-    def fork(self, parents: Sequence[int]) -> list[int]:
-        """A sequence for each entry of `parents`: the parent itself the first time, then copies of it."""
-        for unused in self.sequences.keys() - set(parents):
-            llama.llama_memory_seq_rm(self._memory, unused, -1, -1)
-            del self.sequences[unused]
-        children: list[int] = []
-        for parent in parents:
-            child = parent if parent not in children else min(set(range(self.rows)) - self.sequences.keys())
-            if child != parent:
-                llama.llama_memory_seq_cp(self._memory, parent, child, -1, -1)
-                self.sequences[child] = self.sequences[parent].copy()
-            children.append(child)
-        return children
+    def copy_sequence(self, source_slot: int, target_slot: int) -> None:
+        llama.llama_memory_seq_cp(self._memory, source_slot, target_slot, 0, _TO_THE_END)
 
-    def close(self) -> None:
-        llama.llama_batch_free(self._batch)
-        llama.llama_free(self._handle)
+    def truncate(self, slot: int, length: int) -> bool:
+        """Whether llama.cpp could. A length of 0 always works."""
+        return bool(llama.llama_memory_seq_rm(self._memory, slot, length, _TO_THE_END))
+
+    def clear(self) -> None:
+        llama.llama_memory_clear(self._memory, False)
+
+    def save_state(self) -> Any:
+        """Every cell in use, for a larger context to load."""
+        state = (ctypes.c_uint8 * llama.llama_state_get_size(self._handle))()
+        llama.llama_state_get_data(self._handle, state, len(state))
+        return state
+
+    def load_state(self, state: Any) -> None:
+        if not llama.llama_state_set_data(self._handle, state, len(state)):
+            raise CuadernoError("llama.cpp could not move its cache to a larger context")
+
+    def _logits(self, index: int) -> Floats:
+        pointer = llama.llama_get_logits_ith(self._handle, index)
+        logits: Floats = np.ctypeslib.as_array(pointer, (self._vocabulary_size,))
+        return logits.copy()  # the next pass overwrites them
+
+    def _out_of_memory(self) -> OutOfMemoryError:
+        return OutOfMemoryError(
+            f"there is not enough memory for {self.size.cells:,} tokens; try fewer texts at once, or shorter ones"
+        )
 
 
-class GGUFRows:
-    """Streams take turns at the one context. One that finds it was used by another reads its tokens again."""
+def thread_counts() -> tuple[int, int]:
+    """The threads for a pass over one token, and for a pass over many. OMP_NUM_THREADS sets both, as in PyTorch."""
+    requested = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    if requested.isdecimal() and int(requested) > 0:
+        return int(requested), int(requested)
+    cores = usable_cores()
+    # One token at a time is bound by memory, and gains nothing from a core's second hardware thread.
+    physical_cores = cores // 2
+    return max(physical_cores, min(cores, 2)), cores
 
-    def __init__(
-        self, lock: AbstractContextManager[Any], context: Callable[[], Context], prompt: Sequence[int], reuse: bool
-    ) -> None:
-        self._lock, self._context, self._prompt = lock, context, list(prompt)
-        with lock:
-            cache = context()
-            cache.hold(prompt[:-1] if reuse else [], reuse)
-            self.first = Prediction(cache.extend(prompt[len(cache.sequences[0]) :])[-1])
-            self._ids, self._sequences = [0], cache.sequences
 
-    def advance(self, parents: Sequence[int], tokens: Sequence[int]) -> list[Prediction]:
-        with self._lock:
-            cache = self._context()
-            if cache.sequences is not self._sequences:
-                self._restore(cache)
-            self._ids = cache.fork([self._ids[parent] for parent in parents])
-            return [Prediction(row) for row in cache.decode(self._ids, tokens, len(tokens))]
-
-    def _restore(self, cache: Context) -> None:
-        rows = [self._sequences[sequence] for sequence in self._ids]
-        shared = rows[0] if len(rows) == 1 else self._prompt
-        cache.hold(shared, reuse=True)
-        self._ids, self._sequences = cache.fork([0] * len(rows)), cache.sequences
-        for sequence, row in zip(self._ids, rows, strict=True):
-            cache.extend(row[len(shared) :], sequence=sequence)
+def _free(handle: Any, batch: Any, weights: Weights) -> None:
+    """`weights` is passed only to keep it alive until its context is gone."""
+    llama.llama_batch_free(batch)
+    llama.llama_free(handle)

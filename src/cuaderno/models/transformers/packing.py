@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from transformers.pytorch_utils import Conv1D
 
-_USUAL_ROWS = 8
+_USUAL_ROWS = 8  # a hint to oneDNN, which picks the layout that suits a batch of this size
 
 
 class PackedLinear(nn.Module):
@@ -37,14 +37,22 @@ class SharedLinear(PackedLinear):
         self.bias, self._weight = bias, weight.detach()
 
 
-def pack_linear_layers(model: Any) -> None:
-    has_kernels = torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")  # type: ignore[no-untyped-call]
-    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    if not (has_kernels and x86 and model.device.type == "cpu" and model.dtype == torch.float32):
+def pack_linear_layers(network: Any) -> None:
+    """Replaces the network's linear layers in place, where that is faster."""
+    if not _can_pack(network):
         return
-    embeddings = model.get_input_embeddings().weight
-    names = [name for name, layer in model.named_modules() if type(layer) in (nn.Linear, Conv1D)]
+    embeddings = network.get_input_embeddings().weight
+    names = [name for name, layer in network.named_modules() if type(layer) in (nn.Linear, Conv1D)]
     for name in names:  # by name, so that each old layer is freed before the next is packed
-        layer = model.get_submodule(name)
+        layer = network.get_submodule(name)
         weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
-        model.set_submodule(name, (SharedLinear if layer.weight is embeddings else PackedLinear)(weight, layer.bias))
+        replacement = SharedLinear if layer.weight is embeddings else PackedLinear
+        network.set_submodule(name, replacement(weight, layer.bias))
+
+
+def _can_pack(network: Any) -> bool:
+    has_onednn = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    if not has_onednn or not hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):
+        return False
+    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return bool(is_x86 and network.device.type == "cpu" and network.dtype == torch.float32)

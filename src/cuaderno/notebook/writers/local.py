@@ -1,67 +1,125 @@
 """An open model on this machine. The replies to one prompt are one batch, and the prompt is read once."""
 
-import os
-from collections.abc import Sequence
+from collections import abc
 from functools import cached_property
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 
-from cuaderno.generation import Stream
-from cuaderno.models import DEFAULT_MODEL, LanguageModel, Model, as_language_model, load_model
+from cuaderno.generation import Generation, Stream
+from cuaderno.generation.sequence import Sequence
+from cuaderno.models import LanguageModel, Model, as_language_model, load_model
+from cuaderno.models.loading import check_name, full_name
 from cuaderno.models.neural import NeuralModel
+from cuaderno.models.revisions import revision_of
 from cuaderno.notebook.writers.base import Reply, Request, Writer
+from cuaderno.notebook.writers.reasoning import answer_of
 from cuaderno.sampling.sampler import Sampler
 
-_PART_SIZE = 3000  # small models lose the thread of anything longer
+_PART_SIZE = 3000  # characters; small models lose the thread of anything longer
+_SMALLEST_PART = 200
+_CHARACTERS_PER_TOKEN = 1.5  # a cautious figure, so that a part fits with any tokenizer
 _ROOM_TO_REPLY = 400  # tokens
+_ROOM_TO_THINK = 2000
+_PROMPT_ENDING = 32  # tokens of a prompt, in which a template may open the model's reasoning
 
 
 class LocalWriter(Writer):
     def __init__(self, model: str | Model) -> None:
         self._source = model
-        if isinstance(model, str):
-            self.name = DEFAULT_MODEL if model == "local" else model
+        self.name = full_name(model) if isinstance(model, str) else as_language_model(model).name
+
+    @property
+    def identity(self) -> str | None:  # type: ignore[override]
+        """A model that the user built has no files to tell it by, so its results are not stored."""
+        if isinstance(self._source, NeuralModel):
+            revision = self._source.revision
+        elif isinstance(self._source, str):
+            check_name(self._source)
+            revision = revision_of(self.name)
         else:
-            self.name = as_language_model(model).name
-        self.identity = _identity(self.name) if isinstance(model, str | NeuralModel) else None
+            return None
+        return None if revision is None else f"{self.name} {revision}"
+
+    @property
+    def part_size(self) -> int:  # type: ignore[override]
+        context_length = self._model.context_length
+        if not context_length:
+            return _PART_SIZE
+        fitting = int(_CHARACTERS_PER_TOKEN * (context_length - _ROOM_TO_REPLY))
+        return max(_SMALLEST_PART, min(_PART_SIZE, fitting))
+
+    def write(self, requests: abc.Sequence[Request]) -> list[Reply]:
+        replies = []
+        for _, batch in groupby(requests, lambda request: request.prompt):
+            replies += self._write_batch(list(batch))
+        return replies
 
     @cached_property
     def _model(self) -> LanguageModel:
         return load_model(self._source) if isinstance(self._source, str) else as_language_model(self._source)
 
-    @property
-    def part_size(self) -> int:  # type: ignore[override]
-        context = self._model.context_length
-        return max(200, min(_PART_SIZE, int(1.5 * (context - _ROOM_TO_REPLY)))) if context else _PART_SIZE
-
-    def write(self, requests: Sequence[Request]) -> list[Reply]:
-        return [reply for _, batch in groupby(requests, lambda r: r.prompt) for reply in self._write(list(batch))]
-
-    def _write(self, batch: list[Request]) -> list[Reply]:
-        model, first = self._model, batch[0]
-        chat = model.has_chat_template
-        prompt = model.prompt_tokens(first.prompt if chat else f"{first.prompt}\n\n-", chat)
-        runs = [(r.sampler or Sampler()).start(np.random.default_rng([r.seed, r.number])) for r in batch]
-        # Without a template, a model never ends its turn, so its line is its reply.
-        stop = "\n" if first.one_line or not chat else ()
-        texts = Stream(model, prompt, runs, first.max_tokens, stop, alternatives=0).finish()
+    def _write_batch(self, batch: list[Request]) -> list[Reply]:
+        prompt = self._prompt_tokens(batch[0].prompt)
+        prompt_ending = self._model.decode(prompt[-_PROMPT_ENDING:])
+        opened_in_prompt = answer_of(prompt_ending) is None
+        may_think = opened_in_prompt or self._template_knows_reasoning()
+        generations = self._generate(prompt, batch, may_think)
+        began_to_think = any(answer_of(generation.text) is None for generation in generations)
+        if began_to_think and not may_think:  # nothing foretold it, so it was given no room
+            generations = self._generate(prompt, batch, may_think=True)
         return [
-            Reply(
-                text.text,
-                text.finish_reason or "",
-                text.finish_reason in ("end", "stop"),
-                len(prompt),
-                len(text.steps),
-                mean_entropy=text.mean_entropy,
-            )
-            for text in texts
+            _as_reply(generation, len(prompt), opened_in_prompt, self._wants_one_line(request))
+            for request, generation in zip(batch, generations, strict=True)
         ]
 
+    def _prompt_tokens(self, text: str) -> list[int]:
+        model = self._model
+        if not model.has_chat_template:
+            return model.prompt_tokens(f"{text}\n\n-", chat=False)
+        if not isinstance(model, NeuralModel):
+            return model.prompt_tokens(text, chat=True)
+        model.refuse_if_far_too_long(text)
+        tokens = model.encode_chat_without_thinking(text)
+        model.check_room(len(tokens))
+        return tokens
 
-def _identity(name: str) -> str:
-    """A model on disk is another model once its files change."""
-    path = Path(os.path.expanduser(name))
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
-    return repr([(str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()] or name)
+    def _template_knows_reasoning(self) -> bool:
+        if not isinstance(self._model, NeuralModel):
+            return False
+        template = self._model.tokenizer.chat_template.strip()
+        return answer_of(template) != template
+
+    def _wants_one_line(self, request: Request) -> bool:
+        """Without a template a model never ends its turn, so its line is its reply."""
+        return request.one_line or not self._model.has_chat_template
+
+    def _generate(self, prompt: list[int], batch: list[Request], may_think: bool) -> list[Generation]:
+        sequences = []
+        for index, request in enumerate(batch):
+            run = (request.sampler or Sampler()).start(np.random.default_rng([request.seed, request.number]))
+            max_tokens = request.max_tokens
+            stops = []
+            if may_think:  # reasoning has many lines, and comes on top of the answer
+                max_tokens += _ROOM_TO_THINK
+            elif self._wants_one_line(request):
+                stops = ["\n"]
+            sequences.append(Sequence(self._model, prompt, run, max_tokens, stops=stops, alternatives=0, index=index))
+        return Stream(self._model, sequences, len(sequences)).finish()
+
+
+def _as_reply(generation: Generation, prompt_length: int, opened_in_prompt: bool, one_line: bool) -> Reply:
+    stop_reason: str = generation.finish_reason or ""
+    answer = answer_of(generation.text, opened_in_prompt=opened_in_prompt)
+    if answer is None:
+        answer, stop_reason = "", "reasoning"
+    elif one_line and "\n" in answer:
+        answer, stop_reason = answer.partition("\n")[0], "stop"
+    return Reply(
+        answer,
+        stop_reason,
+        finished=stop_reason in ("end", "stop"),
+        input_tokens=prompt_length,
+        output_tokens=len(generation.steps),
+        mean_entropy=generation.mean_entropy,
+    )

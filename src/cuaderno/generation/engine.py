@@ -1,0 +1,37 @@
+"""The one loop that every model and every interface goes through: schedule, run, postprocess."""
+
+from collections.abc import Generator, Iterable
+from typing import NamedTuple
+
+from cuaderno.generation.runner import ModelRunner
+from cuaderno.generation.scheduler import Scheduler
+from cuaderno.generation.sequence import Sequence
+from cuaderno.models import Prediction
+from cuaderno.sampling.steps import Step
+
+
+class Output(NamedTuple):
+    """What one draw gave. There may be no step to show yet, or several that a stop string held back."""
+
+    sequence: Sequence
+    prediction: Prediction  # what it was drawn from
+    steps: list[Step]
+
+
+def run_engine(runner: ModelRunner, sequences: Iterable[Sequence]) -> Generator[Output, None, None]:
+    """Writes every sequence to its end. Nothing is drawn until the last output has been taken."""
+    scheduler = Scheduler(sequences)
+    try:
+        # Schedule: choose the sequences for this pass.
+        while batch := scheduler.schedule():
+            # Run: one pass of the model gives each its logits.
+            predictions = runner.run(batch)
+            # Postprocess: each draws a token, turns it into text, and sees whether it is finished.
+            for sequence, prediction in zip(batch, predictions, strict=True):
+                steps = sequence.draw(prediction)
+                if sequence.finish_reason:
+                    runner.release(sequence)
+                yield Output(sequence, prediction, steps)
+    finally:  # the reader may stop early
+        for sequence in scheduler.running:
+            runner.release(sequence)

@@ -1,0 +1,131 @@
+"""Whatever is done to a cache, each prediction is the one that the model gives for those tokens from scratch."""
+
+import random
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from cuaderno import CuadernoError, NGramModel
+from cuaderno.models import Extension
+
+full = pytest.mark.full
+MODELS = [
+    ("ngram", None, 0),
+    *(pytest.param("transformers", family, 2e-4, marks=full) for family in ("llama", "mistral", "jamba", "phi3")),
+    *(pytest.param("gguf", family, 2e-2, marks=full) for family in ("phi3", "mamba", "jamba")),
+]
+
+
+def load(request, engine, family):
+    if engine == "ngram":
+        return NGramModel.from_notes(order=3)
+    tiny = request.getfixturevalue("tiny")
+    return tiny.gguf(family) if engine == "gguf" else tiny.model(family)
+
+
+@pytest.mark.parametrize(("engine", "family", "tolerance"), MODELS)
+def test_random_extensions_forks_truncations_and_drops(request, engine, family, tolerance):
+    model, rng = load(request, engine, family), random.Random(0)
+    cache, expected = model.new_cache(), {}
+    for _ in range(150):
+        action = rng.choices(["new", "extend", "fork", "truncate", "drop"], [1, 5, 2, 2, 2])[0] if expected else "new"
+        chosen = rng.choice(list(expected)) if expected else None
+        if action == "new":
+            expected[cache.new_sequence()] = []
+        elif action == "fork":
+            expected[cache.fork(chosen)] = expected[chosen].copy()
+        elif action == "drop":
+            cache.drop(chosen)
+            del expected[chosen]
+        elif action == "truncate" and cache.can_truncate:
+            length = rng.randint(0, len(expected[chosen]))
+            cache.truncate(chosen, length)
+            del expected[chosen][length:]
+        elif action == "extend":
+            extensions = []
+            for sequence_id in rng.sample(list(expected), rng.randint(1, len(expected))):
+                tokens = rng.choices(range(3, 200), k=rng.choice([1, 1, 1, 4]))
+                extensions.append(Extension(sequence_id, tokens, rng.randint(1, len(tokens))))
+                expected[sequence_id] += tokens
+            for extension, predictions in zip(extensions, cache.extend(extensions), strict=True):
+                fresh = list(model.predict_each(expected[extension.sequence_id]))[-extension.logits_to_keep :]
+                for prediction, from_scratch in zip(predictions, fresh, strict=True):
+                    assert prediction.logits == approx(from_scratch.logits, abs=tolerance)
+        assert cache.sequences() == expected
+
+
+@full
+@pytest.mark.parametrize(("engine", "family"), [("transformers", "mamba"), ("gguf", "jamba")])
+def test_a_recurrent_model_says_that_it_cannot_truncate(request, engine, family):
+    cache = load(request, engine, family).new_cache()
+    sequence_id = cache.new_sequence()
+    cache.extend([Extension(sequence_id, [5, 6, 7])])
+    assert not cache.can_truncate
+    with pytest.raises(CuadernoError, match="cannot take tokens back"):
+        cache.truncate(sequence_id, 2)
+
+
+@full
+def test_sequences_in_step_share_a_pass_and_a_prompt_is_read_once(tiny):
+    from cuaderno import generate
+
+    model, shapes = tiny.model("llama"), []
+    model.network.register_forward_pre_hook(
+        lambda _, __, keywords: shapes.append(tuple(keywords["input_ids"].shape)), with_kwargs=True
+    )
+    generate(model, "La luz", n=5, max_tokens=3, chat=False)
+    assert shapes == [(1, len(model.encode("La luz"))), (5, 1), (5, 1)]
+
+
+@full
+def test_a_gguf_context_grows_with_the_text_and_not_with_the_limit(tiny, monkeypatch):
+    from cuaderno import Sampler, generate, stream
+
+    model, sizes = tiny.gguf("phi3", original_max_position_embeddings=600), []
+    take_context = model.take_context
+    monkeypatch.setattr(model, "take_context", lambda size, long: sizes.append(size.cells) or take_context(size, long))
+    next(stream(model, "La luz", n=32, max_tokens=2000, chat=False))
+    assert sizes == [512]
+
+    sizes.clear()
+    last = generate(model, "La luz", Sampler(), n=8, rng=0, max_tokens=150, chat=False)[-1]
+    assert sizes == [512, 1024, 2048]
+    tokens = model.encode("La luz") + [step.token for step in last.steps]
+    from_scratch = Sampler().distribution(model.predict(tokens[:-1]).logits)[tokens[-1]]
+    assert np.log(last.steps[-1].model_probability) == approx(np.log(from_scratch), abs=1e-2)
+
+
+@full
+@pytest.mark.parametrize("engine", ["transformers", "gguf"])
+def test_a_pass_that_is_interrupted_leaves_nothing_stale(request, monkeypatch, engine):
+    model = load(request, engine, "phi3")
+    cache = model.new_cache()
+    sequence_id = cache.new_sequence()
+    cache.extend([Extension(sequence_id, [5, 6, 7])])
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        if engine == "gguf":
+            patch.setattr("llama_cpp.llama_decode", interrupt)
+        else:
+            patch.setattr(model.network.lm_head, "forward", interrupt)  # after the layers have written to the cache
+        with pytest.raises(KeyboardInterrupt):
+            cache.extend([Extension(sequence_id, [8])])
+    ((prediction,),) = cache.extend([Extension(sequence_id, [9])])
+    assert prediction.logits == approx(model.predict([5, 6, 7, 8, 9]).logits, abs=1e-2)
+
+
+@full
+def test_a_gguf_stream_can_be_abandoned(tiny):
+    import gc
+
+    from cuaderno import generate, stream
+
+    model = tiny.gguf("phi3")
+    before = generate(model, "La luz", n=2, rng=0, max_tokens=3)
+    next(stream(model, "La luz", n=2))
+    gc.collect()
+    assert generate(model, "La luz", n=2, rng=0, max_tokens=3) == before
