@@ -257,7 +257,7 @@ def test_a_summary_resumes_after_an_outage(cuaderno, service, tmp_path):
     note.write_text("\n\n".join(f"El perro {i} ladra toda la noche sin parar." for i in range(300)))
     service.script = [ollama_says("Ladran."), (503, {"error": "down"}), ollama_says("Ladran más.")]
     arguments = "summarize", note, "--server", service.url, "--model", "small", "--checker", "overlap"
-    arguments += "--drafts", 1, "--seed", 1, "--json"
+    arguments += "--drafts", 1, "--json"
     assert cuaderno(*arguments).exit_code == 1
     (summary,) = json.loads(cuaderno(*arguments).stdout)["summaries"]
     assert (summary["text"], len(service.requests)) == ("Ladran. Ladran más.", 3)
