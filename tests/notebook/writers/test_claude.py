@@ -169,7 +169,9 @@ def test_a_folder_that_stops_halfway_resumes_without_paying_twice(cuaderno, serv
     (vault / "b.md").write_text("\n\n".join(f"El perro {i} ladra toda la noche sin parar." for i in range(2000)))
     service.script = [claude_says("Duermen."), claude_says("Ladran."), claude_fails(401), claude_says("Ladran más.")]
     stopped = cuaderno(*SUMMARIZE, vault, "--json")
-    assert (stopped.exit_code, len(json.loads(stopped.stdout)["summaries"])) == (1, 1)
+    whole, partial = json.loads(stopped.stdout)["summaries"]
+    assert (stopped.exit_code, whole["failure"], "401" in partial["failure"]) == (1, None, True)
+    assert partial["text"].startswith("Ladran.")
     resumed = json.loads(cuaderno(*SUMMARIZE, vault, "--json").stdout)
     assert [summary["text"] for summary in resumed["summaries"]] == ["Duermen.", "Ladran. Ladran más."]
     assert (len(service.requests), budget().spent_usd) == (4, approx(3 * PRICE))

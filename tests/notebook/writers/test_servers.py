@@ -196,6 +196,12 @@ def test_the_timeout_bounds_the_whole_call(service):
         open_writer("small", service.url, timeout=0.5).write([DRAFT])
 
 
+@pytest.mark.parametrize("timeout", [0, float("nan")])
+def test_a_timeout_that_bounds_nothing_is_refused(timeout):
+    with pytest.raises(ValueError, match="over 0 seconds"):
+        open_writer("small", "127.0.0.1:1", timeout=timeout)
+
+
 def test_a_body_with_no_end_is_dropped(service):
     service.script = [service.trickles(b" " * 2**20, pause=0)]
     with pytest.raises(CuadernoError, match="over 32 MB"):

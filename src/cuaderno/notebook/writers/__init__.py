@@ -17,6 +17,8 @@ def open_writer(
 
     `timeout` is the seconds that one whole call to a server or Claude may take; None leaves it to the writer.
     """
+    if timeout is not None and not timeout > 0:
+        raise InputError(f"timeout must be over 0 seconds; got {timeout!r}")
     if server is not None:
         if not isinstance(model, str):
             raise InputError("a server needs the name of one of its models: add --model NAME")
