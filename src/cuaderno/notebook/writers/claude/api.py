@@ -118,7 +118,7 @@ def _error_in_stream(client: "Anthropic", error: "APIStatusError", message_began
 
 
 def _status_error(client: "Anthropic", error: "APIStatusError", status: int) -> AttemptError:
-    said = safe_to_show(_detail(error, "message") or error.message, client.api_key, client.auth_token)
+    said = safe_to_show(_detail(error, "message") or error.message, client.api_key, client.auth_token).rstrip(".")
     if status in _BUSY_STATUSES:
         return NotBilledError(f"Claude is {_BUSY_STATUSES[status]} ({status}): {said}", _retry_after(error.response))
     if status >= 500 or status in _TIMED_OUT_STATUSES:
