@@ -151,7 +151,8 @@ class ClaudeWriter(RemoteWriter):
 
     def _add_spent(self, usd: float) -> None:
         with self._lock:
-            self.spent_usd = round(self.spent_usd + usd, 12)
+            # Rounded and floored, so that a released reservation leaves no floating-point noise.
+            self.spent_usd = max(0.0, round(self.spent_usd + usd, 12))
 
     @property
     def _in_outage(self) -> bool:
