@@ -74,7 +74,7 @@ class AskJob(Job):
             raise InputError("the question is empty")
         if self.n is not None:
             check_count("n", self.n, MAX_REPLIES)
-        self._client = self.client
+        self._client: WriterClient = self.client  # unlike `client`, never None
         self._judge = open_judge(self.checker)
         self._language = language_of(self.question)
         if self._language is None and self.note is not None:
