@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from cuaderno.cli.interrupts import is_interrupt
+from cuaderno.cli.interrupts import underlying_error
 from cuaderno.cli.output import show_error
 from cuaderno.errors import CuadernoError, InputError
 
@@ -17,7 +17,8 @@ INTERRUPTED = 130  # 128 + SIGINT, as shells report it
 
 def report_failure(error: BaseException) -> int:
     """Says what went wrong and returns the exit status. A bug is raised again, so that its traceback shows."""
-    if isinstance(error, click.Abort) or is_interrupt(error):
+    error = underlying_error(error)
+    if isinstance(error, KeyboardInterrupt | click.Abort):
         return INTERRUPTED
     if isinstance(error, click.ClickException):
         show_error(error.format_message())
@@ -32,6 +33,10 @@ def report_failure(error: BaseException) -> int:
         show_error("there is not enough memory; try a smaller input or model")
     elif isinstance(error, OSError):
         _report_os_error(error)
+    elif isinstance(error, EOFError):
+        show_error(f"a file ended before it should, so it may be damaged: {error}")
+    elif isinstance(error, SystemError):
+        show_error(f"compiled code failed: {error}")
     else:
         raise error
     return FAILURE

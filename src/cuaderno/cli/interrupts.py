@@ -3,14 +3,22 @@
 from types import TracebackType
 from typing import Self
 
+import click
 
-def is_interrupt(error: BaseException | None) -> bool:
-    """Ctrl-C is not always a bare KeyboardInterrupt: inside a Numba kernel it comes out wrapped in SystemErrors."""
-    while error is not None:
-        if isinstance(error, KeyboardInterrupt):
-            return True
+
+def underlying_error(error: BaseException) -> BaseException:
+    """What was really raised.
+
+    Click wraps both Ctrl-C and any EOFError in its Abort. Whatever is raised while a Numba kernel hands back
+    an array, Ctrl-C included, comes out wrapped in SystemErrors.
+    """
+    while isinstance(error, click.Abort | SystemError) and error.__cause__:
         error = error.__cause__
-    return False
+    return error
+
+
+def is_interrupt(error: BaseException) -> bool:
+    return isinstance(underlying_error(error), KeyboardInterrupt)
 
 
 class CatchInterrupt:
@@ -25,7 +33,7 @@ class CatchInterrupt:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> bool:
-        self.caught = is_interrupt(error)
+        self.caught = error is not None and is_interrupt(error)
         return self.caught
 
     def raise_if_caught(self) -> None:
