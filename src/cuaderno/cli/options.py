@@ -27,13 +27,6 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def writable(_: Any, __: Any, path: Path | None) -> Path | None:
-    """Checked before the work, so that none is wasted."""
-    if path and (path.is_dir() or not path.parent.is_dir()):
-        raise click.BadParameter(f"{path} is a folder" if path.is_dir() else f"there is no folder {path.parent}")
-    return path
-
-
 output_options = together(
     click.option("--json", "as_json", is_flag=True, help="Write JSON."),
     click.option("--lang", type=click.Choice(LANGUAGES), help="The labels' language. [default: the locale's]"),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cuaderno.cli.options import PATH, writable
+from cuaderno.cli.options import PATH
 
 if TYPE_CHECKING:
     from cuaderno.plots.saving import Panel
@@ -16,13 +16,14 @@ DISTRIBUTION_SIZE = (8, 4.2)
 TIMELINE_SIZE = (9, 3.6)
 LOW_TIMELINE_SIZE = (9, 3.2)
 HEAT_MAP_SIZE = (8, 7)
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 def _check_before_the_work(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    if path and path.suffix.lower() not in _PICTURES:
-        raise click.BadParameter(f"{path} must end in {', '.join(_PICTURES)}")
-    return writable(context, option, path)
+    if path:
+        from cuaderno.plots.saving import check_target
+
+        check_target(path)
+    return path
 
 
 plot_option = click.option(

@@ -9,6 +9,7 @@ import click
 
 from cuaderno.cli.inputs import STDIN
 from cuaderno.cli.options import together
+from cuaderno.errors import notify
 from cuaderno.sampling.notation import as_flags
 from cuaderno.sampling.settings import CONTROLS
 
@@ -29,7 +30,7 @@ log_options = together(
         is_flag=True,
         expose_value=False,
         callback=_keep_in_context,
-        help="Leave this run out of the log.",
+        help="Leave this run out of the log, and store nothing of it.",
     ),
     click.option(
         "--log-text",
@@ -47,6 +48,17 @@ class RunLog:
     def __init__(self) -> None:
         self._started = time.perf_counter()
         self._context = click.get_current_context()
+
+    def is_on(self) -> bool:
+        """Whether anything of this run may be stored. If the store cannot say, nothing is."""
+        from cuaderno.store import runs
+        from cuaderno.store.database import StoreError
+
+        try:
+            return not self._context.meta["no_log"] and runs.is_on()
+        except StoreError as error:
+            notify(f"nothing of this run is stored: {error}")
+            return False
 
     def record(
         self, model: str | None, settings: Mapping[str, Any], seed: int | None, mean_entropy: float | None

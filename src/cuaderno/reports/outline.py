@@ -1,7 +1,7 @@
 """The notebook's results as an outline, which is then written as terminal text or as Markdown."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from cuaderno.language import say
@@ -37,6 +37,15 @@ def outline(result: Result, lang: str | None = None) -> list[Line]:
     return list(lines)
 
 
+def _remarks(texts: Iterable[str]) -> Iterator[Line]:
+    return (Line("remark", text) for text in texts)
+
+
+def _unread_pages(result: Result, lang: str | None) -> Iterator[str]:
+    if result.unread_pages:
+        yield say("notebook.unread_pages", lang, pages=", ".join(map(str, result.unread_pages)))
+
+
 # Summaries
 
 
@@ -45,12 +54,14 @@ def _summary(summary: Summary, lang: str | None) -> Iterator[Line]:
     for sentence in summary.sentences:
         yield Line("item", sentence.text)
         yield from _verdict_details(sentence, summary.unit, lang, quote_evidence=not sentence.passed)
-    for remark in summary_remarks(summary, lang):
-        yield Line("remark", remark)
+    yield from _remarks(summary_remarks(summary, lang))
 
 
 def summary_remarks(summary: Summary, lang: str | None) -> Iterator[str]:
-    """How the summary was made, and what it lacks."""
+    """What the summary lacks, and how it was made."""
+    if summary.failure:
+        yield say("notebook.writer_failed", lang, reason=summary.failure.removesuffix("."))
+    yield from _unread_pages(summary, lang)
     if summary.model is None:
         yield say("notebook.extracted", lang)
         return
@@ -81,6 +92,7 @@ def _check(report: CheckReport, lang: str | None) -> Iterator[Line]:
     for sentence in report.sentences:
         yield Line("item", sentence.text)
         yield from _verdict_details(sentence, report.unit, lang, quote_evidence=sentence.verdict != "quoted")
+    yield from _remarks(_unread_pages(report, lang))
     passed = sum(sentence.passed for sentence in report.sentences)
     yield Line("remark", say("notebook.passed", lang, count=passed, total=len(report.sentences)))
     yield Line("remark", say(f"notebook.{report.checker}", lang))
@@ -93,6 +105,7 @@ def _titles(result: Titles, lang: str | None) -> Iterator[Line]:
     yield Line("heading", say(f"notebook.{result.kind}", lang))
     for title in result:
         yield Line("item", title.text)
+    yield from _remarks(_unread_pages(result, lang))
     if len(result) < result.wanted:
         yield Line("remark", say("notebook.too_few", lang, found=len(result), wanted=result.wanted))
     if result.variety is not None:
@@ -107,8 +120,7 @@ def _answers(result: Answers, lang: str | None) -> Iterator[Line]:
     for answer in sorted(result.answers, key=_largest_group_first):
         yield Line("item", answer_text(answer, lang))
         yield from _answer_details(answer, result, lang)
-    for remark in _answers_remarks(result, lang):
-        yield Line("remark", remark)
+    yield from _remarks(_answers_remarks(result, lang))
 
 
 def answer_text(answer: Answer, lang: str | None) -> str:
@@ -144,6 +156,7 @@ def _bill(answer: Answer, lang: str | None) -> str:
 
 
 def _answers_remarks(result: Answers, lang: str | None) -> Iterator[str]:
+    yield from _unread_pages(result, lang)
     bits = result.semantic_entropy
     if bits is None:
         yield say("notebook.one_answer", lang)

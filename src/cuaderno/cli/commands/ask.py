@@ -37,6 +37,9 @@ def ask(question: str, note: Path | None, n: int | None, checker: str | None, **
             job.progress = report_progress
             result = job.run()
         session.report.add(result)
-        session.report.finish(result.to_dict())
+        if any(answer.finished for answer in result.answers):
+            session.report.finish(result.to_dict())
+        else:
+            session.report.finish_partial(result.to_dict(), "failed")
     run_log.record(result.model, session.settings, result.seed, result.mean_entropy)
     job.require_answer(result)  # last, so that refusals and their cost are shown and logged too

@@ -6,7 +6,7 @@ import click
 
 from cuaderno.cli import options
 from cuaderno.cli.exit_status import FAILURE
-from cuaderno.cli.inputs import STDIN, note_or_stdin
+from cuaderno.cli.inputs import STDIN, note_or_stdin, read_stdin
 from cuaderno.cli.output import progress
 from cuaderno.cli.report_output import ReportOutput, report_options
 from cuaderno.errors import InputError
@@ -23,13 +23,12 @@ def check(
 ) -> None:
     """Check each sentence of the file SUMMARY against NOTE."""
     from cuaderno.notebook import checking
-    from cuaderno.reports.documents import read_summary
 
     if summary == STDIN and note == STDIN:
         raise InputError("only one of SUMMARY and NOTE can be standard input")
-    claims = note_or_stdin(summary) if summary == STDIN else read_summary(summary)
+    text_or_file = read_stdin() if summary == STDIN else summary
     with progress() as report_progress:
-        result = checking.check(claims, note_or_stdin(note), checker, progress=report_progress)
+        result = checking.check(text_or_file, note_or_stdin(note), checker, progress=report_progress)
 
     report = ReportOutput(output, as_json, lang)
     report.add(result)

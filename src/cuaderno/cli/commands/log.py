@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 )
 @click.option("--clear", is_flag=True, help="Delete every run. Spending stays on record.")
 @click.option("--forget-summaries", is_flag=True, help="Delete the stored summaries and drafts.")
-@click.option("--on/--off", "turn_on", default=None, help="Turn logging on or off, from now on.")
+@click.option("--on/--off", "turn_on", default=None, help="Turn the log and stored summaries on or off, from now on.")
 @options.output_options
 def log(
     run_id: int | None,

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cuaderno.cli import options
-from cuaderno.cli.exit_status import BAD_INPUT, FAILURE, SUCCESS
+from cuaderno.cli.exit_status import BAD_INPUT, FAILURE, INTERRUPTED, SUCCESS
 from cuaderno.cli.inputs import STDIN, note_or_stdin
+from cuaderno.cli.interrupts import is_interrupt
 from cuaderno.cli.output import progress, show_error
 from cuaderno.cli.run_log import RunLog
 from cuaderno.cli.sampling_flags import SamplingCommand
 from cuaderno.cli.writer_session import WriterSession, writer_options
-from cuaderno.errors import InputError
+from cuaderno.errors import CuadernoError, InputError
 
 if TYPE_CHECKING:
     from cuaderno.cli.report_output import ReportOutput
@@ -45,9 +46,13 @@ def summarize(
 
     run_log = RunLog()
     session = WriterSession(**writer_flags)
+    store = session.writer is not None and run_log.is_on()
     batch = _Batch(session.report)
     jobs: Iterable[SummaryJob] = (
-        SummaryJob(note, sentences, drafts, checker, fresh, **session.job_arguments) for note in batch.read(notes)
+        SummaryJob(
+            note, sentences=sentences, drafts=drafts, checker=checker, fresh=fresh, store=store, **session.job_arguments
+        )
+        for note in batch.read(notes)
     )
     # A paid run reads every note first, to be priced whole. Any other holds one note at a time.
     priced_jobs = []
@@ -61,7 +66,7 @@ def summarize(
 
 
 class _Batch:
-    """The notes of one command. A note that fails is named, and does not stop the others."""
+    """The notes of one command. A note that fails is named and the others go on, unless the writer is what failed."""
 
     def __init__(self, report: "ReportOutput") -> None:
         self.summaries: list[Summary] = []
@@ -83,35 +88,47 @@ class _Batch:
                 self._fail(str(error), BAD_INPUT)
 
     def run(self, jobs: Iterable["SummaryJob"]) -> None:
+        """However it ends, the summaries that were made are reported."""
         try:
-            for job in jobs:
-                self._summarize(job)
+            self._summarize_each(jobs)
+        except BaseException as error:
+            self.exit_status = INTERRUPTED if is_interrupt(error) else FAILURE
+            raise
         finally:
             if self.summaries:
-                self._report.finish(self._to_dict())
+                self._finish_report()
 
-    def _summarize(self, job: "SummaryJob") -> None:
+    def _summarize_each(self, jobs: Iterable["SummaryJob"]) -> None:
         from cuaderno.notebook.writers import NoAnswerError
 
-        try:
-            with progress(wanted=job.writer is not None) as report_progress:
-                job.progress = report_progress
-                summary = job.run()
-        except NoAnswerError as error:
-            self._fail(f"{job.note.path or 'the note'}: {error}", FAILURE)
-            return
-        self.summaries.append(summary)
-        self._report.add(summary)
+        for job in jobs:
+            note_name = job.note.path or "the note"
+            try:
+                with progress(wanted=job.writer is not None) as report_progress:
+                    job.progress = report_progress
+                    summary = job.run()
+            except NoAnswerError as error:
+                self._fail(f"{note_name}: {error}", FAILURE)
+                continue
+            self.summaries.append(summary)
+            self._report.add(summary)
+            if summary.failure:  # the writer would fail on the next note too
+                raise CuadernoError(f"{note_name}: {summary.failure}")
 
     def _fail(self, message: str, status: int) -> None:
         show_error(message)
         self.exit_status = max(self.exit_status, status)
 
-    def _to_dict(self) -> dict[str, Any]:
-        return {
+    def _finish_report(self) -> None:
+        data = {
+            "partial": False,
             "summaries": [summary.to_dict() for summary in self.summaries],
             "cost_usd": sum(summary.cost_usd for summary in self.summaries),
         }
+        if self.exit_status == SUCCESS:
+            self._report.finish(data)
+        else:
+            self._report.finish_partial(data, "interrupted" if self.exit_status == INTERRUPTED else "failed")
 
 
 def _log(run_log: RunLog, session: WriterSession, summaries: list["Summary"]) -> None:

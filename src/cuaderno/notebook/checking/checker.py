@@ -1,11 +1,10 @@
 """Examining a claim against a note."""
 
-import os
 from collections.abc import Sequence
 from itertools import pairwise
 
-from cuaderno.errors import InputError
 from cuaderno.notebook.checking import scoring
+from cuaderno.notebook.checking.claims import claims_of
 from cuaderno.notebook.checking.clauses import split_clauses
 from cuaderno.notebook.checking.denials import denies, is_disowned
 from cuaderno.notebook.checking.evidence import NoteIndex, share_found
@@ -20,7 +19,7 @@ from cuaderno.notebook.sources import Source, as_note
 from cuaderno.notes import Note, Sentence
 from cuaderno.text.terms import Term, terms_of
 
-# Raise this with any change, here or in text/, that can alter a verdict. Stored summaries are then written anew.
+# Raise this with any change, here or in text/, that can alter a verdict. Stored summaries are then checked anew.
 RULES_VERSION = 2
 
 _MAX_CLAIM_TERMS = 400  # bounds the time; the NLI model reads far fewer, so a longer claim cannot pass anyway
@@ -31,8 +30,8 @@ def check(
     summary: Source | Sequence[str], source: Source, checker: str | None = None, *, progress: Progress | None = None
 ) -> CheckReport:
     """A verdict for each sentence of `summary`. A list of sentences gives exactly one result each."""
-    claims = _claims_of(summary)
     note = as_note(source)
+    claims = claims_of(summary, note)
     note_checker = Checker(note, open_judge(checker))
     sentences = []
     for done, claim in enumerate(claims):
@@ -40,14 +39,6 @@ def check(
             progress("check", done, len(claims))
         sentences.append(note_checker.check(claim))
     return CheckReport(sentences, checker_name(note_checker.judge), note.language, note.unit, note.unread_pages)
-
-
-def _claims_of(summary: Source | Sequence[str]) -> list[str]:
-    if isinstance(summary, str | os.PathLike | Note):
-        return [sentence.text for sentence in as_note(summary)]
-    if not isinstance(summary, list | tuple) or not all(isinstance(claim, str) for claim in summary):
-        raise InputError("a summary is a str with its text, a Path to its file, or a list with a str for each sentence")
-    return list(summary)
 
 
 def checker_version(judge: Judge | None) -> str | None:

@@ -1,0 +1,112 @@
+"""An outline as Markdown, in which a note's text stays text and its formulas stay as they were written.
+
+Prose is escaped. A formula cannot be, since a viewer that typesets maths would show the escapes. So it is copied as it
+is, unless some viewer could find HTML or a link in it: then it goes in a code span, where nothing is markup.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from markdown_it import MarkdownIt
+
+from cuaderno.language.display import safe
+from cuaderno.notes.report_mark import sealed_report
+from cuaderno.reports.outline import Line
+from cuaderno.text.formulas import FORMULA
+
+_PREFIXES = {"heading": "## ", "item": "1. ", "detail": "    - ", "remark": ""}
+_FORMULAS = re.compile(f"(?:{FORMULA})+")  # those that touch count as one, since two code spans cannot touch
+
+# Not every viewer takes a backslash before these.
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_NEEDS_A_BACKSLASH = re.compile(
+    r"""[\\`*_\[\]#|~$]                 # markup wherever it stands
+      | %(?=%) | =(?==) | \{(?=[{%])    # a comment, a highlight or a template, in Obsidian or a site generator
+      | :(?=//) | (?<=www)\. | @        # a bare address, which a viewer would link
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_LIST_MARKER = re.compile(r"[-+]|\d+[.)](?= |$)")
+
+_UNSAFE_IN_A_FORMULA = re.compile(
+    r"""\]\( | ://                      # a link or an image
+      | `                               # a code span, which could hide one of these from the parser below
+      | \\(?:href|url|includegraphics|html[A-Z]|class|cssId|style|require)   # the same, in MathJax or KaTeX
+    """,
+    re.VERBOSE,
+)
+# Older viewers take anything like this for a tag, whether or not it is well formed.
+_TAG_WITH_ATTRIBUTE = re.compile(r"<[a-zA-Z][^<>]*[\s/]\w+\s*=[^<>]*>")
+
+
+def as_markdown(lines: Sequence[Line]) -> str:
+    written = []
+    labels = []
+    previous_is_in_list = False
+    for role, text in lines:
+        line = _PREFIXES[role] + inert(text)
+        is_in_list = role in ("item", "detail")
+        if not (is_in_list and previous_is_in_list):
+            written.append("")
+        written.append(line)
+        if role != "item":
+            labels.append(line)
+        previous_is_in_list = is_in_list
+    return sealed_report(written, labels)
+
+
+def inert(text: str) -> str:
+    """One line of Markdown that shows `text` and does nothing else."""
+    pieces = list(_prose_and_formulas(safe(" ".join(text.split()))))
+    line = "".join(_escaped(prose) + formula for prose, formula in pieces)
+    formulas = [formula for _, formula in pieces if formula]
+    if formulas and (any(map(_UNSAFE_IN_A_FORMULA.search, formulas)) or _has_html_or_link(line)):
+        # All of the line's formulas: a viewer could pair a bare "$" with one inside a code span, and so open the span.
+        line = "".join(_escaped(prose) + _code_span(formula) for prose, formula in pieces)
+    return _without_list_marker(line)
+
+
+def _prose_and_formulas(text: str) -> Iterator[tuple[str, str]]:
+    """Each stretch of prose, with the formula that follows it. None follows the last."""
+    position = 0
+    for formula in _FORMULAS.finditer(text):
+        yield text[position : formula.start()], formula[0]
+        position = formula.end()
+    yield text[position:], ""
+
+
+def _escaped(prose: str) -> str:
+    return _NEEDS_A_BACKSLASH.sub(r"\\\g<0>", prose).translate(_ENTITIES)
+
+
+def _without_list_marker(line: str) -> str:
+    """A line that starts with "-" or "1809." would open a list. A backslash before that sign stops it."""
+    marker = _LIST_MARKER.match(line)
+    if marker is None:
+        return line
+    sign = marker.end() - 1
+    return line[:sign] + "\\" + line[sign:]
+
+
+def _code_span(formula: str) -> str:
+    if not formula:
+        return ""
+    longest_run = max(map(len, re.findall("`+", formula)), default=0)
+    fence = "`" * (longest_run + 1)
+    return fence + formula + fence
+
+
+def _has_html_or_link(line: str) -> bool:
+    """In a viewer that knows no maths. A tag can start in one formula and end in another."""
+    if "<" not in line or ">" not in line:
+        return False
+    if _TAG_WITH_ATTRIBUTE.search(line):
+        return True
+    (parsed,) = _commonmark().parseInline(line)
+    return any(token.type in ("html_inline", "link_open") for token in parsed.children or ())
+
+
+@cache
+def _commonmark() -> MarkdownIt:
+    return MarkdownIt("commonmark")

@@ -1,0 +1,123 @@
+"""What counts as a claim of a summary."""
+
+from pathlib import Path
+
+import pytest
+
+from cuaderno import check, read_note
+from cuaderno.notebook.checking.claims import claims_of
+from tests.fake_service import server_says
+
+TRUE = "La media es sensible a los valores extremos."
+FALSE = "La luna es de queso."
+OLD_REPORTS = Path(__file__).parents[2] / "reports" / "reports_of_0_1_0"
+ADDITIONS = {
+    "above": lambda report: f"{FALSE}\n\n{report}",
+    "below": lambda report: f"{report}{FALSE}\n",
+    "after the last comment": lambda report: f"{report.rstrip()} {FALSE}\n",
+    "to an item": lambda report: report.replace("datos.\n", f"datos. {FALSE}\n", 1),
+    "to a detail": lambda report: report.replace("“Medidas”", f"“Medidas”. {FALSE}", 1),
+    "to a remark": lambda report: report.replace("modelo.", f"modelo. {FALSE}"),
+    "as a detail": lambda report: report.replace("    - ", f"    - {FALSE}\n    - ", 1),
+    "as evidence": lambda report: report.replace("    - ", f"    - línea 3: {FALSE}\n    - ", 1),
+    "as the heading": lambda report: report.replace("Estadística.md", FALSE),
+    "as a quotation": lambda report: f"{report}\n> {FALSE}\n",
+    "as code": lambda report: f"{report}\n```\n{FALSE}\n```\n",
+}
+
+
+@pytest.fixture(params=["sealed", "0.1.0"])
+def report(request, cuaderno, note):
+    """The text of a report on the note."""
+    if request.param == "0.1.0":
+        return (OLD_REPORTS / "quoted.md").read_text(encoding="utf-8")
+    cuaderno("summarize", note, "-o", note.with_name("r.md"))
+    return note.with_name("r.md").read_text(encoding="utf-8")
+
+
+def failed_claims(summary, note):
+    return [sentence.text for sentence in check(summary, note, "overlap").sentences if not sentence.passed]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+def test_a_report_passes_from_a_file_or_standard_input(cuaderno, note, report, encoding):
+    path = note.with_name("saved.md")
+    path.write_text(report, encoding=encoding, newline="\r\n")
+    assert [sentence.verdict for sentence in check(path, note, "overlap").sentences] == ["quoted"] * 3
+    for summary in (path, "-"):
+        assert (
+            cuaderno("check", summary, note, "--strict", "--checker", "overlap", input=path.read_bytes()).exit_code == 0
+        )
+
+
+@pytest.mark.parametrize("where", ADDITIONS)
+def test_all_that_a_person_added_to_a_report_is_checked(cuaderno, note, report, where):
+    edited = ADDITIONS[where](report)
+    note.with_name("edited.md").write_text(edited, encoding="utf-8")
+    assert FALSE in " ".join(failed_claims(note.with_name("edited.md"), note))
+    assert cuaderno("check", "-", note, "--strict", "--checker", "overlap", input=edited).exit_code == 1
+
+
+def test_a_true_addition_passes(note, report):
+    assert failed_claims(f"# Mis notas\n\n{report}\n{TRUE}\n", note) == []
+
+
+def test_the_labels_of_a_models_report_are_not_claims(cuaderno, note, service):
+    wrong = "Gauss publicó el método en 1819."
+    service.script = [server_says(f"{TRUE} {wrong}")]
+    path = note.with_name("r.md")
+    cuaderno("summarize", note, "-o", path, "--server", service.url, "--model", "m", "--checker", "overlap")
+    assert claims_of(path, read_note(note)) == [TRUE, wrong]
+    assert failed_claims(OLD_REPORTS / "model.md", note) == [wrong]
+
+
+def test_formulas_and_markup_come_back_from_a_report_unchanged(cuaderno, note):
+    text = "Siempre vale $x<y$ en R & D.\n\nNunca vale $a<b>c$ con a_1, 5$ o https://example.com en el texto.\n"
+    note.write_text(text, encoding="utf-8")
+    cuaderno("summarize", note, "--sentences", 2, "-o", note.with_name("r.md"))
+    assert claims_of(note.with_name("r.md"), read_note(note)) == [sentence.text for sentence in read_note(note)]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Resumen",
+        "Key takeaways",
+        "Bibliografía",
+        "Estadística",
+        "Estadística.md",
+        "Resumen de Estadística",
+        "Resumen: Estadística",
+        "Apuntes 2027-01-01",
+        "2. Dispersión",
+        "Tema 3: medidas de dispersión",
+        "Media, mediana y moda",
+        "¿Qué es la media?",
+        "Ideas clave sobre los valores extremos",
+        "El método de mínimos cuadrados",
+    ],
+)
+def test_a_label_is_no_claim(note, heading):
+    assert claims_of(f"# {heading}\n\n{TRUE}", read_note(note)) == [TRUE]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "La media es robusta",
+        "Pearson criticó a Fisher",
+        "Gauss mintió",
+        "Gauss (1905)",
+        "Gauss, centro de la historia",
+        "La media: robusta",
+        "La mediana cambia",
+        "La moda siempre es única",
+        "La correlación implica causalidad",
+        "Resumen: la luna es de queso",
+        "Conclusión errónea",
+        "¿Por qué la media es robusta?",
+        "2 + 2 = 5",
+    ],
+)
+def test_a_heading_that_states_something_is_checked(note, heading):
+    assert failed_claims(f"# {heading}\n\n{TRUE}", note) == [heading]
