@@ -19,7 +19,7 @@ from cuaderno.notebook.sources import Source, as_note
 from cuaderno.notes import Note, Sentence
 from cuaderno.text.terms import Term, terms_of
 
-# Raise this with any change, here or in text/, that can alter a verdict. Stored summaries are then checked anew.
+# Raise this with any change, here or in text/, that can alter a verdict. Stored summaries are then written anew.
 RULES_VERSION = 2
 
 _MAX_CLAIM_TERMS = 400  # bounds the time; the NLI model reads far fewer, so a longer claim cannot pass anyway
