@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from cuaderno import NGramModel, Sampler, generate
+from cuaderno.generation.results import mean_entropy_of
 from cuaderno.sampling.notation import as_flags
 from cuaderno.sampling.settings import CONTROLS
-from tests.helpers import COMMAND
+from tests.helpers import COMMAND, SMOL
 
 LESSON = ["--logits", "2,1,0.5,0.1,-1", "--labels", "cuaderno,vivo,idea,nota,dibujo"]
 
@@ -107,6 +108,8 @@ def test_escapes_in_a_note_do_not_reach_the_terminal(cuaderno):
         ("inspect --logits 1,nan", "id 1 is nan"),
         ("inspect --logits 1,2 --labels a", "one label per logit"),
         ("compare -s wild", "--strategy takes"),
+        ("compare --generate --special-tokens", "does not go with --generate"),
+        ("score la --chat --special-tokens", "special"),
         ("attention hola", "--model"),
         ("log 7", "no run 7"),
     ],
@@ -123,20 +126,51 @@ def test_a_narrow_console_encoding_loses_nothing():
     assert (result.returncode, b"\xf1" in result.stdout, rb"\u4e2d" in result.stdout) == (0, True, True)
 
 
-def endless():
-    arguments = ["generate", "-T", "0", "--max-tokens", "100000000"]
+def test_json_is_written_a_text_at_a_time_as_one_document(cuaderno):
+    written = cuaderno("generate", "-n", 70, "--seed", 1, "--max-tokens", 3, "--json").stdout
+    document = json.loads(written)
+    assert written == json.dumps(document, indent=2) + "\n"
+    texts = generate(NGramModel.from_notes(), n=70, rng=1, max_tokens=3)
+    assert (document["generations"], document["interrupted"]) == ([text.to_dict() for text in texts], False)
+    (run,) = json.loads(cuaderno("log", "--json").stdout)["runs"]
+    assert run["mean_entropy"] == pytest.approx(mean_entropy_of(texts))
+
+
+@pytest.mark.full
+def test_special_tokens_make_a_template_applied_by_hand_the_same_prompt(cuaderno):
+    by_hand = "<|im_start|>system\nYou are a helpful AI assistant named SmolLM, trained by Hugging Face<|im_end|>\n"
+    by_hand += "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"
+
+    def result(command, *arguments):
+        return json.loads(cuaderno(*command, "--model", SMOL, "--json", *arguments).stdout)
+
+    for command, key in [
+        (["generate", "--seed", 1, "--max-tokens", 3], "generations"),
+        (["inspect"], "tokens"),
+        (["compare", "--seed", 1], "strategies"),
+    ]:
+        assert result(command, by_hand, "--special-tokens")[key] == result(command, "Hi", "--chat")[key]
+    assert result(["score"], "Hi<|im_end|>", "--special-tokens")["steps"][-1]["text"] == "<|im_end|>"
+
+
+def started(*arguments):
     # A test run in the background ignores Ctrl-C, and so would its child, unless a handler is set.
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
-    process = subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
     signal.signal(signal.SIGINT, usual)
-    assert process.stdout.read(10) == "la energía"
+    return process
+
+
+def endless():
+    process = started("generate", "-T", "0", "--max-tokens", "100000000")
+    assert process.stdout.read(2) == b"la"
     return process
 
 
 def test_a_closed_pipe_ends_quietly():
     with endless() as process:
         process.stdout.close()
-        assert "Error" not in process.stderr.read()
+        assert b"Error" not in process.stderr.read()
 
 
 if os.name == "posix":
@@ -145,4 +179,16 @@ if os.name == "posix":
         with endless() as process:
             process.send_signal(signal.SIGINT)
             _, errors = process.communicate()
-        assert (process.returncode, "interrupted" in errors, "Traceback" in errors) == (130, True, False)
+        assert (process.returncode, b"interrupted" in errors, b"Traceback" in errors) == (130, True, False)
+
+    @pytest.mark.parametrize("unbuffered", ["", "1"])
+    def test_ctrl_c_in_the_middle_of_a_write_leaves_valid_json(monkeypatch, unbuffered):
+        monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+        # One text is larger than a pipe holds, so the command is still writing it when its first byte arrives.
+        with started("generate", "-T", "0", "-n", "40", "--max-tokens", "300", "--json") as process:
+            first_byte = process.stdout.read(1)
+            process.send_signal(signal.SIGINT)
+            rest, _ = process.communicate()
+        document = json.loads(first_byte + rest)
+        assert (process.returncode, document["interrupted"]) == (130, True)
+        assert len(document["generations"][0]["steps"]) == 300

@@ -20,6 +20,7 @@ logits_options = options.together(
     click.argument("prompt", default=""),
     options.model_options,
     options.chat_option,
+    options.special_tokens_option,
     click.option("--logits", metavar="X,…|FILE", help="Logits instead of a model: 2,1,0.5 or a .npy file."),
     click.option("--labels", metavar="WORD,…", help="A label for each of those logits."),
     click.option("--history", metavar="ID,…", help="The ids that penalties see. [default: the prompt's]"),
@@ -48,16 +49,18 @@ class LogitsSource:
         ngram: int | None,
         model: str | None,
         chat: bool,
+        special_tokens: bool,
         logits: str | None,
         labels: str | None,
         history: str | None,
     ) -> None:
-        if logits is not None and (prompt or notes or ngram or model or chat):
+        if logits is not None and (prompt or notes or ngram or model or chat or special_tokens):
             raise InputError("--logits takes the place of a model, so it goes with no prompt, --notes or --model")
         if labels is not None and logits is None:
             raise InputError("--labels names the values of --logits; a model has labels of its own")
         self.prompt = text_or_stdin(prompt)
         self.chat = chat
+        self.special_tokens = special_tokens
         self.model = open_model(model, notes, ngram) if logits is None else None
         self._logits = logits or ""
         self._labels = labels
@@ -82,7 +85,7 @@ class LogitsSource:
         return NextToken(_read_logits(self._logits), None, labels, self._history or ())
 
     def _predicted_by(self, model: "LanguageModel") -> NextToken:
-        tokens = model.prompt_tokens(self.prompt, self.chat)
+        tokens = model.prompt_tokens(self.prompt, self.chat, special_tokens=self.special_tokens)
         logits, ids = model.predict(tokens)
         history = self._history
         if history is None:

@@ -40,6 +40,9 @@ model_options = together(
 )
 seed_option = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Repeats a run.")
 chat_option = click.option("--chat/--raw", default=False, help="Use the model's chat template. [default: raw]")
+special_tokens_option = click.option(
+    "--special-tokens", is_flag=True, help="The text has its chat template already: <|end|> and the like are tokens."
+)
 checker_option = click.option(
     "--checker", type=click.Choice(["entailment", "overlap"]), help="[default: entailment, if [local] is installed]"
 )

@@ -108,6 +108,8 @@ def _compare_texts(
 
     if source.model is None:
         raise InputError("--generate needs a model to write with, so it does not go with --logits")
+    if source.special_tokens:
+        raise InputError("--special-tokens is for comparing one token, so it does not go with --generate")
     with progress() as report_progress:
         return lab.compare_texts(
             source.model,

@@ -10,8 +10,9 @@ import click
 
 from cuaderno.cli import options
 from cuaderno.cli.inputs import open_model, text_or_stdin
-from cuaderno.cli.interrupts import CatchInterrupt
-from cuaderno.cli.output import announce_run, remark, show, show_json, show_table
+from cuaderno.cli.interrupts import CatchInterrupt, interrupt_deferred, is_interrupt
+from cuaderno.cli.json_stream import JsonStream
+from cuaderno.cli.output import announce_run, remark, show, show_table
 from cuaderno.cli.plot_file import TIMELINE_SIZE, plot_option, save_plot
 from cuaderno.cli.run_log import RunLog, log_options
 from cuaderno.cli.sampling_flags import SamplingCommand, sampler_from, sampling_flags
@@ -35,6 +36,7 @@ _MOST_PANELS = 4
 @click.option("--stop", multiple=True, metavar="TEXT", help="End just before this text. May be repeated.")
 @click.option("--chat/--raw", default=None, help="Use the model's chat template. [default: if it has one]")
 @click.option("--system", metavar="TEXT", help="A system message, for a chat template.")
+@options.special_tokens_option
 @click.option("--steps", is_flag=True, help="List every token with its probabilities and entropies.")
 @click.option("-q", "--quiet", is_flag=True, help="Leave out the entropies after the text.")
 @plot_option
@@ -52,6 +54,7 @@ def generate(
     stop: tuple[str, ...],
     chat: bool | None,
     system: str | None,
+    special_tokens: bool,
     steps: bool,
     quiet: bool,
     plot: Path | None,
@@ -73,30 +76,85 @@ def generate(
     language_model = open_model(model, notes, ngram)
     seed = chosen_seed(seed)
     stream = generation.stream(
-        language_model, prompt, sampler, n=n, rng=seed, max_tokens=max_tokens, stop=stop, chat=chat, system=system
+        language_model,
+        prompt,
+        sampler,
+        n=n,
+        rng=seed,
+        max_tokens=max_tokens,
+        stop=stop,
+        chat=chat,
+        system=system,
+        special_tokens=special_tokens,
     )
     announce_run(language_model.name, stream.chat, seed, lang)
 
-    with CatchInterrupt() as interrupt:
-        if as_json:
-            stream.finish()
-        else:
-            _draw_showing_first_text(stream, prompt)
-    first, *others = stream.generations
-    if interrupt.caught:
-        others = [text for text in others if text.steps]
-    texts = [first, *others]
-
     if as_json:
         about = {"model": language_model.name, "seed": seed, "chat": stream.chat, "settings": sampler.to_dict()}
-        show_json(about | {"interrupted": interrupt.caught, "generations": [text.to_dict() for text in texts]})
+        document = _JsonTexts(about)
+        with CatchInterrupt() as interrupt:
+            document.draw_and_write(stream)
+        texts = document.first_texts
+        mean_entropy = document.mean_entropy
     else:
+        with CatchInterrupt() as interrupt:
+            _draw_showing_first_text(stream, prompt)
+        texts = _begun(stream.generations) or stream.generations[:1]
         # The n-gram model writes one line; an open model's text may have several.
-        _show_other_texts(others, separator="\n\n" if model else "\n")
+        _show_other_texts(texts[1:], separator="\n\n" if model else "\n")
         _show_entropies(texts, language_model, steps, quiet, lang)
-    run_log.record(language_model.name, sampler.to_dict(), seed, mean_entropy_of(texts))
-    save_plot(plot, [partial(text.plot, lang=lang) for text in texts[:_MOST_PANELS]], TIMELINE_SIZE)
+        mean_entropy = mean_entropy_of(texts)
+
+    run_log.record(language_model.name, sampler.to_dict(), seed, mean_entropy)
+    if texts:
+        save_plot(plot, [partial(text.plot, lang=lang) for text in texts[:_MOST_PANELS]], TIMELINE_SIZE)
     interrupt.raise_if_caught()
+
+
+def _begun(texts: Sequence["Generation"]) -> list["Generation"]:
+    """Without those that an interrupted run did not reach."""
+    return [text for text in texts if text.steps or text.finish_reason]
+
+
+class _JsonTexts:
+    """Writes each text as soon as it is finished, and keeps only what the plot and the log need."""
+
+    def __init__(self, about: dict[str, Any]) -> None:
+        self.first_texts: list[Generation] = []
+        self._json = JsonStream(about, "generations")
+        self._total_entropy = 0.0
+        self._step_count = 0
+
+    @property
+    def mean_entropy(self) -> float | None:
+        return self._total_entropy / self._step_count if self._step_count else None
+
+    def draw_and_write(self, stream: "Stream") -> None:
+        """However it ends, what was written is one valid document, with the unfinished texts at its end."""
+        try:
+            for text in stream.completed():
+                with interrupt_deferred():
+                    self._write(text)
+        except BaseException as error:
+            unfinished = _begun(stream.generations)
+            failed_at_once = not (unfinished or self.first_texts or is_interrupt(error))
+            if not failed_at_once:
+                self._close(unfinished, interrupted=True)
+            raise
+        self._close([], interrupted=False)
+
+    def _write(self, text: "Generation") -> None:
+        self._json.append(text.to_dict())
+        self._total_entropy += sum(step.entropy for step in text.steps)
+        self._step_count += len(text.steps)
+        if len(self.first_texts) < _MOST_PANELS:
+            self.first_texts.append(text)
+
+    def _close(self, unfinished: Sequence["Generation"], interrupted: bool) -> None:
+        with interrupt_deferred():
+            for text in unfinished:
+                self._write(text)
+            self._json.close({"interrupted": interrupted})
 
 
 def _draw_showing_first_text(stream: "Stream", prompt: str) -> None:

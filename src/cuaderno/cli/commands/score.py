@@ -15,6 +15,7 @@ from cuaderno.cli.plot_file import TIMELINE_SIZE, plot_option, save_plot
 @click.argument("text")
 @options.model_options
 @options.chat_option
+@options.special_tokens_option
 @plot_option
 @options.output_options
 def score(
@@ -23,6 +24,7 @@ def score(
     ngram: int | None,
     model: str | None,
     chat: bool,
+    special_tokens: bool,
     plot: Path | None,
     as_json: bool,
     lang: str | None,
@@ -32,7 +34,7 @@ def score(
     from cuaderno.reports.scores import score_table
 
     language_model = open_model(model, notes, ngram)
-    result = generation.score(language_model, text_or_stdin(text), chat=chat)
+    result = generation.score(language_model, text_or_stdin(text), chat=chat, special_tokens=special_tokens)
     if as_json:
         show_json({"model": language_model.name} | result.to_dict())
     else:
