@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from cuaderno.generation import Generation, generate
-from cuaderno.generation.loop import DEFAULT_MAX_TOKENS
+from cuaderno.generation import DEFAULT_MAX_TOKENS, Generation, generate
 from cuaderno.generation.results import mean_entropy_of, perplexity_of, surprise_of
 from cuaderno.lab.strategies import Strategies, named, shown
 from cuaderno.language import say

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from cuaderno.errors import CuadernoError, InputError
-from cuaderno.models.transformers.devices import best_device as best_device
 from cuaderno.models.transformers.devices import is_out_of_memory, out_of_memory
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

@@ -3,7 +3,8 @@
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from cuaderno.models.transformers.hub import best_device, pretrained
+from cuaderno.models.transformers.devices import best_device, memory_errors
+from cuaderno.models.transformers.hub import pretrained
 from cuaderno.models.transformers.packing import pack_linear_layers
 from cuaderno.notebook.checking.deberta import use_fast_attention
 
@@ -15,9 +16,10 @@ _CLAIM_SEQUENCE = 1  # the tokenizer numbers the two texts of a pair 0 and 1
 class NliModel:
     def __init__(self, name: str) -> None:
         network = pretrained(AutoModelForSequenceClassification, name, dtype=torch.float32, output_loading_info=True)
-        self.network = network.to(best_device())
-        pack_linear_layers(self.network)
-        use_fast_attention(self.network)
+        with memory_errors(name):
+            self.network = network.to(best_device())
+            pack_linear_layers(self.network)
+            use_fast_attention(self.network)
         self.tokenizer = pretrained(AutoTokenizer, name)
 
     def classify(self, premise: str, claim: str) -> tuple[dict[str, float], bool]:
@@ -27,7 +29,7 @@ class NliModel:
         claim_alone = self.tokenizer(claim, add_special_tokens=False, split_special_tokens=True, verbose=False)
         read_whole_claim = pair.sequence_ids().count(_CLAIM_SEQUENCE) == len(claim_alone["input_ids"])
 
-        with torch.inference_mode():
+        with memory_errors(self.network.name_or_path), torch.inference_mode():
             tokens = torch.tensor([pair["input_ids"]], device=self.network.device)
             logits = self.network(tokens).logits[0]
         labels = self.network.config.id2label.values()

@@ -1,1 +1,0 @@
-from cuaderno.generation.streaming import DEFAULT_MAX_TOKENS as DEFAULT_MAX_TOKENS
