@@ -49,8 +49,7 @@ def test_docx(tmp_path):
     assert [(s.text, s.line, s.kind) for s in note] == [
         ("Un año.", 2, "prose"),
         ("Dos.", 2, "prose"),
-        ("Si […] crece, baja.", 3, "fragment"),
-        ("Capa; Uso", 4, "row"),
+        ("Si $x$ crece, baja.", 3, "prose"),
         ("Capa: Red; Uso: Rutas", 5, "row"),
     ]
     assert note.sentences[0].headings == ("Tema",)

@@ -1,6 +1,24 @@
-"""From a person's files to sentences that know their line and their headings. Notes are only ever read."""
+"""From a person's files to sentences that know their place and their headings. Notes are only ever read.
 
-from cuaderno.notes.files import decode, find_notes, note_from_text, read_note, read_notes
-from cuaderno.notes.structure import Note, Sentence
+folders.py finds the files, files.py opens each, a reader in formats/ turns it into passages, and sentences.py cuts
+those into the sentences of a `Note`.
+"""
 
-__all__ = ["Note", "Sentence", "decode", "find_notes", "note_from_text", "read_note", "read_notes"]
+from cuaderno.notes.files import decode, note_from_text
+from cuaderno.notes.folders import Skipped, find_notes, read_note, read_notes, survey_notes
+from cuaderno.notes.groups import Group
+from cuaderno.notes.structure import Link, Note, Sentence
+
+__all__ = [
+    "Group",
+    "Link",
+    "Note",
+    "Sentence",
+    "Skipped",
+    "decode",
+    "find_notes",
+    "note_from_text",
+    "read_note",
+    "read_notes",
+    "survey_notes",
+]

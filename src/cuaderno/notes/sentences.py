@@ -6,68 +6,132 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 
-from cuaderno.notes.structure import HOLE, Kind, Passage, Sentence
+from cuaderno.notes.passages import MISSING_WORDS, PICTURE, Passage
+from cuaderno.notes.structure import Kind, Sentence
 from cuaderno.text.formulas import FORMULA
-from cuaderno.text.sentences import sentence_spans
+from cuaderno.text.sentences import is_finished, sentence_spans
 
-_ONLY_FORMULAS = re.compile(rf"(?:(?>{FORMULA})[\s.,;]*)+")
-_ENDED = re.compile(r"""[.?!…]['"”’»)\]]*$""")
-# Decoration goes. Signs that say something, such as ticks, crosses, arrows and musical notes, stay.
-_PICTOGRAMS = re.compile(
-    "(?![♀♂✓✔✗✘✕✖❌✅➡➔➜➝➞➕➖➗])[\U0001f000-\U0001faff\u2600-\u2668\u2670-\u27bf\u2b50\ufe0f\u200d]"
-)
+_HOLE = "[…]"
+_HOLES = re.compile(f"[{PICTURE}{MISSING_WORDS}](?: ?[{PICTURE}{MISSING_WORDS}])*+")
+_ONLY_FORMULAS = re.compile(rf"(?:{FORMULA}[\s.,;]*+)++")
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+_PICTOGRAM = re.compile("[\U0001f000-\U0001faff\u2600-\u2668\u2670-\u27bf\u2b50\ufe0f\u200d]")
+_FORMULA_OR_PICTOGRAM = re.compile(f"{FORMULA}|{_PICTOGRAM.pattern}")
+_MEANINGFUL_SIGNS = "♀♂✓✔✗✘✕✖❌✅➡➔➜➝➞➕➖➗"
 
 
-def to_sentences(passages: Iterable[Passage], language: str | None, path: Path | None) -> Iterator[Sentence]:
-    outline: list[tuple[int, str]] = []
+def to_sentences(passages: Iterable[Passage], language: str | None, path: Path | None) -> list[Sentence]:
+    sentences: list[Sentence] = []
+    outline: list[tuple[int, str]] = []  # the level and the title of each heading above this point
     headings: tuple[str, ...] = ()
     for passage in _join_formulas(passages):
         if passage.heading_level:
-            outline = [entry for entry in outline if entry[0] < passage.heading_level]
-            outline.append((passage.heading_level, _tidy(passage.text).replace(HOLE, "").strip()))
-            headings = tuple(title for _, title in outline if title)
+            outline = [(level, title) for level, title in outline if level < passage.heading_level]
+            outline.append((passage.heading_level, _heading_title(passage)))
+            headings = tuple([title for _, title in outline if title])
+        else:
+            sentences += _split(passage, headings, language, path)
+    return sentences
+
+
+def _heading_title(heading: Passage) -> str:
+    title = _tidy(heading.text.replace(PICTURE, ""))
+    return title.replace(MISSING_WORDS, _HOLE) if title.strip(MISSING_WORDS + " ") else ""
+
+
+def _split(passage: Passage, headings: tuple[str, ...], language: str | None, path: Path | None) -> list[Sentence]:
+    text, line_numbers, line_ends = _join_lines(passage.lines)
+    if passage.kind in ("row", "formula"):
+        spans = [(0, len(text))]
+    else:
+        spans = sentence_spans(text, language)
+    sentences: list[Sentence] = []
+    for start, end in spans:
+        words = text[start:end].strip(PICTURE + " ")
+        if not _LETTER_OR_DIGIT.search(words):
             continue
-        lines = [(number, clean) for number, raw in passage.lines if (clean := _tidy(raw))]
-        text = " ".join(clean for _, clean in lines)
-        line_ends = list(accumulate(len(clean) + 1 for _, clean in lines))
-        spans = [(0, len(text))] if passage.kind in ("row", "formula") else sentence_spans(text, language)
-        for start, end in spans:
-            sentence = text[start:end].strip(HOLE + " ")
-            if any(map(str.isalnum, sentence)):
-                first, last = (lines[bisect_right(line_ends, offset)][0] for offset in (start, end - 1))
-                kind = _kind(sentence, passage, end == len(text) and (passage.leads_in or text[-1] == HOLE))
-                yield Sentence(sentence.replace(HOLE, "[…]"), first, last, headings, kind, start == 0, path)
+        is_first = not sentences
+        leads_in = end == len(text) and (passage.leads_in or text[-1] == PICTURE)
+        shown = _HOLES.sub(_HOLE, words) if PICTURE in words or MISSING_WORDS in words else words
+        sentence = Sentence(
+            text=shown,
+            line=line_numbers[bisect_right(line_ends, start)],
+            end_line=line_numbers[bisect_right(line_ends, end - 1)],
+            headings=headings,
+            kind=_kind(words, passage, leads_in, has_hole=shown != words),
+            opens_paragraph=is_first,
+            path=path,
+            depth=passage.depth,
+            marker=passage.marker if is_first else "",
+            is_task=passage.is_task,
+        )
+        sentences.append(sentence)
+    return sentences
+
+
+def _join_lines(lines: list[tuple[int, str]]) -> tuple[str, list[int], list[int]]:
+    """The lines as one text; each line's number; and where in that text each line ends."""
+    if len(lines) == 1:
+        number, line = lines[0]
+        return _tidy(line), [number], []
+    numbers = []
+    texts = []
+    for number, line in lines:
+        if text := _tidy(line):
+            numbers.append(number)
+            texts.append(text)
+    return " ".join(texts), numbers, list(accumulate([len(text) + 1 for text in texts]))
 
 
 def _tidy(text: str) -> str:
-    return " ".join((text if text.isascii() else _PICTOGRAMS.sub("", text)).split())
+    if not text.isascii() and _PICTOGRAM.search(text):
+        text = _FORMULA_OR_PICTOGRAM.sub(_without_decoration, text)
+    return " ".join(text.split())
 
 
-def _kind(sentence: str, passage: Passage, something_follows: bool) -> Kind:
+def _without_decoration(found: re.Match[str]) -> str:
+    is_formula = found[0].startswith("$")
+    return found[0] if is_formula or found[0] in _MEANINGFUL_SIGNS else ""
+
+
+def _kind(words: str, passage: Passage, leads_in: bool, has_hole: bool) -> Kind:
     if passage.kind in ("row", "formula"):
         return passage.kind
-    unfinished = something_follows and not _ENDED.search(sentence[-8:])
-    return "fragment" if unfinished or sentence.endswith(":") or HOLE in sentence else passage.kind
+    if has_hole or passage.is_task or words.endswith(":") or (leads_in and not is_finished(words)):
+        return "fragment"
+    return passage.kind
 
 
 def _join_formulas(passages: Iterable[Passage]) -> Iterator[Passage]:
     """A displayed formula belongs to the sentence that runs into it, and to the one that runs on from it."""
     held: Passage | None = None
-    held_is_open = after_formula = False
+    after_formula = False
     for passage in passages:
-        first = passage.lines[0][1].lstrip()
-        formula = first[:1] == "$" and not passage.heading_level and bool(_ONLY_FORMULAS.fullmatch(passage.text))
-        runs_on = after_formula and first[:1].islower() and passage.kind == "prose"
-        if held and held_is_open and (formula or runs_on):
+        is_formula = _is_only_formulas(passage)
+        runs_on = after_formula and passage.kind == "prose" and passage.lines[0][1].lstrip()[:1].islower()
+        if held and (is_formula or runs_on) and not (passage.marker or passage.heading_level) and _is_open(held):
             held.lines += passage.lines
             held.leads_in = passage.leads_in
         else:
             if held:
                 yield held
             held = passage
-            held.kind = "formula" if formula else held.kind
-        can_run_on = held.kind in ("prose", "item") and not held.heading_level
-        held_is_open = can_run_on and not passage.lines[-1][1].rstrip("$ ").endswith((".", "?", "!"))
-        after_formula = formula
+            if is_formula:
+                held.kind = "formula"
+        after_formula = is_formula
     if held:
         yield held
+
+
+def _is_only_formulas(passage: Passage) -> bool:
+    if passage.heading_level or not passage.lines[0][1].lstrip().startswith("$"):
+        return False
+    return bool(_ONLY_FORMULAS.fullmatch(passage.text))
+
+
+def _is_open(passage: Passage) -> bool:
+    """Whether its last sentence has no stop yet. A formula's stop may be inside its dollar signs."""
+    if passage.heading_level or passage.kind not in ("prose", "item"):
+        return False
+    ending = " ".join([line for _, line in passage.lines[-2:]])
+    return not ending.rstrip("$ ").endswith((".", "?", "!"))

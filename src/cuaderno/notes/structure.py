@@ -3,14 +3,16 @@
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-# prose and item (of a list) can stand alone. A fragment cannot: it leads into a list, a figure or code, has
-# a hole where a picture was, or is little more than links. A row is a table's, with its headings spelled out.
+from cuaderno.notes.groups import Group, find_groups
+
+# prose and item (of a list) can stand alone. A fragment cannot: it leads into a list, a figure or code, has a hole
+# where a picture or a template was, is a task, or is little more than links. A row is a table's, with its headings.
 Kind = Literal["prose", "item", "row", "formula", "fragment"]
-HOLE = "\ufffc"  # stands for something that is not text
+Unit = Literal["line", "paragraph", "page"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,13 +22,25 @@ class Sentence:
     text: str
     line: int
     end_line: int
-    headings: tuple[str, ...] = ()
+    headings: tuple[str, ...] = ()  # every heading above it, the outermost first
     kind: Kind = "prose"
     opens_paragraph: bool = True
     path: Path | None = None
+    depth: int = 0  # how many lists it is inside
+    marker: str = ""  # "-" or "3." if it opens an item of a list
+    is_task: bool = False  # something to do, not something that the note states
 
     def __str__(self) -> str:
         return self.text
+
+
+class Link(NamedTuple):
+    """`[[target#section|words]]` or `[words](target#section)`."""
+
+    target: str  # a note's name or path with no ".md", a web address, or "" for the same note
+    section: str
+    words: str  # what the reader sees; "" for an embedded note
+    line: int
 
 
 @dataclass(frozen=True)
@@ -34,13 +48,25 @@ class Note:
     sentences: tuple[Sentence, ...] = field(repr=False)
     path: Path | None = None
     language: str | None = None  # "es", "en", or None for any other
-    unit: Literal["line", "paragraph", "page"] = "line"
+    unit: Unit = "line"
     unread_pages: tuple[int, ...] = ()  # of a PDF: those with no text to read, such as scans
+    title: str = ""  # the one that the note declares, or else its file's name
+    aliases: tuple[str, ...] = ()
+    links: tuple[Link, ...] = field(default=(), repr=False)
+    parts: tuple["Note", ...] = field(default=(), repr=False, compare=False)  # of a folder: each file's own note
 
     @property
     def text(self) -> str:
         """The prose alone, with a blank line between paragraphs."""
-        return "".join(("\n\n" if s.opens_paragraph else " ") + s.text for s in self.sentences).strip()
+        pieces = []
+        for sentence in self.sentences:
+            pieces += ["\n\n" if sentence.opens_paragraph else " ", sentence.text]
+        return "".join(pieces).strip()
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        """The lists, tables and formulas, each with the sentences that it needs to make sense."""
+        return find_groups(self.sentences)
 
     def __str__(self) -> str:
         return self.text
@@ -52,30 +78,7 @@ class Note:
         return len(self.sentences)
 
 
-@dataclass(slots=True)
-class Passage:
-    """A paragraph, list item, table row or heading, free of markup: what each format's reader produces."""
-
-    lines: list[tuple[int, str]]  # each line's number and text
-    kind: Kind = "prose"
-    heading_level: int = 0
-    leads_in: bool = False  # a list, a table, code or a figure follows
-
-    @property
-    def text(self) -> str:
-        return " ".join(" ".join(text for _, text in self.lines).split())
-
-
 @lru_cache(maxsize=1024)
 def title_of(path: Path) -> str:
     """In a vault, a file's name is its note's title."""
     return " ".join(unicodedata.normalize("NFC", path.stem).replace("_", " ").split())
-
-
-def table_row(headings: list[str], cells: list[str], line: int) -> Passage:
-    labelled = (
-        f"{head}: {cell}" if head else cell
-        for head, cell in zip(headings + [""] * len(cells), cells, strict=False)
-        if cell
-    )
-    return Passage([(line, "; ".join(labelled))], "row")

@@ -1,3 +1,42 @@
-"""Finding the LaTeX formulas in a text."""
+"""Finding the LaTeX formulas in a text: in a note as it was saved, and in a sentence once it is read."""
 
-FORMULA = r"\$\$.+?\$\$|(?<![A-Z])\$(?![\s$])[^$]{1,1000}?(?<!\s)\$(?!\d)"
+import re
+
+# A formula's body is matched a run at a time, and the runs are counted, so that a stray "$" cannot swallow a note.
+_RUN = r"[^$\n]{1,2000}+"
+_ESCAPED_DOLLAR = r"(?<=[^\\]\\)\$"
+
+_BREAK_BEFORE_NO_HEADING = r"\n(?!\#+[ ])"
+_LONE_DOLLAR = r"\$(?!\$)"
+_DISPLAYED = rf"\$\$(?:{_RUN}|{_BREAK_BEFORE_NO_HEADING}|{_LONE_DOLLAR}){{1,400}}+\$\$"
+
+# Pandoc's rule tells $x$ from prices: no space inside either sign, and no digit after the second.
+_OPENING = r"(?<!\\)(?:(?<![A-Z])|(?=\$[_^\\]))\$(?![\s$])"  # "US$5" is a price, and "CO$_2$" is not
+_BREAK_INSIDE_A_PARAGRAPH = r"\n(?![ \t>]*[\n*-])"
+_INLINE = rf"{_OPENING}(?:{_RUN}|{_BREAK_INSIDE_A_PARAGRAPH}|{_ESCAPED_DOLLAR}){{1,40}}+(?<!\s)\$(?!\d)"
+
+# "$ a_1 $" breaks that rule, so it counts only if it has a sign that no price has.
+_PADDED = r"(?<![\d\\])\$[ ](?=[^$\n]{0,200}[\\^_=])[^$\n]{1,400}+\$(?![ ]?\d)"
+
+# It has no capturing group and needs no flag, so it can be part of a larger pattern.
+FORMULA = rf"(?:(?=\$)(?:{_DISPLAYED}|{_INLINE}|{_PADDED}))"
+
+_FORMULA = re.compile(FORMULA)
+
+
+def formula_at(text: str, position: int) -> str | None:
+    """The formula that opens at this position, with its dollar signs."""
+    found = _FORMULA.match(text, position)
+    return found[0] if found else None
+
+
+def formula_spans(text: str) -> list[tuple[int, int]]:
+    """Where each formula starts and ends. Faster than a search for `FORMULA`, which is tried at every character."""
+    spans = []
+    position = text.find("$")
+    while position >= 0:
+        found = _FORMULA.match(text, position)
+        if found:
+            spans.append(found.span())
+        position = text.find("$", found.end() if found else position + 1)
+    return spans

@@ -1,67 +1,176 @@
-"""Where sentences end."""
+"""Where sentences end.
+
+sentencex proposes the ends, since it knows quotations, brackets and the stops of many scripts. It is shown a
+disguised copy of the text, of the same length, and each end that it proposes is then checked against the real one.
+"""
 
 import re
 from collections.abc import Iterator
 
 import sentencex
 
-from cuaderno.text.formulas import FORMULA
+from cuaderno.text.formulas import formula_spans
 from cuaderno.text.words import FUNCTION_WORDS, language_of
 
-_FORMULA = re.compile(FORMULA)
-_INNER_STOP = re.compile(r"[.?!…][^\s.?!…]*\s+\S|[。？！].")
-_UNBROKEN = re.compile(r"(?<![!-~])[!-~]{200,}")  # no sentence ends inside, and sentencex would take quadratic time
+_STOPS = ".?!…"
+_STOPS_WITH_NO_SPACE_AFTER = "。？！"
+_OPENING_MARKS = "\"'“‘«»([-–—"
+_CLOSING_MARKS = "\"'”’»)]"
+_FOOTNOTE_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_CANNOT_OPEN_A_SENTENCE = ",;:)/=×·"
+
+_INNER_STOP = re.compile(r"[.?!…。？！](?:[^\s.?!…]*+\s|(?<=[。？！]).)")
+_STOP_BEFORE_A_NEW_START = re.compile(r"""\.(?= ["“«(]?[¿¡A-ZÁÉÍÓÚÑ\d])""")
+_STOP_WITH_A_FOOTNOTE = re.compile(rf"\.[{_FOOTNOTE_DIGITS}]+(?= )")
 _QUOTES = re.compile(r"""['"“”‘’«»()\[\]]""")
-_NEVER_LAST = re.compile(
-    r"(?<![\w.])(?:EE|p|pp|p\. ?ej|ej|e\.g|i\.e|cf|vs|[Ff]igs?|[Aa]rts?|[Cc]ap|[Pp]ágs?|[Nn]úm|[Ee]q|Sra?|Dra?|"
-    r"Mrs?|Ms|Prof|Avda|aprox|approx)\.$"
+_FACTORIAL = re.compile(r"(?:\b[A-Za-z]|\d|\))!$")
+
+# Abbreviations that lead into something: "p. ej. Ana", "Fig. 3", "Dra. Ruiz".
+_NEVER_LAST = frozenset(
+    """
+    EE p pp ej p.ej e.g i.e cf cfr vs viz v.gr fig figs Fig Figs art arts Art Arts cap caps Cap pág págs Pág Págs
+    núm Núm nro Nro eq Eq ec Ec vol vols Vol Sr Sra Srta Dr Dra Mr Mrs Ms Prof prof Avda avda av aprox approx
+    dr dra sr sra lic ing dpto depto gral coord trad
+    """.split()
 )
-_ABBREVIATION = (
-    r"(?:\b(?:UU|no|etc|et al|Inc|Ltd|Uds?|[ad]\. ?C|U\.S|U\.K|[ap]\. ?m)|/[a-z]|\d (?:[cmk]?m|k?g|s|h|min)| [A-Z])\."
-)
-_SOMETIMES_LAST = re.compile(rf"(?:{_ABBREVIATION}|\.\.\.|…)$")
-_AFTER_ABBREVIATION = re.compile(rf"{_ABBREVIATION}(?= [A-ZÁÉÍÓÚ¿¡])")
+# These end a sentence only if a word such as "La" or "The" follows: "en EE. UU. La casa", but "en EE. UU. Ana vio".
+_SOMETIMES_LAST = frozenset("UU Inc Ltd Ud Uds a.C d.C U.S U.K a.m p.m ed eds op cit".split())
+_SHORTEST_PLAIN_WORD = 4  # before a number, a shorter word may well be an abbreviation: "mar. 2020", "no. 5"
+
+_CONTEXT = 24  # the characters on each side of an end that decide it
 _LONGEST_QUOTATION = 600  # a longer one is probably a quotation mark that was never closed
+_WINDOW = 3000  # sentencex takes quadratic time on some texts, so it is never given more than this
 
 
 def split_sentences(text: str, language: str | None = None) -> list[str]:
     text = " ".join(text.split())
-    return [text[start:end] for start, end in sentence_spans(text, language or language_of(text))] if text else []
+    if not text:
+        return []
+    return [text[start:end] for start, end in sentence_spans(text, language or language_of(text))]
 
 
 def sentence_spans(text: str, language: str | None) -> list[tuple[int, int]]:
+    """Where each sentence starts and ends, in a text whose words are parted by single spaces."""
     if not _INNER_STOP.search(text):
         return [(0, len(text))]
-    masked = _FORMULA.sub(_mask, text) if "$" in text else text
-    masked = _UNBROKEN.sub(_mask, masked)
-    spans: list[tuple[int, int]] = []
-    for start, end in _boundaries(masked, language or "en"):
-        if spans and _continues(masked[max(0, spans[-1][1] - 12) : spans[-1][1]], masked[start : start + 24]):
-            start = spans.pop()[0]
-        spans.append((start, end))
+    text = _mask_formulas(text)
+    spans = []
+    start = 0
+    for end in _proposed_ends(_expose_full_stops(text), language or "en"):
+        if start < end < len(text) and _is_an_end(text, end):
+            spans.append((start, end))
+            start = end + 1 if text[end] == " " else end
+    if start < len(text):
+        spans.append((start, len(text)))
     return spans
 
 
-def _mask(formula: re.Match[str]) -> str:
-    return "X" + "x" * (len(formula[0]) - 2) + ("." if formula[0].rstrip("$ ").endswith(".") else "x")
+def _mask_formulas(text: str) -> str:
+    """Each formula becomes one capitalised word, which keeps the formula's own final full stop."""
+    pieces = []
+    position = 0
+    for start, end in formula_spans(text):
+        last = "." if text[start:end].rstrip("$ ").endswith(".") else "x"
+        pieces += [text[position:start], "X".ljust(end - start - 1, "x"), last]
+        position = end
+    return "".join(pieces) + text[position:]
 
 
-def _boundaries(text: str, language: str, offset: int = 0) -> Iterator[tuple[int, int]]:
+def _expose_full_stops(text: str) -> str:
+    """sentencex takes "bien." and "mar." for abbreviations, and misses the stop in "fin.¹". It always sees a "!"."""
+    if not text.isascii():
+        text = _STOP_WITH_A_FOOTNOTE.sub(lambda stop: "!".rjust(len(stop[0]), "x"), text)
+    return _STOP_BEFORE_A_NEW_START.sub(_exposed, text)
+
+
+def _exposed(stop: re.Match[str]) -> str:
+    """Only a capitalised word before another name is left to sentencex's abbreviations: "Gral. Belgrano"."""
+    before, after = _context(stop.string, stop.end())
+    word = _last_word(before)
+    if after[0].isdigit():
+        may_be_last = word.islower() and len(word) >= _SHORTEST_PLAIN_WORD
+    else:
+        may_be_last = not word.istitle() or _opens_a_sentence(after)
+    return "!" if may_be_last else "."
+
+
+def _proposed_ends(text: str, language: str) -> Iterator[int]:
+    start = 0
+    while start < len(text):
+        stop = _window_end(text, start)
+        yield from _ends_in_window(text[start:stop], language, start)
+        start = stop
+
+
+def _window_end(text: str, start: int) -> int:
+    """After the last stop that fits, if there is one."""
+    limit = start + _WINDOW
+    if limit >= len(text):
+        return len(text)
+    last_stop = max(text.rfind(stop + " ", start + _WINDOW // 2, limit) for stop in _STOPS)
+    return last_stop + len(". ") if last_stop >= 0 else limit
+
+
+def _ends_in_window(text: str, language: str, offset: int) -> Iterator[int]:
     for found in sentencex.get_sentence_boundaries(language, text):
-        start, piece = offset + found["start_index"], found["text"].rstrip()
-        if len(piece) > _LONGEST_QUOTATION and _QUOTES.search(piece):
-            yield from _boundaries(_QUOTES.sub("_", piece), language, start)
-        elif piece:  # sentencex never ends a sentence at an abbreviation; `_continues` decides those
-            ends = [match.end() for match in _AFTER_ABBREVIATION.finditer(piece)]
-            for first, last in zip([0, *(end + 1 for end in ends)], [*ends, len(piece)], strict=True):
-                yield start + first, start + last
+        start = offset + found["start_index"]
+        sentence = found["text"].rstrip()
+        if len(sentence) > _LONGEST_QUOTATION and _QUOTES.search(sentence):
+            yield from _ends_in_window(_QUOTES.sub("_", sentence), language, start)
+        else:
+            # In Spanish, "»" also opens each further paragraph of a quotation, and so belongs to the next sentence.
+            yield start + len(sentence.removesuffix(" »"))
 
 
-def _continues(before: str, after: str) -> bool:
-    if _NEVER_LAST.search(before) or after[:1] in ",;:)":
-        return True
-    if _SOMETIMES_LAST.search(before):
-        word = after.split(" ", 1)[0].rstrip(",")
-        opens_sentence = word[:1] in "¿¡" or (word[:1].isupper() and word.lower() in FUNCTION_WORDS)
-        return not (opens_sentence or (before.endswith(("etc.", "no.", "...", "…")) and word[:1].isupper()))
-    return after[:1].islower() and not before.endswith(".")  # "¿Vienes? preguntó."
+def _is_an_end(text: str, position: int) -> bool:
+    if text[position] != " ":  # not in "n!/k!" or "example.org/?q=a"
+        return text[position - 1] in _STOPS_WITH_NO_SPACE_AFTER or _lacks_a_space(text, position)
+    before, after = _context(text, position)
+    if not after or after[0] in _CANNOT_OPEN_A_SENTENCE or before[-1].isalpha():
+        return False
+    first_letter = after.lstrip(_OPENING_MARKS)[:1]
+    has_capital = first_letter.isupper() or first_letter in ("¿", "¡")
+    if before.endswith(("...", "…", "etc.")) or (before[-1] == "!" and _FACTORIAL.search(before)):
+        return has_capital
+    if before[-1] != ".":
+        return not first_letter.islower()  # "¿Vienes? —preguntó."
+    word = _last_word(before)
+    if word in _NEVER_LAST:
+        return False
+    if word in _SOMETIMES_LAST or before.endswith(" et al.") or _is_an_initial(word, before):
+        return _opens_a_sentence(after)
+    return True
+
+
+def _lacks_a_space(text: str, position: int) -> bool:
+    """A typing slip, as in "se acabó.La otra"."""
+    word = text[max(0, position - _CONTEXT) : position].rpartition(" ")[2]
+    return word.endswith(".") and word[:-1].isalpha() and _opens_a_sentence(text[position : position + _CONTEXT])
+
+
+def _is_an_initial(word: str, before: str) -> bool:
+    """ "J. Smith" and "s. XII" have one. In "3 m." and "km/s." the letter is a unit."""
+    if len(word) != 1 or not word.isalpha():
+        return False
+    return word.isupper() or before.endswith((" s.", "(s.", " d.", " a.", " v.", " c.", "p. m.", "a. m."))
+
+
+def _context(text: str, position: int) -> tuple[str, str]:
+    """What comes before the space at this position, and what comes after it."""
+    return text[max(0, position - _CONTEXT) : position], text[position + 1 : position + _CONTEXT]
+
+
+def _last_word(before: str) -> str:
+    """Without its full stop."""
+    return before[:-1].rpartition(" ")[2].lstrip(_OPENING_MARKS)
+
+
+def _opens_a_sentence(after: str) -> bool:
+    """Whether it starts with a word that has a capital only at the start of a sentence."""
+    word = after.lstrip(_OPENING_MARKS).partition(" ")[0].rstrip(",")
+    return word.startswith(("¿", "¡")) or (word[:1].isupper() and word.lower() in FUNCTION_WORDS)
+
+
+def is_finished(text: str) -> bool:
+    """Whether it ends with a stop, inside or outside its closing quotes and brackets."""
+    return text.rstrip(_CLOSING_MARKS + _FOOTNOTE_DIGITS + " ").endswith(tuple(_STOPS))

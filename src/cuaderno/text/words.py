@@ -22,25 +22,44 @@ with within would you your
 STOP_WORDS = {"es": frozenset(_SPANISH.split()), "en": frozenset(_ENGLISH.split())}
 FUNCTION_WORDS = STOP_WORDS["es"] | STOP_WORDS["en"]
 _SPANISH_ONLY = STOP_WORDS["es"] - STOP_WORDS["en"]
+
 # Common in one language, and rare in the other and in their neighbours.
-_TELLTALES = {
-    "es": frozenset("el los las y es por con una del qué cómo cuál son más pero hay muy su sus lo al en".split()),
-    "en": frozenset("the and is of to are that with what how why which this it for was be not by".split()),
-}
-_STRANGERS = frozenset("le les et est une des du dans der die das und ist il di che è della não uma em os são".split())
+_SPANISH_MARKERS = frozenset(
+    "el los las y es por con una del qué cómo cuál son más pero hay muy su sus lo al en".split()
+)
+_ENGLISH_MARKERS = frozenset("the and is of to are that with what how why which this it for was be not by".split())
+# Spanish shares these with French, Italian or Portuguese, so each counts half.
+_ROMANCE_MARKERS = frozenset("de la que un".split())
+# French, German, Italian and Portuguese. Each counts double, against both languages.
+_OTHER_MARKERS = frozenset(
+    "le les et est une des du dans der die das und ist il di che è della não uma em os são".split()
+)
+_MARKERS = _SPANISH_MARKERS | _ENGLISH_MARKERS | _ROMANCE_MARKERS | _OTHER_MARKERS
+
 _WORD = re.compile(r"[^\W\d_]+")
+_LANGUAGE_SAMPLE = 20_000  # characters
+_PREFIX_AS_STEM = 6  # letters, in a language that has no stemmer here
 
 
 def language_of(text: str) -> str | None:
     """ "es", "en", or None if the text is in another language or too short to tell."""
-    sample = text[:20_000].lower()
+    sample = text[:_LANGUAGE_SAMPLE].lower()
     words = _WORD.findall(sample)
-    votes = {language: sum(word in telltales for word in words) for language, telltales in _TELLTALES.items()}
-    votes["es"] += sum(map(sample.count, "¿¡ñ")) + sum(word in ("de", "la", "que", "un") for word in words) // 2
-    if not any(votes.values()):
-        votes["es"] = sum(word in _SPANISH_ONLY for word in words) + ("ó" in sample)
-    best = max(votes, key=votes.__getitem__)
-    return best if votes[best] > 2 * sum(word in _STRANGERS for word in words) else None
+    markers = list(filter(_MARKERS.__contains__, words))
+    english = _count(markers, _ENGLISH_MARKERS)
+    spanish = _count(markers, _SPANISH_MARKERS) + _count(markers, _ROMANCE_MARKERS) // 2
+    spanish += sum(map(sample.count, "¿¡ñ"))
+    if not spanish and not english:  # a few words: weaker signs will have to do
+        spanish = _count(words, _SPANISH_ONLY)
+        if "ó" in sample:
+            spanish += 1
+    if max(spanish, english) <= 2 * _count(markers, _OTHER_MARKERS):
+        return None
+    return "es" if spanish >= english else "en"
+
+
+def _count(words: list[str], wanted: frozenset[str]) -> int:
+    return sum(map(wanted.__contains__, words))
 
 
 def is_foreign(text: str, language: str | None) -> bool:
@@ -59,5 +78,7 @@ def stem(word: str, language: str | None) -> str:
 
     if not word.isalpha():
         return word
+    if not language:
+        return without_accents(word[:_PREFIX_AS_STEM])
     # A stemmer is cheap to make, and one must not be shared between threads.
-    return without_accents(Stemmer(language, 0).stemWord(word) if language else word[:6])
+    return without_accents(Stemmer(language, maxCacheSize=0).stemWord(word))

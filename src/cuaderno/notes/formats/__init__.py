@@ -1,1 +1,1 @@
-"""One reader for each file format. Each gives passages, free of markup."""
+"""One reader for each file format, and the rules that several share. Each reader gives passages, free of markup."""

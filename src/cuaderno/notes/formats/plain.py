@@ -1,23 +1,27 @@
-"""Plain text, and the rule that tells a wrapped line from a new thought."""
+"""Plain text, and the rules that tell a wrapped line from a new thought."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import pairwise
 
-from cuaderno.notes.structure import Passage
+from cuaderno.notes.passages import Passage
 from cuaderno.text.words import FUNCTION_WORDS
 
-_BULLET = re.compile(r"\s*(?:[-*+•◦▪–·]|\d{1,2}[.)])\s+")
+BULLET = re.compile(r"\s*(?:[-*+•◦▪–·]|(?P<number>\d{1,2})[.)])\s+")
 # List marks that Markdown does not know. A dash before a capital opens a line of dialogue instead.
-_LOOSE_BULLET = re.compile(r"\s*(?:[•◦▪]\s*|-(?=[a-záéíóúñ]{2})|[a-h]\)\s+)")
+_LOOSE_BULLET = re.compile(r"\s*(?:[•◦▪]\s*|-(?=[a-záéíóúñ]{2})|(?P<letter>[a-h]\))\s+)")
 _LABEL = re.compile(r"\s*[A-ZÁÉÍÓÚ]\w+(?: \w+){0,2}: ")
-_UNDERLINE = re.compile(r"\s*([=\-_*~])\1{2,}\s*")
-_WIDEST_WRAP = 140
+_UNDERLINE = re.compile(r"\s*+(?:={3,}+|-{3,}+|_{3,}+|\*{3,}+|~{3,}+)\s*+")
+_WIDEST_WRAP = 140  # no editor wraps later than this
+_NARROWEST_WRAP = 50
+_SHORT_LINE = 0.75  # of the widest: a wrapped line is longer, once the next word is added to it
+_NEVER_END_A_LEAD_IN = ("el", "la", "the", "is", "es")
 
 
 def read_plain(lines: Iterable[tuple[int, str]]) -> list[Passage]:
     passages: list[Passage] = []
     current: Passage | None = None
+    indents: list[int] = []  # of the lists that are open
     for number, line in lines:
         if not line.strip():
             current = None
@@ -25,50 +29,99 @@ def read_plain(lines: Iterable[tuple[int, str]]) -> list[Passage]:
             if current and len(current.lines) == 1:
                 current.heading_level = 1 if "=" in line else 2
             current = None
-        elif (bullet := _BULLET.match(line)) and not (current and _runs_on(current)):
+        elif (bullet := BULLET.match(line)) and not (current and _runs_on(current)):
             if passages and passages[-1].kind == "prose":
                 passages[-1].leads_in = True
-            passages.append(current := Passage([(number, line[bullet.end() :])], "item"))
+            indent = len(line) - len(line.lstrip())
+            indents = [outer for outer in indents if outer < indent] + [indent]
+            current = Passage([(number, line[bullet.end() :])], "item", depth=len(indents), marker=marker_of(bullet))
+            passages.append(current)
         elif current:
             current.lines.append((number, line))
         else:
-            passages.append(current := Passage([(number, line)]))
+            indents = []
+            current = Passage([(number, line)])
+            passages.append(current)
     return [part for passage in passages for part in unwrap(passage, [len(text) for _, text in passage.lines])]
+
+
+def marker_of(bullet: re.Match[str]) -> str:
+    return bullet["number"] + "." if bullet["number"] else "-"
 
 
 def _runs_on(passage: Passage) -> bool:
     """Wrapping can put "12." or a dash at the start of a line, in the middle of a sentence."""
     last = passage.lines[-1][1].rstrip()
-    return passage.kind == "prose" and len(last) > 50 and last.rsplit(" ", 1)[-1] in ("el", "la", "the", "is", "es")
+    return passage.kind == "prose" and len(last) > _NARROWEST_WRAP and _last_word(last) in _NEVER_END_A_LEAD_IN
 
 
-def unwrap(passage: Passage, widths: list[int]) -> Iterator[Passage]:
-    """Parts a passage where a line ends a thought with no full stop. `widths` are its lines' lengths as saved."""
-    lines, widest = passage.lines, max(widths)
-    marks = [_LOOSE_BULLET.match(text) for _, text in lines]
-    listed, labelled = sum(map(bool, marks)) > 1, bool(_LABEL.match(lines[0][1]))
-    starts = [0] + [
-        index
-        for index, ((_, before), (_, after)) in enumerate(pairwise(lines), start=1)
-        if (listed and marks[index])
-        or (labelled and _LABEL.match(after) and before.rsplit(" ", 1)[-1] not in FUNCTION_WORDS)
-        or _starts_anew(before.rstrip(), after.split(None, 2), widths[index - 1], widest)
-    ]
-    for start, end in pairwise([*starts, len(lines)]):
-        part = Passage(lines[start:end], passage.kind, passage.heading_level)
-        part.leads_in = passage.leads_in if end == len(lines) else listed and not marks[start]
-        if listed and (mark := marks[start]):
-            part.kind, part.lines[0] = "item", (lines[start][0], lines[start][1][mark.end() :])
-        yield part
+def unwrap(passage: Passage, widths: list[int], *, exact_widths: bool = True) -> list[Passage]:
+    """Parts a passage where a line ends a thought with no full stop.
+
+    `widths` are its lines' lengths as saved. If they are not exact, the saved lines may be longer.
+    """
+    lines = passage.lines
+    if len(lines) == 1:
+        return [passage]
+    bullets = _loose_bullets(lines)
+    has_labels = bool(_LABEL.match(lines[0][1]))
+    short_width = _SHORT_LINE * min(max(widths), _WIDEST_WRAP) if exact_widths else 0
+    starts = [0]
+    for index in range(1, len(lines)):
+        before, after = lines[index - 1][1], lines[index][1]
+        opens_a_label = has_labels and _LABEL.match(after) and _last_word(before) not in FUNCTION_WORDS
+        if index in bullets or opens_a_label or _starts_anew(before, after, widths[index - 1], short_width):
+            starts.append(index)
+    if len(starts) == 1:
+        return [passage]
+    return [_part(passage, start, stop, bullets) for start, stop in pairwise([*starts, len(lines)])]
 
 
-def _starts_anew(before: str, after: list[str], width: int, widest: int) -> bool:
-    if not before or not after or not after[0].lstrip("¿¡")[:1].isupper():
+def _loose_bullets(lines: list[tuple[int, str]]) -> dict[int, re.Match[str]]:
+    """By the index of the line. One bullet alone makes no list."""
+    bullets = {index: bullet for index, (_, line) in enumerate(lines) if (bullet := _LOOSE_BULLET.match(line))}
+    return bullets if len(bullets) > 1 else {}
+
+
+def _part(passage: Passage, start: int, stop: int, bullets: dict[int, re.Match[str]]) -> Passage:
+    part = Passage(passage.lines[start:stop], passage.kind, passage.heading_level, depth=passage.depth)
+    if start == 0:
+        part.marker = passage.marker
+        part.is_task = passage.is_task
+    if stop == len(passage.lines):
+        part.leads_in = passage.leads_in
+    else:
+        part.leads_in = stop in bullets and start not in bullets
+    if bullet := bullets.get(start):
+        number, line = part.lines[0]
+        part.lines[0] = (number, line[bullet.end() :])
+        part.kind = "item"
+        part.depth += 1
+        part.marker = bullet["letter"] or "-"
+    return part
+
+
+def _starts_anew(before: str, after: str, width: int, short_width: float) -> bool:
+    """Whether the writer broke the line here, with no full stop, and not the editor's wrapping."""
+    if not after.lstrip(" \t¿¡")[:1].isupper():
         return False
-    if before[-1] in ".?!,;:(-–—" or before.rsplit(" ", 1)[-1].lower() in FUNCTION_WORDS:
+    before = before.rstrip()
+    if not before or before[-1] in ".?!,;:(-–—" or _last_word(before).lower() in FUNCTION_WORDS:
         return False
-    had_room = width + 1 + len(after[0]) <= 0.75 * min(widest, _WIDEST_WRAP)
-    opener = (
-        len(after[0]) > 1 and after[0].lower() in FUNCTION_WORDS and after[-1 if len(after) < 2 else 1][:1].islower()
-    )
-    return had_room or width > _WIDEST_WRAP or (opener and after[0][1:].islower() and before[-1] not in "\"'”’»)")
+    words = after.split(maxsplit=2)
+    would_have_fitted = width + 1 + len(words[0]) <= short_width
+    if would_have_fitted or width > _WIDEST_WRAP:
+        return True
+    return before[-1] not in "\"'”’»)" and _opens_a_sentence(words)
+
+
+def _opens_a_sentence(words: list[str]) -> bool:
+    """ "La mediana" does. "La Mancha" is a name."""
+    if len(words) < 2:
+        return False
+    first, second = words[:2]
+    return first.lower() in FUNCTION_WORDS and first[1:].islower() and second[0].islower()
+
+
+def _last_word(line: str) -> str:
+    return line.rpartition(" ")[2]

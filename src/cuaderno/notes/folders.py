@@ -1,0 +1,176 @@
+"""Reading files and folders of notes, and telling the user what was left out."""
+
+import os
+import shlex
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from cuaderno.errors import InputError, notify
+from cuaderno.notes.files import Reason, UnusableNoteError, read_file
+from cuaderno.notes.structure import Note, title_of
+from cuaderno.text.words import language_of
+
+SUFFIXES = (".md", ".markdown", ".txt", ".docx", ".pdf")
+_MOST_NAMED = 3  # with more files than this to tell of, one notice counts them
+_LANGUAGE_SAMPLE = 200  # sentences, spread over the folder
+_COUNTED_AS = {"empty": "empty", "no prose": "with no prose", "unreadable": "unreadable", "link": "linked from outside"}
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A file, or a folder, that gave no note."""
+
+    path: Path
+    reason: Reason
+    message: str  # the cause in words, and its mend if it has one
+
+
+def read_note(path: str | os.PathLike[str]) -> Note:
+    """A file's sentences; or, for a folder, those of all its notes, each of which knows its `path`."""
+    notes = tuple(read_notes([path]))
+    if not os.path.isdir(os.path.expanduser(path)):
+        return notes[0]
+    sentences = tuple([sentence for note in notes for sentence in note.sentences])
+    sample = sentences[:: len(sentences) // _LANGUAGE_SAMPLE + 1]
+    language = language_of(" ".join(sentence.text for sentence in sample))
+    return Note(sentences, Path(path), language, title=title_of(Path(path)), parts=notes)
+
+
+def read_notes(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Note]:
+    """Each file's note. A bad file that was named is an error; bad files in a folder get a notice."""
+    for given in paths:
+        path = Path(os.path.expanduser(given))
+        if os.path.isdir(path):
+            yield from _read_folder(path)
+        else:
+            yield _read_named_file(path)
+
+
+def survey_notes(path: str | os.PathLike[str]) -> Iterator[Note | Skipped]:
+    """What becomes of a file, or of each file in a folder. A bad file gives no error and no notice."""
+    path = Path(os.path.expanduser(path))
+    if not os.path.exists(path):
+        raise InputError(f"{path}: there is no such file or folder")
+    entries = _list_folder(path) if os.path.isdir(path) else [path]
+    for entry in entries:
+        yield entry if isinstance(entry, Skipped) else _read_or_skip(entry)
+
+
+def find_notes(folder: Path) -> list[Path]:
+    """The files that may be notes, in an order that is the same on every system. Links are not followed."""
+    entries = _list_folder(folder)
+    _notify_skipped(folder, [entry for entry in entries if isinstance(entry, Skipped)])
+    return [entry for entry in entries if isinstance(entry, Path)]
+
+
+def page_ranges(pages: Iterable[int]) -> str:
+    """Such as "2, 5–9"."""
+    ranges = []
+    for _, members in groupby(enumerate(pages), key=lambda pair: pair[1] - pair[0]):
+        run = [page for _, page in members]
+        ranges.append(str(run[0]) if len(run) == 1 else f"{run[0]}–{run[-1]}")
+    return ", ".join(ranges)
+
+
+def _read_named_file(path: Path) -> Note:
+    try:
+        note = read_file(path)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error.__cause__
+    if note.unread_pages:
+        notify(_unread_pages_notice(note))
+    return note
+
+
+def _read_folder(folder: Path) -> Iterator[Note]:
+    skipped = []
+    partly_read = []
+    found_a_note = False
+    for result in survey_notes(folder):
+        if isinstance(result, Skipped):
+            skipped.append(result)
+            continue
+        if result.unread_pages:
+            partly_read.append(result)
+        found_a_note = True
+        yield result
+    _notify_skipped(folder, skipped)
+    _notify_partly_read(folder, partly_read)
+    if not found_a_note:
+        raise InputError(f"{folder}: this folder has no readable note ({', '.join(SUFFIXES)})")
+
+
+def _read_or_skip(path: Path) -> Note | Skipped:
+    try:
+        return read_file(path)
+    except UnusableNoteError as error:
+        return Skipped(path, error.reason, str(error))
+    except InputError as error:
+        return Skipped(path, "unreadable", str(error))
+
+
+def _list_folder(root: Path) -> list[Path | Skipped]:
+    found: dict[str, Path | Skipped] = {}  # by the path as text
+    pending = [root]
+    while pending:
+        folder = pending.pop()
+        try:
+            with os.scandir(folder) as listing:
+                entries = [entry for entry in listing if _may_hold_notes(entry)]
+        except OSError as error:
+            found[str(folder)] = Skipped(folder, "unreadable", str(error.strerror))
+            continue
+        for entry in entries:
+            path = folder / entry.name
+            if entry.is_dir(follow_symlinks=False):
+                pending.append(path)
+            elif entry.is_file(follow_symlinks=False):
+                found[entry.path] = path
+            elif entry.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(root.resolve()):
+                found[entry.path] = Skipped(path, "link", "it is a link out of the folder; name it to have it read")
+    in_order = sorted(found, key=lambda name: unicodedata.normalize("NFC", name.replace(os.sep, "/")))
+    return [found[name] for name in in_order]
+
+
+def _may_hold_notes(entry: os.DirEntry[str]) -> bool:
+    name = entry.name.lower()
+    is_hidden = name.startswith((".", "~$"))  # "~$" marks Word's lock on an open file
+    if is_hidden or name == "node_modules" or name.endswith(".excalidraw.md"):
+        return False
+    return name.endswith(SUFFIXES) or os.path.isdir(entry)
+
+
+def _notify_skipped(folder: Path, skipped: list[Skipped]) -> None:
+    # Drawings and our own reports belong in a vault, so they are passed over without a word.
+    problems = [entry for entry in skipped if entry.reason != "not a note"]
+    if len(problems) <= _MOST_NAMED:
+        for entry in sorted(problems, key=lambda entry: entry.reason):
+            notify(f"skipped {entry.path}: {entry.message}")
+        return
+    counts = Counter(entry.reason for entry in problems).most_common()
+    reasons = ", ".join(f"{count:,} {_COUNTED_AS[reason]}" for reason, count in counts)
+    notify(f"skipped {len(problems):,} files in {folder} ({reasons}). {_how_to_list(folder)}")
+
+
+def _notify_partly_read(folder: Path, notes: list[Note]) -> None:
+    if len(notes) <= _MOST_NAMED:
+        for note in notes:
+            notify(_unread_pages_notice(note))
+    else:
+        notify(f"{len(notes):,} PDFs in {folder} have pages with no text, which were not read. {_how_to_list(folder)}")
+
+
+def _unread_pages_notice(note: Note) -> str:
+    pages = page_ranges(note.unread_pages)
+    which = f"page {pages} has" if len(note.unread_pages) == 1 else f"pages {pages} have"
+    return f"{note.path}: {which} no text to read; a scan needs OCR first"
+
+
+def _how_to_list(folder: Path) -> str:
+    return (
+        f"To list them: cuaderno notes {shlex.quote(str(folder))} --skipped, or cuaderno.notes.survey_notes in Python"
+    )

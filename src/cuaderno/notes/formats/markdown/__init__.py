@@ -1,0 +1,18 @@
+"""Markdown to passages, in four steps: front matter, masking, dialects, and the parser's events."""
+
+from cuaderno.notes.formats.markdown.dialects import to_commonmark
+from cuaderno.notes.formats.markdown.front_matter import split_front_matter
+from cuaderno.notes.formats.markdown.masking import Masks, mask
+from cuaderno.notes.formats.markdown.reader import Reader
+from cuaderno.notes.passages import Document
+
+
+def read_markdown(text: str) -> Document:
+    names, body = split_front_matter(text)
+    masks = Masks()
+    # With a line break in front, every line follows one, and a line's number is the count of those before it.
+    masked = mask("\n" + body, masks)
+    commonmark, wikilinks = to_commonmark(masked, masks)
+    reader = Reader(masks, wikilinks)
+    reader.read(commonmark)
+    return Document(reader.passages, "line", names.title, names.aliases, tuple(reader.links))

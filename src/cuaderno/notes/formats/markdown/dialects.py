@@ -1,0 +1,123 @@
+"""Obsidian's, Logseq's and site generators' markup, rewritten as CommonMark one rule at a time.
+
+The text is already masked, so no rule can reach into a formula or code. Every rule keeps the count of lines.
+A pattern opens with a literal character and looks behind only after it, which lets the search skip ahead quickly.
+"""
+
+import re
+
+from cuaderno.notes.formats.markdown.masking import FOLD, Masks
+from cuaderno.notes.passages import MISSING_WORDS
+from cuaderno.text.words import FUNCTION_WORDS
+
+_LINE_END = r"(?=[ \t]*+(?:\n|\Z))"
+
+# Lines that hold no prose.
+_PROPERTY = r"[^\W\d][\w.-]{0,60}+::(?:[ \t]|$)"  # Logseq's and Dataview's "key:: value"
+_LOGBOOK = r""":(?:LOGBOOK|PROPERTIES|END):|CLOCK: \[|(?:SCHEDULED|DEADLINE): <|\* State "[A-Z]*+" """
+_BLOCK_DELIMITER = r"\#\+(?:BEGIN|END)_|:::|!!! |\([\w-]++\)="  # Logseq's, Pandoc's, MkDocs' and MyST's
+_ONLY_TAGS = r"\#[^\W\d][\w/-]*+(?:[ \t,]++\#[\w/-]++)*+[ \t]*+$"
+_METADATA_LINE = re.compile(
+    rf"(?P<margin>\n[ \t>]*+(?:- )?)(?:{_PROPERTY}|{_LOGBOOK}|{_BLOCK_DELIMITER}|{_ONLY_TAGS}).*+", re.MULTILINE
+)
+_LOGSEQ_CODE = re.compile(r"#\+BEGIN_(?:QUERY|SRC|COMMENT|EXPORT)(?:[^#]++|#(?!\+))*+#\+END_\w+")
+_BLOCK_REFERENCE = re.compile(r"\(\([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\)\)")
+
+# Labels that the reader does not see as part of the sentence.
+_BRACKETED = r"(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]{0,500}+\]){0,500}+\])"  # a character, a [link] or a [[link]]
+_INLINE_FOOTNOTE = re.compile(rf"\^\[(?:(?!\n\n){_BRACKETED}){{1,2000}}+\]")
+_FOOTNOTE_MARK = re.compile(r"\[\^[^\]\s]{1,50}+\]")
+_FOOTNOTE_LABEL = re.compile(rf"\n{_FOOTNOTE_MARK.pattern}:[ \t]*+")  # the footnote's own text stays
+_BLOCK_ID = re.compile(rf"\^(?<=\s\^)[A-Za-z0-9][A-Za-z0-9-]*+{_LINE_END}")
+_EXPONENT = re.compile(r"\^(?:\d{1,3}|[A-Za-z])")
+_ROLE = re.compile("\\{[a-z:]{2,20}\\}(?=\x02)")  # MyST's "{term}`word`"
+_TAGS = re.compile(rf"#(?<=\s#)(?P<tag>[^\W\d][\w/-]*+)(?P<ends_line>(?:[ \t]++#[\w/-]++){{0,20}}+{_LINE_END})?")
+_PAGE_TAG = re.compile(r"#(?=\[\[)")  # Logseq's "#[[two words]]"
+_HIGHLIGHT = re.compile(r"==(?<!===)(?P<words>[^\s=](?:(?!==|\n\n).){0,1000}+(?<!\s))==", re.DOTALL)
+_LOGSEQ_HIGHLIGHT = re.compile(r"\^\^(?P<words>[^\s^][^\n^]{0,1000}+(?<!\s))\^\^")
+_WIKILINK = re.compile(r"\[\[(?P<target>[^\[\]|]{0,500}+)(?:\|(?P<words>[^\[\]]{0,500}+))?\]\]")
+
+# What only looks like markup.
+_TIMES_SIGN = re.compile(r"\*(?<=[^\W_]\*|\)\*)(?=[^\W_]|\()")  # 2*3*4 is not emphasis
+_YEAR_OPENING_A_LINE = re.compile(r"(\n[ \t>]*+\d{4})\.")  # "1492. Colón llega" is not a list
+_COLON_OPENING_A_LINE = re.compile(r"(\n[ \t>]*+):(?![ \t])")  # ":)" is not a definition
+_EMPTY_BULLET = re.compile(rf"\n[ \t>]*+-{_LINE_END}")  # it does not underline the line above, to make it a heading
+
+
+def to_commonmark(text: str, masks: Masks) -> tuple[str, dict[str, str]]:
+    """The text, and the target of each wikilink by the address that stands for it there."""
+    text = _without_metadata(text)
+    text = _without_labels(text)
+    text, wikilinks = _with_ordinary_links(text)
+    return _with_literal_signs(text, masks), wikilinks
+
+
+def _without_metadata(text: str) -> str:
+    text = _LOGSEQ_CODE.sub(lambda block: "\n" * block[0].count("\n"), text)
+    text = _METADATA_LINE.sub(lambda line: line["margin"] + _folds_in(line[0], but=1), text)
+    return _BLOCK_REFERENCE.sub(MISSING_WORDS, text)
+
+
+def _without_labels(text: str) -> str:
+    if "^" in text:
+        text = _INLINE_FOOTNOTE.sub(lambda footnote: _folds_in(footnote[0]), text)
+        text = _FOOTNOTE_LABEL.sub("\n", text)
+        text = _FOOTNOTE_MARK.sub("", text)
+        text = _LOGSEQ_HIGHLIGHT.sub(_words, text)
+        text = _BLOCK_ID.sub(_block_id, text)
+    text = _ROLE.sub("", text)
+    text = _HIGHLIGHT.sub(_words, text)
+    text = _PAGE_TAG.sub("", text)
+    return _TAGS.sub(_tag, text)
+
+
+def _with_ordinary_links(text: str) -> tuple[str, dict[str, str]]:
+    """An embed, "![[…]]", thereby becomes an image."""
+    targets: dict[str, str] = {}
+
+    def rewrite(link: re.Match[str]) -> str:
+        target = link["target"].removesuffix("\\")  # in a table, the bar is written "\|"
+        words = link["words"] or _default_words(target)
+        address = f"wiki:{len(targets)}"
+        targets[address] = target
+        rewritten = f"[{words.replace('|', ' ')}]({address})"
+        return rewritten + _folds_in(link[0], but=words.count("\n") + words.count(FOLD))
+
+    return _WIKILINK.sub(rewrite, text), targets
+
+
+def _with_literal_signs(text: str, masks: Masks) -> str:
+    text = _TIMES_SIGN.sub("&#42;", text)
+    text = _YEAR_OPENING_A_LINE.sub(lambda year: year[1] + "&#46;", text)
+    text = _COLON_OPENING_A_LINE.sub(lambda line: line[1] + "&#58;", text)
+    return _EMPTY_BULLET.sub(lambda bullet: f"{bullet[0]} {masks.add('')}", text)
+
+
+def _default_words(target: str) -> str:
+    page, _, section = target.partition("#")
+    return page.rpartition("/")[2] or section.lstrip("^")
+
+
+def _block_id(found: re.Match[str]) -> str:
+    """ "^a1" labels its paragraph, but in "pi r ^2" the same form is an exponent."""
+    before = found.string[max(0, found.start() - 2) : found.start()]
+    follows_a_term = before[0].isalnum() or before[0] == ")"
+    is_exponent = follows_a_term and before[-1] != "\n" and _EXPONENT.fullmatch(found[0])
+    return found[0] if is_exponent else ""
+
+
+def _tag(found: re.Match[str]) -> str:
+    """A tag inside a sentence is one of its words. Tags that end a line label it, unless the sentence needs them."""
+    if found["ends_line"] is None:
+        return found["tag"]
+    words_before = found.string[max(0, found.start() - 12) : found.start()].split()
+    return found["tag"] if words_before and words_before[-1] in FUNCTION_WORDS else ""
+
+
+def _words(found: re.Match[str]) -> str:
+    return found["words"]
+
+
+def _folds_in(removed: str, but: int = 0) -> str:
+    """A fold for each line break in this text, but for those that stay."""
+    return FOLD * (removed.count("\n") + removed.count(FOLD) - but)

@@ -1,0 +1,87 @@
+"""The metadata at the top of a note: its title and aliases are kept, and none of it is prose."""
+
+import re
+from typing import NamedTuple
+
+# A note may also open with a rule, "---", so each line up to the next one must look like YAML.
+_YAML_KEY = r"[^\n:]{1,80}+:(?:[ \t].*+)?"
+_YAML_CONTINUATION = r"""[ \t#"'\]}<-].*+"""  # indented, an item, a comment, or a template's "<%"
+_YAML = re.compile(
+    rf"\s*+---[ \t]*+(?P<fields>\n(?:(?!---)(?:{_YAML_CONTINUATION}|{_YAML_KEY}|)\n)*+)(?:---|\.\.\.)[ \t]*+$",
+    re.MULTILINE,
+)
+_TOML = re.compile(r"\s*+\+\+\+[ \t]*+\n(?P<fields>.*?)^\+\+\+[ \t]*$", re.MULTILINE | re.DOTALL)
+_YAML_NAME_FIELD = re.compile(r"\n(?P<key>(?i:title|alias|aliases)):(?P<value>.*+(?:\n[ \t-].*+)*+)")
+_LONGEST_FIELD = 4000  # characters
+
+# Logseq opens a page with lines such as "title:: Ósmosis", in its first bullet or before it.
+_LOGSEQ_PROPERTIES = re.compile(r"\s*+(?:- )?(?:[ \t]*+[\w.-]++::.*+\n)++")
+_LOGSEQ_NAME_FIELD = re.compile(r"^[ \t-]*+(?P<key>(?i:title|alias))::(?P<value>.*)", re.MULTILINE)
+_LOGSEQ_NAME = re.compile(r"\[\[[^\[\]]+\]\]|[^,\s][^,]*")
+
+
+class Names(NamedTuple):
+    title: str = ""
+    aliases: tuple[str, ...] = ()
+
+
+def split_front_matter(text: str) -> tuple[Names, str]:
+    """What the note calls itself, and its text with blank lines in place of the front matter."""
+    if block := _YAML.match(text):
+        fields = _yaml_fields(block["fields"])
+    elif block := _TOML.match(text):
+        fields = _toml_fields(block["fields"])
+    else:
+        return _names(_logseq_fields(text)), text
+    return _names(fields), "\n" * block[0].count("\n") + text[block.end() :]
+
+
+def _yaml_fields(source: str) -> dict[str, object]:
+    """Only the fields that name the note are parsed: that is quicker, and a mistake in another one loses nothing."""
+    import yaml
+
+    loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader  # both keep every value as text
+    fields = {}
+    for field in _YAML_NAME_FIELD.finditer(source):
+        value = field["value"][:_LONGEST_FIELD]
+        try:
+            fields[field["key"].lower()] = yaml.load(value, loader)
+        except (yaml.YAMLError, RecursionError, UnicodeError):
+            continue
+    return fields
+
+
+def _toml_fields(source: str) -> dict[str, object]:
+    import tomllib
+
+    try:
+        return tomllib.loads(source[:_LONGEST_FIELD])
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return {}
+
+
+def _logseq_fields(text: str) -> dict[str, object]:
+    properties = _LOGSEQ_PROPERTIES.match(text)
+    if not properties:
+        return {}
+    values = {field["key"].lower(): field["value"] for field in _LOGSEQ_NAME_FIELD.finditer(properties[0])}
+    aliases = [name.strip("[] ") for name in _LOGSEQ_NAME.findall(values.get("alias", ""))]
+    return {"title": values.get("title"), "aliases": aliases}
+
+
+def _names(fields: dict[str, object]) -> Names:
+    if not fields:
+        return Names()
+    aliases = fields.get("aliases") or fields.get("alias")
+    if isinstance(aliases, str):
+        aliases = aliases.split(",")
+    if not isinstance(aliases, list):
+        aliases = []
+    return Names(_name(fields.get("title")), tuple(filter(None, map(_name, aliases))))
+
+
+def _name(value: object) -> str:
+    """ "" for a value that is not text, or is a template that was never filled in."""
+    if not isinstance(value, str) or "<%" in value or "{{" in value:
+        return ""
+    return " ".join(value.split())

@@ -1,0 +1,380 @@
+"""From the CommonMark parser's events to passages and links."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, cast
+from urllib.parse import unquote
+
+import pyromark
+
+from cuaderno.errors import InputError
+from cuaderno.notes.formats.html import InlineText, read_html
+from cuaderno.notes.formats.markdown.masking import CODE_BLOCK, FOLD, Masks
+from cuaderno.notes.formats.plain import BULLET, unwrap
+from cuaderno.notes.formats.tables import Cell, Row, table_passages
+from cuaderno.notes.passages import PICTURE, Passage, mark_lead_in
+from cuaderno.notes.structure import Link
+from cuaderno.text.words import FUNCTION_WORDS, language_of
+
+MAX_NESTING = 100  # lists and quotes, one inside another
+_MAX_REREADS = 3  # indented text is read again without its indentation, and may hold more of the same
+_PARSER = pyromark.Markdown(
+    options=pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_DEFINITION_LIST
+    | pyromark.Options.ENABLE_STRIKETHROUGH
+)
+
+_CALLOUT = re.compile(r"\[![\w-]+(?:\|[^\]]*)?\][+-]?")
+_CHECKBOX = re.compile(r"\[[ xX/<>-]\](?: +|$)")  # to do, done, half done, moved or cancelled
+_LOGSEQ_TASK = re.compile(r"(?:TODO|DOING|DONE|LATER|NOW|WAIT(?:ING)?|CANCELL?ED|IN-PROGRESS):? (?:\[#[ABC]\] )?")
+_INFINITIVE = re.compile(r"\w*[aeií]r(?:me|se|le|l[oa]s?)?")
+_WEB_ADDRESS = re.compile(r"https?://\S+")
+_SCHEME = re.compile(r"[A-Za-z][\w+.-]*:")
+_ATTACHMENT = re.compile(r"\.(?!md$)[A-Za-z][A-Za-z0-9]{1,9}$")
+_FEWEST_UNLINKED = 20  # characters: with fewer, and mostly links, a passage is only a pointer
+_TAG_NAMES = (
+    "a b i p s u q br em strong span sub sup img code kbd mark small big font del strike ins div center abbr cite "
+    "details summary li ul ol"
+)
+_KNOWN_TAG = re.compile(rf"<(?P<closes>/?)(?P<name>{'|'.join(_TAG_NAMES.split())})(?:\s*/?>|\s[^>]*=)", re.IGNORECASE)
+_LOOKS_LIKE_CODE = re.compile(r"[{};=]|\w\(|^[ \t]*(?:\$|//|>>>|import |from \w+ import|SELECT )", re.MULTILINE)
+_FUNCTION_WORDS_IN_PROSE = 1 / 6  # at least
+
+
+class Reader:
+    """Text is gathered until its block ends. The parser gives it places as offsets into the UTF-8 source."""
+
+    def __init__(self, masks: Masks, wikilinks: dict[str, str], rereads: int = 0) -> None:
+        self.passages: list[Passage] = []
+        self.links: list[Link] = []
+        self._masks = masks
+        self._wikilinks = wikilinks
+        self._rereads = rereads
+
+        self._source = b""
+        self._offset = 0  # of the event in hand
+        self._counted_offset = 0
+        self._counted_line = 0
+
+        self._text = InlineText(line_breaks="\n" + FOLD)
+        self._text_offset = 0
+        self._open_link = ("", 0)  # its address, and its first piece of text
+        self._linked_characters = 0
+
+        self._next_numbers: list[int | None] = []  # for each open list; None if it has bullets
+        self._open_quotes = 0
+        self._marker = ""
+        self._term = ""
+        self._rows: list[Row] = []
+
+    def read(self, text: str, first_line: int = 0) -> None:
+        self._source = text.encode(errors="replace")
+        self._counted_line = first_line
+        pieces = self._text.pieces
+        events = _PARSER.events_with_range(self._source.decode(), merge_text=True)
+        for event, place in cast(Iterator[tuple[Any, dict[str, int]]], events):
+            if not pieces:
+                self._text_offset = place["start"]
+            if "Text" in event:
+                pieces.append(event["Text"])
+            elif "Start" in event:
+                self._offset = place["start"]
+                self._handle(event["Start"], self._STARTS)
+            elif "End" in event:
+                self._handle(event["End"], self._ENDS)
+            elif "Html" in event:
+                pieces.append(event["Html"])
+            elif "InlineHtml" in event:
+                self._inline_html(event["InlineHtml"])
+            elif event in ("SoftBreak", "HardBreak"):
+                pieces.append("\n")
+            elif event == "Rule":
+                self._end_paragraph()
+
+    def _handle(self, tag: str | dict[str, Any], handlers: dict[str, Callable[["Reader", Any], None]]) -> None:
+        """A tag is its name, or {name: details}."""
+        if isinstance(tag, str):
+            name, details = tag, None
+        else:
+            ((name, details),) = tag.items()
+        if handler := handlers.get(name):
+            handler(self, details)
+
+    def _line_at(self, offset: int) -> int:
+        """Counts on from the last offset that was asked for."""
+        if offset >= self._counted_offset:
+            self._counted_line += _count_lines(self._source[self._counted_offset : offset])
+        else:
+            self._counted_line -= _count_lines(self._source[offset : self._counted_offset])
+        self._counted_offset = offset
+        return self._counted_line
+
+    # Paragraphs
+
+    def _end_paragraph(self, _: object = None) -> None:
+        """Also where any other block starts, since an item of a tight list has its text with no paragraph."""
+        if not self._text.pieces:
+            return
+        linked_characters, self._linked_characters = self._linked_characters, 0
+        line = self._line_at(self._text_offset)
+        text = self._text.take()
+        if self._open_quotes and (callout := _CALLOUT.match(text)):
+            title, _, text = text[callout.end() :].partition("\n")
+            self.passages.append(self._restored(Passage([(line, title)], leads_in=True)))
+            line += 1 + title.count(FOLD)
+        if text.strip(f"{PICTURE}{FOLD} \n"):
+            self._add_paragraph(text, line, linked_characters)
+        elif PICTURE in text:
+            mark_lead_in(self.passages)
+
+    def _add_paragraph(self, text: str, line: int, linked_characters: int) -> None:
+        depth = len(self._next_numbers)
+        passage = Passage([], "item" if depth else "prose", depth=depth, marker=self._marker)
+        if _is_mostly_links(text, linked_characters):
+            passage.kind = "fragment"
+        if (task := _task_in(text)) is not None:
+            passage.is_task = True
+            text = task
+        text = self._term + text
+        self._marker = self._term = ""
+        if "\n" not in text:
+            passage.lines = [(line, text)]
+            self.passages.append(self._restored(passage))
+            return
+        passage.lines = _numbered_lines(text, line)
+        # Lines are parted while formulas are still masked, so that none is parted inside.
+        widths = [len(self._masks.restore(text)) for _, text in passage.lines]
+        self.passages += map(self._restored, unwrap(passage, widths, exact_widths=not linked_characters))
+
+    def _restored(self, passage: Passage) -> Passage:
+        lines = []
+        for number, masked in passage.lines:
+            lines += enumerate(self._masks.restore(masked).split("\n"), start=number)
+        passage.lines = lines
+        return passage
+
+    def _take_line(self) -> str:
+        """The text of a heading, a cell or a term."""
+        self._linked_characters = 0
+        return " ".join(self._masks.restore(self._text.take()).split())
+
+    def _end_heading(self, level: str) -> None:
+        line = self._line_at(self._text_offset)
+        self.passages.append(Passage([(line, self._take_line())], heading_level=int(level.removeprefix("H"))))
+
+    def _end_term(self, _: object) -> None:
+        self._term = self._take_line() + ": "
+
+    # Lists and quotes
+
+    def _start_list(self, first_number: int | None) -> None:
+        self._end_paragraph()
+        if not self._next_numbers:
+            mark_lead_in(self.passages)
+        self._next_numbers.append(first_number)
+        self._check_nesting()
+
+    def _end_list(self, _: object) -> None:
+        self._next_numbers.pop()
+        self._marker = ""
+
+    def _start_item(self, _: object) -> None:
+        number = self._next_numbers[-1]
+        if number is None:
+            self._marker = "-"
+        else:
+            self._marker = f"{number}."
+            self._next_numbers[-1] = number + 1
+
+    def _start_quote(self, _: object) -> None:
+        self._start_introduced_block()
+        self._open_quotes += 1
+        self._check_nesting()
+
+    def _end_quote(self, _: object) -> None:
+        self._open_quotes -= 1
+
+    def _start_introduced_block(self, _: object = None) -> None:
+        self._end_paragraph()
+        mark_lead_in(self.passages)
+
+    def _check_nesting(self) -> None:
+        if len(self._next_numbers) + self._open_quotes > MAX_NESTING:
+            line = self._line_at(self._offset)
+            raise InputError(f"line {line} is inside more than {MAX_NESTING} lists or quotes; nest it less deeply")
+
+    # Tables
+
+    def _start_header_row(self, _: object) -> None:
+        self._rows.append(Row([], self._line_at(self._offset), is_header=True))
+
+    def _start_row(self, _: object) -> None:
+        self._rows.append(Row([], self._line_at(self._offset)))
+
+    def _end_cell(self, _: object) -> None:
+        self._rows[-1].cells.append(Cell(self._take_line()))
+
+    def _end_table(self, _: object) -> None:
+        for row in table_passages(self._rows):
+            row.depth = len(self._next_numbers)
+            self.passages.append(row)
+        self._rows = []
+
+    # Code and HTML
+
+    def _end_indented_block(self, _: object) -> None:
+        line = self._line_at(self._text_offset)
+        text = self._text.take()
+        if self._rereads < _MAX_REREADS and _reads_as_prose(text):
+            inner = Reader(self._masks, self._wikilinks, self._rereads + 1)
+            inner.passages, inner.links = self.passages, self.links
+            inner._next_numbers = self._next_numbers.copy()
+            inner.read(textwrap.dedent(text), line)
+        else:
+            mark_lead_in(self.passages)
+
+    def _end_html_block(self, _: object) -> None:
+        first_line = self._line_at(self._text_offset)
+        html = self._text.take()
+        if html.lstrip().startswith(CODE_BLOCK):
+            mark_lead_in(self.passages)
+            return
+        numbers = [number for number, _ in _numbered_lines(html, first_line)]
+        for passage in read_html(html):
+            lines = [(numbers[min(index, len(numbers) - 1)], text) for index, text in passage.lines]
+            passage.lines = [(number, self._without_markdown(text, number)) for number, text in lines]
+            self.passages.append(passage)
+
+    def _without_markdown(self, text: str, line: int) -> str:
+        """People write Markdown inside HTML too. The mask in front keeps the line from opening a list or a heading."""
+        inner = Reader(self._masks, self._wikilinks, _MAX_REREADS)
+        inner.links = self.links
+        inner.read(f"{self._masks.add('')} {text}", line)
+        return " ".join(passage.text for passage in inner.passages)
+
+    # Inside a line
+
+    def _inline_html(self, tag: str) -> None:
+        """What only looks like a tag, as in "a<b y c>d" or "List<String>", is text."""
+        known = _KNOWN_TAG.match(tag)
+        if not known:
+            self._text.pieces.append(PICTURE if tag == CODE_BLOCK else tag)
+            return
+        if known["closes"]:
+            self._text.close(known["name"].lower())
+        else:
+            self._text.open(known["name"].lower())
+        self._text.pieces.append(FOLD * tag.count("\n"))
+
+    def _start_struck(self, _: object) -> None:
+        self._text.open("del")
+
+    def _end_struck(self, _: object) -> None:
+        self._text.close("del")
+
+    def _start_link(self, details: dict[str, Any]) -> None:
+        self._open_link = (details["dest_url"], len(self._text.pieces))
+
+    def _end_link(self, _: object) -> None:
+        address, first_piece = self._open_link
+        words = "".join(self._text.pieces[first_piece:])
+        self._linked_characters += len(words)
+        self._add_link(address, " ".join(self._masks.restore(words).replace(PICTURE, "").split()))
+
+    def _start_image(self, details: dict[str, Any]) -> None:
+        """Its description is dropped, as struck text is."""
+        self._text.open("img")
+        self._text.open("strike")
+        target = self._wikilinks.get(details["dest_url"])
+        if target and not _ATTACHMENT.search(target.partition("#")[0]):
+            self._add_link(details["dest_url"], "")
+
+    def _end_image(self, _: object) -> None:
+        self._text.close("strike")
+
+    def _add_link(self, address: str, words: str) -> None:
+        line = self._line_at(self._offset)
+        if address in self._wikilinks:
+            address = " ".join(self._masks.restore(self._wikilinks[address]).split())
+        elif _SCHEME.match(address):
+            self.links.append(Link(address, "", words, line))
+            return
+        else:
+            address = unquote(address)
+        target, _, section = address.partition("#")
+        self.links.append(Link(target.removesuffix(".md"), section, words, line))
+
+    _STARTS: ClassVar[dict[str, Callable[["Reader", Any], None]]] = {
+        "Paragraph": _end_paragraph,
+        "Heading": _end_paragraph,
+        "HtmlBlock": _end_paragraph,
+        "CodeBlock": _end_paragraph,
+        "DefinitionList": _end_paragraph,
+        "List": _start_list,
+        "Item": _start_item,
+        "BlockQuote": _start_quote,
+        "Table": _start_introduced_block,
+        "TableHead": _start_header_row,
+        "TableRow": _start_row,
+        "Strikethrough": _start_struck,
+        "Link": _start_link,
+        "Image": _start_image,
+    }
+    _ENDS: ClassVar[dict[str, Callable[["Reader", Any], None]]] = {
+        "Paragraph": _end_paragraph,
+        "Item": _end_paragraph,
+        "DefinitionListDefinition": _end_paragraph,
+        "DefinitionListTitle": _end_term,
+        "Heading": _end_heading,
+        "HtmlBlock": _end_html_block,
+        "CodeBlock": _end_indented_block,  # fenced code was taken out with the masking
+        "List": _end_list,
+        "BlockQuote": _end_quote,
+        "Table": _end_table,
+        "TableCell": _end_cell,
+        "Strikethrough": _end_struck,
+        "Link": _end_link,
+        "Image": _end_image,
+    }
+
+
+def _count_lines(source: bytes) -> int:
+    return source.count(b"\n") + source.count(ord(FOLD))
+
+
+def _numbered_lines(text: str, first: int) -> list[tuple[int, str]]:
+    lines = []
+    for line in text.split("\n"):
+        lines.append((first, line))
+        first += 1 + line.count(FOLD)
+    return lines
+
+
+def _task_in(text: str) -> str | None:
+    """What there is to do, if the text opens with a checkbox or one of Logseq's keywords."""
+    label = _CHECKBOX.match(text) or _LOGSEQ_TASK.match(text)
+    if not label:
+        return None
+    task = text[label.end() :]
+    if label[0] != "TODO " or not task[:1].islower():
+        return task
+    # It is also Spanish for "all": "TODO lo que sube, baja", "TODO número par es entero".
+    first_word = task.partition(" ")[0]
+    is_spanish_prose = language_of(task) == "es" and not _INFINITIVE.fullmatch(first_word)
+    return None if is_spanish_prose else task
+
+
+def _is_mostly_links(text: str, linked_characters: int) -> bool:
+    if "://" in text:
+        linked_characters += sum(map(len, _WEB_ADDRESS.findall(text)))
+    return len(text) - linked_characters < min(_FEWEST_UNLINKED, linked_characters / 2)
+
+
+def _reads_as_prose(indented: str) -> bool:
+    """People indent paragraphs and lists too, which Markdown takes for code."""
+    if BULLET.match(indented):
+        return True
+    words = indented.split()
+    function_words = sum(word in FUNCTION_WORDS for word in words)
+    return function_words > len(words) * _FUNCTION_WORDS_IN_PROSE and not _LOOKS_LIKE_CODE.search(indented)

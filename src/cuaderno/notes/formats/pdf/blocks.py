@@ -1,0 +1,211 @@
+"""From lines in reading order to paragraphs, list items, headings and tables."""
+
+import re
+from dataclasses import dataclass, field
+
+from cuaderno.notes.formats.pdf.formulas import with_holes_for_formulas
+from cuaderno.notes.formats.pdf.lines import Line
+from cuaderno.notes.formats.pdf.metrics import Metrics, differ_in_size, measure
+from cuaderno.notes.formats.pdf.tables import table_at
+from cuaderno.notes.formats.plain import BULLET, marker_of, unwrap
+from cuaderno.notes.formats.tables import Row, table_passages
+from cuaderno.notes.passages import MISSING_WORDS, Passage, mark_lead_in
+from cuaderno.text.sentences import is_finished
+from cuaderno.text.words import FUNCTION_WORDS
+
+_INDENT = 0.7  # font sizes
+_FULL_LINE = 0.8  # of the column's width
+_NOMINAL_WIDTH = 80  # characters in a full line, for the rules that plain text shares
+_MOST_HEADING_LINES = 3
+_LONGEST_HEADING = 150  # characters
+_SECTION_NUMBER = re.compile(r"\d{1,2}(?P<subsections>(?:\.\d{1,2})*)\.? (?=[¿¡A-ZÁÉÍÓÚ])")
+_FOOTNOTE_NUMBER = re.compile(r"[⁰¹²³⁴-⁹]+ ?")
+_CONTENTS_ENTRY = re.compile(r"(?:\. ?){5}\s*\w{1,4}$")  # dots that lead to a page's number
+
+
+@dataclass
+class _Placed:
+    """A line, and where it is in its column."""
+
+    line: Line
+    text: str
+    column: int
+    indent: float  # in font sizes
+    fill: float  # how far across the column it reaches, from 0 to 1
+    rows: list[Row] = field(default_factory=list)  # if it stands for a whole table
+
+    @property
+    def page(self) -> int:
+        return self.line.page.number
+
+    @property
+    def stands_out(self) -> bool:
+        return self.line.is_bold or (self.text.isupper() and sum(map(str.isalpha, self.text)) > 4)
+
+
+_Block = list[_Placed]
+
+
+def to_passages(columns: list[list[Line]]) -> list[Passage]:
+    metrics = measure(columns)
+    body: list[_Placed] = []
+    small_print: list[_Placed] = []
+    for number, lines in enumerate(columns):
+        placed = _place(with_holes_for_formulas(lines), number)
+        footnotes_start = _footnotes_start(placed, metrics)
+        body += placed[:footnotes_start]
+        small_print += placed[footnotes_start:]
+    # A footnote comes after the paragraph that it interrupts.
+    blocks = _gather(body, metrics) + _gather(small_print, metrics)
+    blocks.sort(key=lambda block: (block[0].column, block[0].line.baseline))
+    passages = _write(blocks, _heading_levels(blocks, metrics))
+    _keep_empty_headings(passages)
+    return passages
+
+
+def _place(lines: list[Line], column: int) -> list[_Placed]:
+    left = min(line.left for line in lines)
+    width = max(1.0, max(line.right for line in lines) - left)
+    placed = []
+    index = 0
+    while index < len(lines):
+        line = lines[index]
+        entry = _Placed(line, line.text.strip(), column, (line.left - left) / line.size, (line.right - left) / width)
+        entry.rows = table_at(lines, index)
+        index += len(entry.rows) or 1
+        if entry.text and not _CONTENTS_ENTRY.search(entry.text):
+            placed.append(entry)
+    return placed
+
+
+def _footnotes_start(column: list[_Placed], metrics: Metrics) -> int:
+    """Where the small type that ends a column starts."""
+    start = len(column)
+    while start > 0 and metrics.is_small(column[start - 1].line) and column[start - 1].text != MISSING_WORDS:
+        start -= 1
+    return start if start > 0 else len(column)
+
+
+def _gather(lines: list[_Placed], metrics: Metrics) -> list[_Block]:
+    blocks: list[_Block] = []
+    for line in lines:
+        if blocks and _continues(blocks[-1], line, metrics):
+            blocks[-1].append(line)
+            continue
+        if blocks and line.page > blocks[-1][-1].page + 1:
+            _mark_unread_page(blocks[-1][-1], line)
+        blocks.append([line])
+    return blocks
+
+
+def _mark_unread_page(before: _Placed, after: _Placed) -> None:
+    """A sentence that runs into a page with no text, or out of one, is not whole."""
+    if not is_finished(before.text) and not before.stands_out:
+        before.text += f" {MISSING_WORDS}"
+    if after.text[0].islower():
+        after.text = f"{MISSING_WORDS} {after.text}"
+
+
+def _continues(block: _Block, line: _Placed, metrics: Metrics) -> bool:
+    last = block[-1]
+    if last.rows or line.rows or line.page > last.page + 1 or _opens_an_item(block, line):
+        return False
+    is_open = not is_finished(last.text)
+    if line.text == MISSING_WORDS:
+        return is_open and not last.stands_out
+    runs_on = is_open and line.text[0].islower()
+    if last.text == MISSING_WORDS:
+        return runs_on
+    if differ_in_size(last.line, line.line) or _FOOTNOTE_NUMBER.match(line.text):
+        return False
+    if last.stands_out != line.stands_out and not runs_on and not _needs_more(last.text):
+        return False
+    is_full = last.fill > _FULL_LINE
+    if line.column != last.column:
+        return runs_on or _needs_more(last.text) or (is_open and is_full)
+    if metrics.has_a_gap(last.line, line.line):
+        return runs_on and is_full and abs(line.indent - last.indent) < _INDENT
+    if is_open:
+        leaves_its_item = bool(BULLET.match(block[0].text)) and line.indent < block[0].indent - _INDENT
+        return runs_on or not leaves_its_item
+    is_indented = line.indent > last.indent + _INDENT and not BULLET.match(last.text)
+    return is_full and not is_indented
+
+
+def _needs_more(text: str) -> bool:
+    return text.endswith((",", "-")) or text.rpartition(" ")[2] in FUNCTION_WORDS
+
+
+def _opens_an_item(block: _Block, line: _Placed) -> bool:
+    """Wrapping can also put "12." or a dash at the start of a line."""
+    if line.text[0] == "•":
+        return True
+    if not BULLET.match(line.text) and not _SECTION_NUMBER.match(line.text):
+        return False
+    last = block[-1]
+    is_wrapped = last.fill > _FULL_LINE and not is_finished(last.text) and not last.text.endswith(":")
+    is_in_a_list = bool(BULLET.match(block[0].text)) and abs(line.indent - block[0].indent) < _INDENT
+    return is_in_a_list or not is_wrapped
+
+
+def _heading_levels(blocks: list[_Block], metrics: Metrics) -> list[int]:
+    """For each block; 0 if it is no heading. Larger type ranks higher, and then "2" ranks above "2.1"."""
+    styles = [_heading_style(block, metrics) for block in blocks]
+    ranking = {style: level for level, style in enumerate(sorted(set(filter(None, styles))), start=1)}
+    return [ranking[style] if style else 0 for style in styles]
+
+
+def _heading_style(block: _Block, metrics: Metrics) -> tuple[int, int, bool] | None:
+    first = block[0]
+    if first.rows or len(block) > _MOST_HEADING_LINES:
+        return None
+    text = " ".join(line.text for line in block)
+    is_a_title = len(text) <= _LONGEST_HEADING and sum(map(str.isalpha, text)) > 2 and "=" not in text
+    if not is_a_title or text[0] in "•–-" or text[0].islower() or text.endswith((".", ",", ";")):
+        return None
+    number = _SECTION_NUMBER.match(text)
+    subsections = number["subsections"].count(".") if number else 0
+    stands_out = all(line.stands_out for line in block) and not metrics.is_bold and not text.endswith(":")
+    if metrics.is_large(first.line) or stands_out or (subsections and len(block) == 1):
+        return -round(first.line.size), subsections, not first.line.is_bold
+    return None
+
+
+def _write(blocks: list[_Block], levels: list[int]) -> list[Passage]:
+    passages: list[Passage] = []
+    indents: list[float] = []  # of the lists that are open
+    for block, level in zip(blocks, levels, strict=True):
+        first = block[0]
+        lines = [(line.page, line.text) for line in block]
+        bullet = None if level or first.rows else BULLET.match(first.text)
+        if bullet and not indents:
+            mark_lead_in(passages)
+        indents = _open_lists(indents, first) if bullet else []
+        if first.rows:
+            mark_lead_in(passages)
+            passages += table_passages(first.rows)
+        elif level:
+            passages.append(Passage(lines, heading_level=level))
+        else:
+            passage = Passage(lines)
+            if bullet:
+                lines[0] = (first.page, first.text[bullet.end() :])
+                passage = Passage(lines, "item", depth=len(indents), marker=marker_of(bullet))
+            passages += unwrap(passage, [round(line.fill * _NOMINAL_WIDTH) for line in block])
+    return passages
+
+
+def _open_lists(indents: list[float], item: _Placed) -> list[float]:
+    return [*(outer for outer in indents if outer < item.indent - _INDENT), item.indent]
+
+
+def _keep_empty_headings(passages: list[Passage]) -> None:
+    """Large type with no text under it, such as a cover's or a slide's, would be lost as a heading."""
+    next_level = 1  # of the passage after this one; 0 if that is text
+    for passage in reversed(passages):
+        level = passage.heading_level
+        if level and 0 < next_level <= level:
+            passage.heading_level = 0
+            passage.kind = "fragment"
+        else:
+            next_level = level
