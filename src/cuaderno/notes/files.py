@@ -1,5 +1,6 @@
 """Opening one note, and saying clearly why it cannot be used."""
 
+import io
 import os
 import re
 import stat
@@ -17,9 +18,9 @@ from cuaderno.text.words import language_of
 
 MAX_BYTES = 50_000_000
 _MAX_MEGABYTES = MAX_BYTES // 10**6
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_8_sig", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\xad\u200b\ufeff\ufffb]")
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\xad\u200b\ufeff\ufffb]")
 _DRAWING = re.compile(r"---\r?\n(?:.*\n){0,40}?excalidraw-plugin:")
 _LANGUAGE_SAMPLE = 300  # passages, spread over the note
 
@@ -81,21 +82,24 @@ def decode(data: bytes) -> str:
 
 
 def _read_bytes(path: Path) -> bytes:
-    too_large = InputError(f"it is over the limit of {_MAX_MEGABYTES} MB; split it into smaller notes")
     try:
-        with path.open("rb") as file:
+        with io.FileIO(path) as file:
             status = os.fstat(file.fileno())
-            if status.st_size > MAX_BYTES:
-                raise too_large
-            # A pipe has no size to ask for, so it is read only up to the limit.
-            data = file.read() if stat.S_ISREG(status.st_mode) else file.read(MAX_BYTES + 1)
+            _check_size(status.st_size)
+            if stat.S_ISREG(status.st_mode):
+                return file.readall()
+            data = io.BufferedReader(file).read(MAX_BYTES + 1)  # a pipe has no size to ask for
     except FileNotFoundError:
         raise InputError("there is no such file or folder") from None
     except OSError as error:
         raise InputError(error.strerror) from error
-    if len(data) > MAX_BYTES:
-        raise too_large
+    _check_size(len(data))
     return data
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"it is over the limit of {_MAX_MEGABYTES} MB; split it into smaller notes")
 
 
 def _normalize(text: str) -> str:

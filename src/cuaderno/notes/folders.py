@@ -53,7 +53,7 @@ def read_notes(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Note]:
 def survey_notes(path: str | os.PathLike[str]) -> Iterator[Note | Skipped]:
     """What becomes of a file, or of each file in a folder. A bad file gives no error and no notice."""
     path = Path(os.path.expanduser(path))
-    if not os.path.exists(path):
+    if not os.path.lexists(path):
         raise InputError(f"{path}: there is no such file or folder")
     entries = _list_folder(path) if os.path.isdir(path) else [path]
     for entry in entries:

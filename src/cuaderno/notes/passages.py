@@ -23,7 +23,7 @@ class Passage:
 
     @property
     def text(self) -> str:
-        return " ".join([word for _, line in self.lines for word in line.split()])
+        return " ".join(" ".join([line for _, line in self.lines]).split())
 
 
 @dataclass(slots=True)

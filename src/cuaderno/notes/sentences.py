@@ -15,8 +15,9 @@ _HOLE = "[…]"
 _HOLES = re.compile(f"[{PICTURE}{MISSING_WORDS}](?: ?[{PICTURE}{MISSING_WORDS}])*+")
 _ONLY_FORMULAS = re.compile(rf"(?:{FORMULA}[\s.,;]*+)++")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
-_PICTOGRAM = re.compile("[\U0001f000-\U0001faff\u2600-\u2668\u2670-\u27bf\u2b50\ufe0f\u200d]")
-_FORMULA_OR_PICTOGRAM = re.compile(f"{FORMULA}|{_PICTOGRAM.pattern}")
+_PICTOGRAM = "[\U0001f000-\U0001faff\u2600-\u2668\u2670-\u27bf\u2b50\ufe0f\u200d]"
+_BEYOND_PUNCTUATION = re.compile("[\u2600-\U0001faff]")
+_FORMULA_OR_PICTOGRAM = re.compile(f"{FORMULA}|{_PICTOGRAM}")
 _MEANINGFUL_SIGNS = "♀♂✓✔✗✘✕✖❌✅➡➔➜➝➞➕➖➗"
 
 
@@ -41,10 +42,8 @@ def _heading_title(heading: Passage) -> str:
 
 def _split(passage: Passage, headings: tuple[str, ...], language: str | None, path: Path | None) -> list[Sentence]:
     text, line_numbers, line_ends = _join_lines(passage.lines)
-    if passage.kind in ("row", "formula"):
-        spans = [(0, len(text))]
-    else:
-        spans = sentence_spans(text, language)
+    is_one_piece = passage.kind in ("row", "formula")
+    spans = [(0, len(text))] if is_one_piece else sentence_spans(text, language)
     sentences: list[Sentence] = []
     for start, end in spans:
         words = text[start:end].strip(PICTURE + " ")
@@ -84,9 +83,12 @@ def _join_lines(lines: list[tuple[int, str]]) -> tuple[str, list[int], list[int]
 
 
 def _tidy(text: str) -> str:
-    if not text.isascii() and _PICTOGRAM.search(text):
+    """With single spaces, and no decoration. Most lines are so already, which is quicker to see than to redo."""
+    if not text.isascii() and _BEYOND_PUNCTUATION.search(text):
         text = _FORMULA_OR_PICTOGRAM.sub(_without_decoration, text)
-    return " ".join(text.split())
+    if "  " in text or not text.isprintable():
+        return " ".join(text.split())
+    return text.strip()
 
 
 def _without_decoration(found: re.Match[str]) -> str:

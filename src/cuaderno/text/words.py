@@ -23,20 +23,18 @@ STOP_WORDS = {"es": frozenset(_SPANISH.split()), "en": frozenset(_ENGLISH.split(
 FUNCTION_WORDS = STOP_WORDS["es"] | STOP_WORDS["en"]
 _SPANISH_ONLY = STOP_WORDS["es"] - STOP_WORDS["en"]
 
-# Common in one language, and rare in the other and in their neighbours.
-_SPANISH_MARKERS = frozenset(
-    "el los las y es por con una del qué cómo cuál son más pero hay muy su sus lo al en".split()
-)
-_ENGLISH_MARKERS = frozenset("the and is of to are that with what how why which this it for was be not by".split())
-# Spanish shares these with French, Italian or Portuguese, so each counts half.
-_ROMANCE_MARKERS = frozenset("de la que un".split())
-# French, German, Italian and Portuguese. Each counts double, against both languages.
-_OTHER_MARKERS = frozenset(
-    "le les et est une des du dans der die das und ist il di che è della não uma em os são".split()
-)
-_MARKERS = _SPANISH_MARKERS | _ENGLISH_MARKERS | _ROMANCE_MARKERS | _OTHER_MARKERS
+# Words that are common in one language and rare in its neighbours. Spanish shares the "romance" ones with French,
+# Italian or Portuguese. The "other" ones are of those three and German.
+_MARKER_WORDS = {
+    "es": "el los las y es por con una del qué cómo cuál son más pero hay muy su sus lo al en",
+    "en": "the and is of to are that with what how why which this it for was be not by",
+    "romance": "de la que un",
+    "other": "le les et est une des du dans der die das und ist il di che è della não uma em os são",
+}
+_MARKERS = {word: group for group, words in _MARKER_WORDS.items() for word in words.split()}
 
 _WORD = re.compile(r"[^\W\d_]+")
+_SHORT_TEXT = 200  # characters
 _LANGUAGE_SAMPLE = 20_000  # characters
 _PREFIX_AS_STEM = 6  # letters, in a language that has no stemmer here
 
@@ -44,22 +42,18 @@ _PREFIX_AS_STEM = 6  # letters, in a language that has no stemmer here
 def language_of(text: str) -> str | None:
     """ "es", "en", or None if the text is in another language or too short to tell."""
     sample = text[:_LANGUAGE_SAMPLE].lower()
-    words = _WORD.findall(sample)
-    markers = list(filter(_MARKERS.__contains__, words))
-    english = _count(markers, _ENGLISH_MARKERS)
-    spanish = _count(markers, _SPANISH_MARKERS) + _count(markers, _ROMANCE_MARKERS) // 2
-    spanish += sum(map(sample.count, "¿¡ñ"))
+    # Parting at spaces is far quicker, and misses only the few words that touch punctuation.
+    words = _WORD.findall(sample) if len(sample) < _SHORT_TEXT else sample.split()
+    votes = list(filter(None, map(_MARKERS.get, words)))
+    english = votes.count("en")
+    spanish = votes.count("es") + votes.count("romance") // 2 + sum(map(sample.count, "¿¡ñ"))
     if not spanish and not english:  # a few words: weaker signs will have to do
-        spanish = _count(words, _SPANISH_ONLY)
+        spanish = sum(word in _SPANISH_ONLY for word in words)
         if "ó" in sample:
             spanish += 1
-    if max(spanish, english) <= 2 * _count(markers, _OTHER_MARKERS):
+    if max(spanish, english) <= 2 * votes.count("other"):
         return None
     return "es" if spanish >= english else "en"
-
-
-def _count(words: list[str], wanted: frozenset[str]) -> int:
-    return sum(map(wanted.__contains__, words))
 
 
 def is_foreign(text: str, language: str | None) -> bool:

@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 from cuaderno.notes.formats.scripts import lowered, raised
 from cuaderno.notes.formats.tables import MAX_SPAN, Cell, Row, nested_table_text, table_passages
 from cuaderno.notes.passages import PICTURE, Passage, mark_lead_in
+from cuaderno.notes.structure import Kind
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = {"ul", "ol"}
@@ -160,7 +161,7 @@ class _BlockReader(HTMLParser):
         if not text.strip():
             return
         lines = list(enumerate(text.split("\n"), start=self._first_line))
-        kind = "item" if self._open_items else "prose"
+        kind: Kind = "item" if self._open_items else "prose"
         self._passages.append(Passage(lines, kind, self._heading_level, depth=self._open_items, marker=self._marker))
         self._marker = ""
 

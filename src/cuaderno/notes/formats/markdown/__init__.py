@@ -13,6 +13,7 @@ def read_markdown(text: str) -> Document:
     # With a line break in front, every line follows one, and a line's number is the count of those before it.
     masked = mask("\n" + body, masks)
     commonmark, wikilinks = to_commonmark(masked, masks)
-    reader = Reader(masks, wikilinks)
+    reader = Reader(masks)
     reader.read(commonmark)
-    return Document(reader.passages, "line", names.title, names.aliases, tuple(reader.links))
+    links = sorted(wikilinks + reader.links, key=lambda link: link.line) if reader.links else wikilinks
+    return Document(reader.passages, "line", names.title, names.aliases, tuple(links))

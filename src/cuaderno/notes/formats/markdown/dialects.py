@@ -6,8 +6,10 @@ A pattern opens with a literal character and looks behind only after it, which l
 
 import re
 
-from cuaderno.notes.formats.markdown.masking import FOLD, Masks
+from cuaderno.notes.formats.markdown.links import resolve_wikilinks
+from cuaderno.notes.formats.markdown.masking import FOLD, Masks, count_lines
 from cuaderno.notes.passages import MISSING_WORDS
+from cuaderno.notes.structure import Link
 from cuaderno.text.words import FUNCTION_WORDS
 
 _LINE_END = r"(?=[ \t]*+(?:\n|\Z))"
@@ -35,7 +37,6 @@ _TAGS = re.compile(rf"#(?<=\s#)(?P<tag>[^\W\d][\w/-]*+)(?P<ends_line>(?:[ \t]++#
 _PAGE_TAG = re.compile(r"#(?=\[\[)")  # Logseq's "#[[two words]]"
 _HIGHLIGHT = re.compile(r"==(?<!===)(?P<words>[^\s=](?:(?!==|\n\n).){0,1000}+(?<!\s))==", re.DOTALL)
 _LOGSEQ_HIGHLIGHT = re.compile(r"\^\^(?P<words>[^\s^][^\n^]{0,1000}+(?<!\s))\^\^")
-_WIKILINK = re.compile(r"\[\[(?P<target>[^\[\]|]{0,500}+)(?:\|(?P<words>[^\[\]]{0,500}+))?\]\]")
 
 # What only looks like markup.
 _TIMES_SIGN = re.compile(r"\*(?<=[^\W_]\*|\)\*)(?=[^\W_]|\()")  # 2*3*4 is not emphasis
@@ -44,23 +45,23 @@ _COLON_OPENING_A_LINE = re.compile(r"(\n[ \t>]*+):(?![ \t])")  # ":)" is not a d
 _EMPTY_BULLET = re.compile(rf"\n[ \t>]*+-{_LINE_END}")  # it does not underline the line above, to make it a heading
 
 
-def to_commonmark(text: str, masks: Masks) -> tuple[str, dict[str, str]]:
-    """The text, and the target of each wikilink by the address that stands for it there."""
+def to_commonmark(text: str, masks: Masks) -> tuple[str, list[Link]]:
+    """The text, and the wikilinks that it had."""
     text = _without_metadata(text)
     text = _without_labels(text)
-    text, wikilinks = _with_ordinary_links(text)
+    text, wikilinks = resolve_wikilinks(text, masks)
     return _with_literal_signs(text, masks), wikilinks
 
 
 def _without_metadata(text: str) -> str:
     text = _LOGSEQ_CODE.sub(lambda block: "\n" * block[0].count("\n"), text)
-    text = _METADATA_LINE.sub(lambda line: line["margin"] + _folds_in(line[0], but=1), text)
+    text = _METADATA_LINE.sub(lambda line: line["margin"] + FOLD * line[0].count(FOLD), text)
     return _BLOCK_REFERENCE.sub(MISSING_WORDS, text)
 
 
 def _without_labels(text: str) -> str:
     if "^" in text:
-        text = _INLINE_FOOTNOTE.sub(lambda footnote: _folds_in(footnote[0]), text)
+        text = _INLINE_FOOTNOTE.sub(lambda footnote: FOLD * count_lines(footnote[0]), text)
         text = _FOOTNOTE_LABEL.sub("\n", text)
         text = _FOOTNOTE_MARK.sub("", text)
         text = _LOGSEQ_HIGHLIGHT.sub(_words, text)
@@ -71,31 +72,11 @@ def _without_labels(text: str) -> str:
     return _TAGS.sub(_tag, text)
 
 
-def _with_ordinary_links(text: str) -> tuple[str, dict[str, str]]:
-    """An embed, "![[…]]", thereby becomes an image."""
-    targets: dict[str, str] = {}
-
-    def rewrite(link: re.Match[str]) -> str:
-        target = link["target"].removesuffix("\\")  # in a table, the bar is written "\|"
-        words = link["words"] or _default_words(target)
-        address = f"wiki:{len(targets)}"
-        targets[address] = target
-        rewritten = f"[{words.replace('|', ' ')}]({address})"
-        return rewritten + _folds_in(link[0], but=words.count("\n") + words.count(FOLD))
-
-    return _WIKILINK.sub(rewrite, text), targets
-
-
 def _with_literal_signs(text: str, masks: Masks) -> str:
     text = _TIMES_SIGN.sub("&#42;", text)
     text = _YEAR_OPENING_A_LINE.sub(lambda year: year[1] + "&#46;", text)
     text = _COLON_OPENING_A_LINE.sub(lambda line: line[1] + "&#58;", text)
     return _EMPTY_BULLET.sub(lambda bullet: f"{bullet[0]} {masks.add('')}", text)
-
-
-def _default_words(target: str) -> str:
-    page, _, section = target.partition("#")
-    return page.rpartition("/")[2] or section.lstrip("^")
 
 
 def _block_id(found: re.Match[str]) -> str:
@@ -116,8 +97,3 @@ def _tag(found: re.Match[str]) -> str:
 
 def _words(found: re.Match[str]) -> str:
     return found["words"]
-
-
-def _folds_in(removed: str, but: int = 0) -> str:
-    """A fold for each line break in this text, but for those that stay."""
-    return FOLD * (removed.count("\n") + removed.count(FOLD) - but)

@@ -40,14 +40,18 @@ def _yaml_fields(source: str) -> dict[str, object]:
     """Only the fields that name the note are parsed: that is quicker, and a mistake in another one loses nothing."""
     import yaml
 
-    loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader  # both keep every value as text
-    fields = {}
+    loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+    fields: dict[str, object] = {}
     for field in _YAML_NAME_FIELD.finditer(source):
         value = field["value"][:_LONGEST_FIELD]
         try:
-            fields[field["key"].lower()] = yaml.load(value, loader)
+            node = yaml.compose(value, loader)
         except (yaml.YAMLError, RecursionError, UnicodeError):
             continue
+        if isinstance(node, yaml.SequenceNode):
+            fields[field["key"].lower()] = [item.value for item in node.value]
+        elif node is not None:
+            fields[field["key"].lower()] = node.value
     return fields
 
 

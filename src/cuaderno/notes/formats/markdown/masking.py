@@ -12,6 +12,8 @@ from cuaderno.text.formulas import formula_at
 
 # A note's own control characters are gone by now, so these cannot be mistaken for its text.
 FOLD = "\x1a"  # stands for a line break that was taken out, so that the lines after it keep their numbers
+LINK_START = "\x04"  # these two are put around a link's words
+LINK_END = "\x05"
 _MASK = re.compile("\x02\\d+\x03")
 _CONTROL_ENTITY = re.compile(r"&(?:#0*+(?:[12]?\d|3[01])(?!\d)|#[xX]0*+1?[0-9a-fA-F](?![0-9a-fA-F])|NewLine);?")
 CODE_BLOCK = "<!---->"  # in place of fenced code: to the parser, a block of one line
@@ -54,10 +56,20 @@ class Masks:
         """A formula comes back with its line breaks."""
         if "\x02" in text:
             text = _MASK.sub(self._text_of, text)
-        return text.replace(FOLD, "")
+        return text.replace(FOLD, "").replace(LINK_START, "").replace(LINK_END, "")
+
+    def restore_line(self, text: str) -> str:
+        if text.isprintable():  # so it has no mask, mark or line break
+            return text.strip()
+        return " ".join(self.restore(text).split())
 
     def _text_of(self, mask: re.Match[str]) -> str:
         return self._texts.get(mask[0], "")
+
+
+def count_lines(masked: str) -> int:
+    """The line breaks that this text had in the file."""
+    return masked.count("\n") + masked.count(FOLD)
 
 
 # A rule is tried where its opener stands. It gives where the thing ends and what takes its place, or None.

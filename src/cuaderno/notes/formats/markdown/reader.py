@@ -4,18 +4,19 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, cast
-from urllib.parse import unquote
 
 import pyromark
 
 from cuaderno.errors import InputError
 from cuaderno.notes.formats.html import InlineText, read_html
-from cuaderno.notes.formats.markdown.masking import CODE_BLOCK, FOLD, Masks
+from cuaderno.notes.formats.markdown.links import is_mostly_links, markdown_link
+from cuaderno.notes.formats.markdown.masking import CODE_BLOCK, FOLD, LINK_END, LINK_START, Masks, count_lines
+from cuaderno.notes.formats.markdown.tasks import task_in
 from cuaderno.notes.formats.plain import BULLET, unwrap
 from cuaderno.notes.formats.tables import Cell, Row, table_passages
 from cuaderno.notes.passages import PICTURE, Passage, mark_lead_in
 from cuaderno.notes.structure import Link
-from cuaderno.text.words import FUNCTION_WORDS, language_of
+from cuaderno.text.words import FUNCTION_WORDS
 
 MAX_NESTING = 100  # lists and quotes, one inside another
 _MAX_REREADS = 3  # indented text is read again without its indentation, and may hold more of the same
@@ -26,13 +27,7 @@ _PARSER = pyromark.Markdown(
 )
 
 _CALLOUT = re.compile(r"\[![\w-]+(?:\|[^\]]*)?\][+-]?")
-_CHECKBOX = re.compile(r"\[[ xX/<>-]\](?: +|$)")  # to do, done, half done, moved or cancelled
-_LOGSEQ_TASK = re.compile(r"(?:TODO|DOING|DONE|LATER|NOW|WAIT(?:ING)?|CANCELL?ED|IN-PROGRESS):? (?:\[#[ABC]\] )?")
-_INFINITIVE = re.compile(r"\w*[aeií]r(?:me|se|le|l[oa]s?)?")
-_WEB_ADDRESS = re.compile(r"https?://\S+")
-_SCHEME = re.compile(r"[A-Za-z][\w+.-]*:")
-_ATTACHMENT = re.compile(r"\.(?!md$)[A-Za-z][A-Za-z0-9]{1,9}$")
-_FEWEST_UNLINKED = 20  # characters: with fewer, and mostly links, a passage is only a pointer
+_NOT_WORDS = f"{PICTURE}{FOLD}{LINK_START}{LINK_END} \n"
 _TAG_NAMES = (
     "a b i p s u q br em strong span sub sup img code kbd mark small big font del strike ins div center abbr cite "
     "details summary li ul ol"
@@ -45,22 +40,20 @@ _FUNCTION_WORDS_IN_PROSE = 1 / 6  # at least
 class Reader:
     """Text is gathered until its block ends. The parser gives it places as offsets into the UTF-8 source."""
 
-    def __init__(self, masks: Masks, wikilinks: dict[str, str], rereads: int = 0) -> None:
+    def __init__(self, masks: Masks, rereads: int = 0) -> None:
         self.passages: list[Passage] = []
         self.links: list[Link] = []
         self._masks = masks
-        self._wikilinks = wikilinks
         self._rereads = rereads
 
-        self._source = b""
-        self._offset = 0  # of the event in hand
+        self._source = ""  # a character for each byte, so that offsets fit it
+        self._offset = 0  # of the tag in hand
         self._counted_offset = 0
         self._counted_line = 0
 
         self._text = InlineText(line_breaks="\n" + FOLD)
         self._text_offset = 0
         self._open_link = ("", 0)  # its address, and its first piece of text
-        self._linked_characters = 0
 
         self._next_numbers: list[int | None] = []  # for each open list; None if it has bullets
         self._open_quotes = 0
@@ -69,44 +62,36 @@ class Reader:
         self._rows: list[Row] = []
 
     def read(self, text: str, first_line: int = 0) -> None:
-        self._source = text.encode(errors="replace")
+        """An event, and the tag in a Start or an End, is either a name or {name: details}."""
+        encoded = text.encode(errors="replace")
+        self._source = encoded.decode("latin-1")
         self._counted_line = first_line
         pieces = self._text.pieces
-        events = _PARSER.events_with_range(self._source.decode(), merge_text=True)
+        events = _PARSER.events_with_range(encoded.decode(), merge_text=True)
         for event, place in cast(Iterator[tuple[Any, dict[str, int]]], events):
             if not pieces:
                 self._text_offset = place["start"]
-            if "Text" in event:
-                pieces.append(event["Text"])
-            elif "Start" in event:
-                self._offset = place["start"]
-                self._handle(event["Start"], self._STARTS)
-            elif "End" in event:
-                self._handle(event["End"], self._ENDS)
-            elif "Html" in event:
-                pieces.append(event["Html"])
-            elif "InlineHtml" in event:
-                self._inline_html(event["InlineHtml"])
-            elif event in ("SoftBreak", "HardBreak"):
+            kind, content = (event, "") if isinstance(event, str) else event.popitem()
+            if kind in ("Text", "Html"):
+                pieces.append(content)
+            elif kind in ("Start", "End"):
+                tag, details = (content, None) if isinstance(content, str) else content.popitem()
+                if handler := self._HANDLERS[kind].get(tag):
+                    self._offset = place["start"]
+                    handler(self, details)
+            elif kind in ("SoftBreak", "HardBreak"):
                 pieces.append("\n")
-            elif event == "Rule":
+            elif kind == "InlineHtml":
+                self._inline_html(content)
+            elif kind == "Rule":
                 self._end_paragraph()
-
-    def _handle(self, tag: str | dict[str, Any], handlers: dict[str, Callable[["Reader", Any], None]]) -> None:
-        """A tag is its name, or {name: details}."""
-        if isinstance(tag, str):
-            name, details = tag, None
-        else:
-            ((name, details),) = tag.items()
-        if handler := handlers.get(name):
-            handler(self, details)
 
     def _line_at(self, offset: int) -> int:
         """Counts on from the last offset that was asked for."""
-        if offset >= self._counted_offset:
-            self._counted_line += _count_lines(self._source[self._counted_offset : offset])
+        if offset > self._counted_offset:
+            self._counted_line += count_lines(self._source[self._counted_offset : offset])
         else:
-            self._counted_line -= _count_lines(self._source[offset : self._counted_offset])
+            self._counted_line -= count_lines(self._source[offset : self._counted_offset])
         self._counted_offset = offset
         return self._counted_line
 
@@ -116,48 +101,48 @@ class Reader:
         """Also where any other block starts, since an item of a tight list has its text with no paragraph."""
         if not self._text.pieces:
             return
-        linked_characters, self._linked_characters = self._linked_characters, 0
         line = self._line_at(self._text_offset)
         text = self._text.take()
         if self._open_quotes and (callout := _CALLOUT.match(text)):
             title, _, text = text[callout.end() :].partition("\n")
-            self.passages.append(self._restored(Passage([(line, title)], leads_in=True)))
+            self.passages.append(Passage(self._restored_line(line, title), leads_in=True))
             line += 1 + title.count(FOLD)
-        if text.strip(f"{PICTURE}{FOLD} \n"):
-            self._add_paragraph(text, line, linked_characters)
+        if text.strip(_NOT_WORDS):
+            self._add_paragraph(text, line)
         elif PICTURE in text:
             mark_lead_in(self.passages)
 
-    def _add_paragraph(self, text: str, line: int, linked_characters: int) -> None:
+    def _add_paragraph(self, text: str, line: int) -> None:
         depth = len(self._next_numbers)
         passage = Passage([], "item" if depth else "prose", depth=depth, marker=self._marker)
-        if _is_mostly_links(text, linked_characters):
+        if is_mostly_links(text):
             passage.kind = "fragment"
-        if (task := _task_in(text)) is not None:
+        if (task := task_in(text)) is not None:
             passage.is_task = True
             text = task
         text = self._term + text
         self._marker = self._term = ""
         if "\n" not in text:
-            passage.lines = [(line, text)]
-            self.passages.append(self._restored(passage))
+            passage.lines = self._restored_line(line, text)
+            self.passages.append(passage)
             return
         passage.lines = _numbered_lines(text, line)
         # Lines are parted while formulas are still masked, so that none is parted inside.
-        widths = [len(self._masks.restore(text)) for _, text in passage.lines]
-        self.passages += map(self._restored, unwrap(passage, widths, exact_widths=not linked_characters))
+        widths = [len(self._masks.restore(masked)) for _, masked in passage.lines]
+        has_masks = not text.replace("\n", "").isprintable()
+        for part in unwrap(passage, widths, exact_widths=LINK_START not in text):
+            if has_masks:
+                part.lines = [line for number, masked in part.lines for line in self._restored_line(number, masked)]
+            self.passages.append(part)
 
-    def _restored(self, passage: Passage) -> Passage:
-        lines = []
-        for number, masked in passage.lines:
-            lines += enumerate(self._masks.restore(masked).split("\n"), start=number)
-        passage.lines = lines
-        return passage
+    def _restored_line(self, number: int, masked: str) -> list[tuple[int, str]]:
+        """It becomes several if it holds a formula of several lines."""
+        text = self._masks.restore(masked)
+        return list(enumerate(text.split("\n"), start=number)) if "\n" in text else [(number, text)]
 
     def _take_line(self) -> str:
         """The text of a heading, a cell or a term."""
-        self._linked_characters = 0
-        return " ".join(self._masks.restore(self._text.take()).split())
+        return self._masks.restore_line(self._text.take())
 
     def _end_heading(self, level: str) -> None:
         line = self._line_at(self._text_offset)
@@ -227,7 +212,7 @@ class Reader:
         line = self._line_at(self._text_offset)
         text = self._text.take()
         if self._rereads < _MAX_REREADS and _reads_as_prose(text):
-            inner = Reader(self._masks, self._wikilinks, self._rereads + 1)
+            inner = Reader(self._masks, self._rereads + 1)
             inner.passages, inner.links = self.passages, self.links
             inner._next_numbers = self._next_numbers.copy()
             inner.read(textwrap.dedent(text), line)
@@ -248,7 +233,7 @@ class Reader:
 
     def _without_markdown(self, text: str, line: int) -> str:
         """People write Markdown inside HTML too. The mask in front keeps the line from opening a list or a heading."""
-        inner = Reader(self._masks, self._wikilinks, _MAX_REREADS)
+        inner = Reader(self._masks, _MAX_REREADS)
         inner.links = self.links
         inner.read(f"{self._masks.add('')} {text}", line)
         return " ".join(passage.text for passage in inner.passages)
@@ -275,35 +260,21 @@ class Reader:
 
     def _start_link(self, details: dict[str, Any]) -> None:
         self._open_link = (details["dest_url"], len(self._text.pieces))
+        self._text.pieces.append(LINK_START)
 
     def _end_link(self, _: object) -> None:
         address, first_piece = self._open_link
-        words = "".join(self._text.pieces[first_piece:])
-        self._linked_characters += len(words)
-        self._add_link(address, " ".join(self._masks.restore(words).replace(PICTURE, "").split()))
+        words = self._masks.restore_line("".join(self._text.pieces[first_piece:]).replace(PICTURE, ""))
+        self._text.pieces.append(LINK_END)
+        self.links.append(markdown_link(self._masks.restore(address), words, self._line_at(self._offset)))
 
-    def _start_image(self, details: dict[str, Any]) -> None:
+    def _start_image(self, _: object) -> None:
         """Its description is dropped, as struck text is."""
         self._text.open("img")
         self._text.open("strike")
-        target = self._wikilinks.get(details["dest_url"])
-        if target and not _ATTACHMENT.search(target.partition("#")[0]):
-            self._add_link(details["dest_url"], "")
 
     def _end_image(self, _: object) -> None:
         self._text.close("strike")
-
-    def _add_link(self, address: str, words: str) -> None:
-        line = self._line_at(self._offset)
-        if address in self._wikilinks:
-            address = " ".join(self._masks.restore(self._wikilinks[address]).split())
-        elif _SCHEME.match(address):
-            self.links.append(Link(address, "", words, line))
-            return
-        else:
-            address = unquote(address)
-        target, _, section = address.partition("#")
-        self.links.append(Link(target.removesuffix(".md"), section, words, line))
 
     _STARTS: ClassVar[dict[str, Callable[["Reader", Any], None]]] = {
         "Paragraph": _end_paragraph,
@@ -337,10 +308,7 @@ class Reader:
         "Link": _end_link,
         "Image": _end_image,
     }
-
-
-def _count_lines(source: bytes) -> int:
-    return source.count(b"\n") + source.count(ord(FOLD))
+    _HANDLERS: ClassVar = {"Start": _STARTS, "End": _ENDS}
 
 
 def _numbered_lines(text: str, first: int) -> list[tuple[int, str]]:
@@ -349,26 +317,6 @@ def _numbered_lines(text: str, first: int) -> list[tuple[int, str]]:
         lines.append((first, line))
         first += 1 + line.count(FOLD)
     return lines
-
-
-def _task_in(text: str) -> str | None:
-    """What there is to do, if the text opens with a checkbox or one of Logseq's keywords."""
-    label = _CHECKBOX.match(text) or _LOGSEQ_TASK.match(text)
-    if not label:
-        return None
-    task = text[label.end() :]
-    if label[0] != "TODO " or not task[:1].islower():
-        return task
-    # It is also Spanish for "all": "TODO lo que sube, baja", "TODO número par es entero".
-    first_word = task.partition(" ")[0]
-    is_spanish_prose = language_of(task) == "es" and not _INFINITIVE.fullmatch(first_word)
-    return None if is_spanish_prose else task
-
-
-def _is_mostly_links(text: str, linked_characters: int) -> bool:
-    if "://" in text:
-        linked_characters += sum(map(len, _WEB_ADDRESS.findall(text)))
-    return len(text) - linked_characters < min(_FEWEST_UNLINKED, linked_characters / 2)
 
 
 def _reads_as_prose(indented: str) -> bool:

@@ -13,7 +13,7 @@ _MOST_WORDS_IN_A_FORMULA = 2
 
 
 def with_holes_for_formulas(lines: list[Line]) -> list[Line]:
-    """A stacked formula becomes one hole. What a formula in the text has above or below its line leaves a hole there."""
+    """A stacked formula becomes one hole. So does the part of a formula that is above or below a line."""
     kept = []
     for stack in _stacks(lines):
         prose = [line for line in stack if _count_words(line) > _MOST_WORDS_IN_A_FORMULA]
