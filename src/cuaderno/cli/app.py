@@ -20,6 +20,7 @@ from cuaderno.cli.commands.explore import explore
 from cuaderno.cli.commands.generate import generate
 from cuaderno.cli.commands.inspect import inspect
 from cuaderno.cli.commands.log import log
+from cuaderno.cli.commands.notes import notes
 from cuaderno.cli.commands.score import score
 from cuaderno.cli.commands.summarize import summarize
 from cuaderno.cli.commands.titles import titles
@@ -67,6 +68,7 @@ app.add_command(summarize)
 app.add_command(titles)
 app.add_command(ask)
 app.add_command(check)
+app.add_command(notes)
 app.add_command(budget)
 app.add_command(log)
 app.add_command(explore)
