@@ -51,7 +51,7 @@ class OutputKind:
         if not (is_readable and self.is_unedited(path.read_bytes())):
             raise InputError(
                 f"{path} exists, and cannot be shown to be an unedited {self.name} of ours, so it is not written over; "
-                "choose another name, or remove it first"
+                "choose another name"
             )
         if not os.access(path, os.W_OK):
             raise InputError(f"{path} is read-only; choose another name")
