@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cuaderno.notebook.summarize.job import SummaryJob
+from cuaderno.notebook.summarize import SummaryJob
 from cuaderno.store.database import database_path
 from tests.fake_service import server_says
 from tests.helpers import NOTE
@@ -101,6 +101,21 @@ def test_a_question_with_no_answer_keeps_the_whole_report(cuaderno, whole_report
     assert (result.exit_code, "PARTIAL REPORT" in partial_beside(whole_report)) == (1, True)
 
 
+def test_titles_cut_short_by_a_failure_keep_the_whole_report(cuaderno, note, whole_report, service):
+    def answer_the_first_round(request):
+        return server_says("El centro de los datos") if len(service.requests) <= 5 else BAD_KEY
+
+    service.script = [answer_the_first_round]
+    result = cuaderno("titles", note, "-n", 2, "-o", whole_report, "--server", service.url, "--model", "m")
+    assert (result.exit_code, "INFORME PARCIAL" in partial_beside(whole_report)) == (1, True)
+
+
+def test_a_bad_file_among_several_is_named_and_the_rest_are_done(cuaderno, note):
+    result = cuaderno("summarize", note.with_name("none.md"), note, "--json")
+    data = json.loads(result.stdout)
+    assert (result.exit_code, "none.md" in result.stderr, len(data["summaries"]), data["partial"]) == (2, True, 1, True)
+
+
 def test_a_report_edited_during_the_run_is_kept(cuaderno, note, service, with_server):
     report = note.with_name("r.md")
     cuaderno("summarize", note, "-o", report)
@@ -113,6 +128,12 @@ def test_a_report_edited_during_the_run_is_kept(cuaderno, note, service, with_se
     result = cuaderno("summarize", note, "-o", report, "--drafts", 1, "--json", *with_server)
     assert (result.exit_code, report.read_text(encoding="utf-8")) == (2, "Mío.")
     assert json.loads(result.stdout)["summaries"][0]["text"] == SENTENCE
+
+
+def test_a_wildcard_that_names_the_last_report_is_no_failure(cuaderno, vault):
+    for _ in range(2):
+        result = cuaderno("summarize", *sorted(vault.glob("*.md")), "-o", vault / "r.md")
+    assert (result.exit_code, "skipped" in result.stderr, len(list(vault.iterdir()))) == (0, True, 4)
 
 
 def test_nothing_of_a_note_is_stored_without_the_log(cuaderno, note, service, with_server):

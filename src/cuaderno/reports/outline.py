@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from cuaderno.language import say
-from cuaderno.notebook.ask.job import Answer, Answers
+from cuaderno.notebook.ask import Answer, Answers
 from cuaderno.notebook.checking import CheckedSentence, CheckReport
-from cuaderno.notebook.summarize.summary import Summary
-from cuaderno.notebook.titles.job import Titles
+from cuaderno.notebook.summarize import Summary
+from cuaderno.notebook.titles import Titles
 from cuaderno.notebook.writers.base import explained
 from cuaderno.notes import Sentence
+from cuaderno.notes.folders import page_ranges
 
 Result = Summary | CheckReport | Titles | Answers
 # An item is a numbered sentence, title or answer. A detail is about the item above it; a remark, about them all.
@@ -43,7 +44,7 @@ def _remarks(texts: Iterable[str]) -> Iterator[Line]:
 
 def _unread_pages(result: Result, lang: str | None) -> Iterator[str]:
     if result.unread_pages:
-        yield say("notebook.unread_pages", lang, pages=", ".join(map(str, result.unread_pages)))
+        yield say("notebook.unread_pages", lang, pages=page_ranges(result.unread_pages))
 
 
 # Summaries

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from cuaderno.language import say
 from cuaderno.language.display import safe
 from cuaderno.language.tables import Table
-from cuaderno.notebook.ask.job import Answers
+from cuaderno.notebook.ask import Answers
 from cuaderno.reports.outline import Line, Result, Role, answer_text, outline
 
 _WIDEST = 110  # longer lines are hard to read, however wide the terminal

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from cuaderno import check, read_note
+from cuaderno import InputError, check, read_note
 from cuaderno.notebook.checking.claims import claims_of
+from cuaderno.notes import note_from_text
 from tests.fake_service import server_says
 
 TRUE = "La media es sensible a los valores extremos."
@@ -20,6 +21,7 @@ ADDITIONS = {
     "to a remark": lambda report: report.replace("modelo.", f"modelo. {FALSE}"),
     "as a detail": lambda report: report.replace("    - ", f"    - {FALSE}\n    - ", 1),
     "as evidence": lambda report: report.replace("    - ", f"    - línea 3: {FALSE}\n    - ", 1),
+    "as a heading": lambda report: f"{report}\n## {FALSE}\n",
     "as the heading": lambda report: report.replace("Estadística.md", FALSE),
     "as a quotation": lambda report: f"{report}\n> {FALSE}\n",
     "as code": lambda report: f"{report}\n```\n{FALSE}\n```\n",
@@ -121,3 +123,30 @@ def test_a_label_is_no_claim(note, heading):
 )
 def test_a_heading_that_states_something_is_checked(note, heading):
     assert failed_claims(f"# {heading}\n\n{TRUE}", note) == [heading]
+
+
+@pytest.mark.parametrize(
+    "summary",
+    ["# {heading}", "{true}\n\n# {heading}", "# {heading}\n\n# Resumen\n\n{true}", "{true}\n\n{heading}\n===\n"],
+)
+def test_a_heading_with_nothing_under_it_is_checked(note, summary):
+    text = summary.format(heading="La media es robusta", true=TRUE)
+    note.with_name("s.md").write_text(text, encoding="utf-8")
+    assert failed_claims(text, note) == failed_claims(note.with_name("s.md"), note) == ["La media es robusta"]
+
+
+def test_a_heading_that_quotes_the_note_passes(note):
+    (sentence,) = check(f"# {TRUE}", note, "overlap").sentences
+    assert sentence.verdict == "quoted"
+
+
+def test_a_summary_that_is_already_a_note_has_its_headings_checked(note):
+    summary = note_from_text(f"# Resumen\n\n## La media es robusta\n\n{TRUE} {TRUE}")
+    assert claims_of(summary, read_note(note)) == ["La media es robusta", TRUE, TRUE]
+
+
+@pytest.mark.parametrize("text", ["", "# Resumen"])
+def test_a_summary_with_no_claim_does_not_pass(note, text):
+    note.with_name("s.md").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match=r"s\.md: the summary has nothing to check"):
+        check(note.with_name("s.md"), note, "overlap")

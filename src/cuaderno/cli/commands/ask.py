@@ -24,7 +24,7 @@ def ask(question: str, note: Path | None, n: int | None, checker: str | None, **
 
     With Claude, --effort low,high sets the answers at both efforts side by side.
     """
-    from cuaderno.notebook.ask.job import AskJob
+    from cuaderno.notebook.ask import AskJob
 
     run_log = RunLog()
     session = WriterSession(**writer_flags)

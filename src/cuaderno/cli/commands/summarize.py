@@ -1,5 +1,6 @@
 """`cuaderno summarize`."""
 
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,12 +15,11 @@ from cuaderno.cli.output import progress, show_error
 from cuaderno.cli.run_log import RunLog
 from cuaderno.cli.sampling_flags import SamplingCommand
 from cuaderno.cli.writer_session import WriterSession, writer_options
-from cuaderno.errors import CuadernoError, InputError
+from cuaderno.errors import InputError, notify
 
 if TYPE_CHECKING:
     from cuaderno.cli.report_output import ReportOutput
-    from cuaderno.notebook.summarize.job import SummaryJob
-    from cuaderno.notebook.summarize.summary import Summary
+    from cuaderno.notebook.summarize import Summary, SummaryJob
     from cuaderno.notes import Note
 
 
@@ -42,7 +42,7 @@ def summarize(
 
     A NOTE is a file or a folder. With no --model, the summary is the note's own most central sentences.
     """
-    from cuaderno.notebook.summarize.job import SummaryJob
+    from cuaderno.notebook.summarize import SummaryJob
 
     run_log = RunLog()
     session = WriterSession(**writer_flags)
@@ -85,7 +85,10 @@ class _Batch:
             except InputError as error:
                 if len(paths) == 1:
                     raise
-                self._fail(str(error), BAD_INPUT)
+                if _is_report_or_drawing(path):  # *.md also names the report of the last run
+                    notify(f"skipped {error}")
+                else:
+                    self._fail(str(error), BAD_INPUT)
 
     def run(self, jobs: Iterable["SummaryJob"]) -> None:
         """However it ends, the summaries that were made are reported."""
@@ -102,18 +105,18 @@ class _Batch:
         from cuaderno.notebook.writers import NoAnswerError
 
         for job in jobs:
-            note_name = job.note.path or "the note"
             try:
                 with progress(wanted=job.writer is not None) as report_progress:
                     job.progress = report_progress
                     summary = job.run()
             except NoAnswerError as error:
-                self._fail(f"{note_name}: {error}", FAILURE)
+                self._fail(f"{job.note.path or 'the note'}: {error}", FAILURE)
                 continue
             self.summaries.append(summary)
             self._report.add(summary)
-            if summary.failure:  # the writer would fail on the next note too
-                raise CuadernoError(f"{note_name}: {summary.failure}")
+            if summary.failure:  # the job has said why, and the writer would fail on the next note too
+                self.exit_status = FAILURE
+                return
 
     def _fail(self, message: str, status: int) -> None:
         show_error(message)
@@ -129,6 +132,15 @@ class _Batch:
             self._report.finish(data)
         else:
             self._report.finish_partial(data, "interrupted" if self.exit_status == INTERRUPTED else "failed")
+
+
+def _is_report_or_drawing(path: Path) -> bool:
+    from cuaderno.notes import Skipped, survey_notes
+
+    if not os.path.isfile(path):
+        return False
+    (outcome,) = survey_notes(path)
+    return isinstance(outcome, Skipped) and outcome.reason == "not a note"
 
 
 def _log(run_log: RunLog, session: WriterSession, summaries: list["Summary"]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from cuaderno.cli import options
+from cuaderno.cli.exit_status import FAILURE
 from cuaderno.cli.inputs import note_or_stdin, text_or_stdin
 from cuaderno.cli.output import progress
 from cuaderno.cli.run_log import RunLog
@@ -23,7 +24,7 @@ def titles(note: Path | None, about: str | None, n: int, **writer_flags: Any) ->
 
     With no --model, it draws among the note's key phrases.
     """
-    from cuaderno.notebook.titles.job import TitlesJob, subject_of
+    from cuaderno.notebook.titles import TitlesJob, subject_of
 
     run_log = RunLog()
     session = WriterSession(**writer_flags)
@@ -36,5 +37,10 @@ def titles(note: Path | None, about: str | None, n: int, **writer_flags: Any) ->
             job.progress = report_progress
             result = job.run()
         session.report.add(result)
-        session.report.finish(result.to_dict())
+        if result.failure:
+            session.report.finish_partial(result.to_dict(), "failed")
+        else:
+            session.report.finish(result.to_dict())
     run_log.record(result.model, session.settings, result.seed, result.mean_entropy)
+    if result.failure:  # the job has said why
+        click.get_current_context().exit(FAILURE)

@@ -3,73 +3,102 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from cuaderno.errors import InputError
 from cuaderno.notebook.checking.denials import denies
 from cuaderno.notebook.sources import Source, as_note
-from cuaderno.notes import Note, decode, note_from_text
-from cuaderno.notes.files import MAX_BYTES
+from cuaderno.notes import Note, decode
+from cuaderno.notes.files import MAX_BYTES, _normalize, _read_bytes
+from cuaderno.notes.formats.plain import read_plain
+from cuaderno.notes.passages import Passage
 from cuaderno.notes.report_mark import holds_a_report, without_labels
+from cuaderno.notes.sentences import to_sentences
 from cuaderno.notes.structure import title_of
 from cuaderno.text.terms import terms_of
-from cuaderno.text.words import FUNCTION_WORDS, without_accents
+from cuaderno.text.words import FUNCTION_WORDS, language_of, without_accents
 
 _CODE_FENCE = re.compile(r"^(?:`{3,}|~{3,})[\w-]*$")
 
 
-class _Piece(NamedTuple):
-    text: str
-    is_heading: bool
-
-
 def claims_of(summary: Source | Sequence[str], note: Note) -> list[str]:
     """What there is to check against `note`, in order. A list of sentences is taken as it is."""
-    if isinstance(summary, str | os.PathLike | Note):
-        topics = _Topics(note)
-        return [text for text, is_heading in _pieces_of(_read(summary)) if not (is_heading and topics.is_label(text))]
+    if isinstance(summary, str):
+        return _claims_in(_passages_of_text(summary), note)
+    if isinstance(summary, os.PathLike) and not os.path.isdir(os.path.expanduser(summary)):
+        return _claims_in_file(Path(os.path.expanduser(summary)), note)
+    if isinstance(summary, os.PathLike | Note):
+        return list(_claims_in_sentences(as_note(summary), note))
     if not isinstance(summary, list | tuple) or not all(isinstance(claim, str) for claim in summary):
         raise InputError("a summary is a str with its text, a Path to its file, or a list with a str for each sentence")
     return list(summary)
 
 
-# Reading the summary
-
-
-def _read(summary: Source) -> Note:
-    text = _text_of(summary)
-    if text is None or not holds_a_report(text):
-        return as_note(summary)
-    # A reader passes over code. Without indents and fences, nothing that a person added to a report is taken for it.
-    lines = [_CODE_FENCE.sub("", line.strip()) for line in without_labels(text)]
-    return note_from_text("\n".join(lines))
-
-
-def _text_of(summary: Source) -> str | None:
-    """None unless it is text, or a file of text. `as_note` reads the rest, or says what is wrong with it."""
-    if isinstance(summary, Note):
-        return None
-    if isinstance(summary, str):
-        return summary
-    path = Path(os.path.expanduser(summary))
-    if not os.path.isfile(path):
-        return None
+def _claims_in_file(path: Path, note: Note) -> list[str]:
     try:
-        return decode(path.read_bytes()) if path.stat().st_size <= MAX_BYTES else None
-    except (OSError, InputError):
-        return None
+        return _claims_in(_passages_of_file(path), note)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error.__cause__
 
 
-def _pieces_of(summary: Note) -> Iterator[_Piece]:
+def _claims_in(passages: list[Passage], note: Note) -> list[str]:
+    """It takes passages, since a Note has lost the headings that have no sentence under them."""
+    topics = _Topics(note)
+    claiming = [
+        replace(passage, heading_level=0)
+        for passage in passages
+        if not (passage.heading_level and topics.is_label(passage.text))
+    ]
+    language = language_of(" ".join(passage.text for passage in passages))
+    claims = [sentence.text for sentence in to_sentences(claiming, language, path=None)]
+    if not claims:
+        raise InputError("the summary has nothing to check: it is empty, or has only labels, code or pictures")
+    return claims
+
+
+def _claims_in_sentences(summary: Note, note: Note) -> Iterator[str]:
+    topics = _Topics(note)
     open_headings: tuple[str, ...] = ()
     for sentence in summary:
         for heading in sentence.headings:
-            if heading not in open_headings:
-                yield _Piece(heading, is_heading=True)
+            if heading not in open_headings and not topics.is_label(heading):
+                yield heading
         open_headings = sentence.headings
-        yield _Piece(sentence.text, is_heading=False)
+        yield sentence.text
+
+
+# Reading the summary
+
+
+def _passages_of_file(path: Path) -> list[Passage]:
+    data = _read_bytes(path)
+    suffix = path.suffix.lower()
+    if suffix == ".docx":
+        from cuaderno.notes.formats.word import read_docx
+
+        return read_docx(data, MAX_BYTES).passages
+    if suffix == ".pdf":
+        from cuaderno.notes.formats.pdf import read_pdf
+
+        return read_pdf(data, MAX_BYTES).passages
+    return _passages_of_text(decode(data), plain=suffix == ".txt")
+
+
+def _passages_of_text(text: str, plain: bool = False) -> list[Passage]:
+    from cuaderno.notes.formats.markdown import read_markdown
+
+    if holds_a_report(text):
+        text = _report_as_prose(text)
+    elif plain:
+        return read_plain(enumerate(_normalize(text).split("\n"), start=1))
+    return read_markdown(_normalize(text)).passages
+
+
+def _report_as_prose(report: str) -> str:
+    """Without our labels. Indents and fences go too, or what a person added could be passed over as code."""
+    return "\n".join(_CODE_FENCE.sub("", line.strip()) for line in without_labels(report))
 
 
 # Telling a label from a claim. Words are compared in lower case and without accents.
@@ -114,9 +143,10 @@ class _Topics:
     def __init__(self, note: Note) -> None:
         self._note = note
         self._names = {heading for sentence in note for heading in sentence.headings}
-        for path in {note.path, *(sentence.path for sentence in note)}:
-            if path:
-                self._names |= {path.name, title_of(path)}
+        for part in (note, *note.parts):
+            self._names |= {part.title, *part.aliases}
+            if part.path:
+                self._names |= {part.path.name, title_of(part.path)}
         self._subjects = {_subject_of(name) for name in self._names}
 
     def is_label(self, heading: str) -> bool:
