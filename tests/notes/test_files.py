@@ -1,65 +1,12 @@
-import zipfile
+import json
+import random
 
 import pytest
 
 from cuaderno import InputError, Notice, read_note
+from cuaderno.notes import Note, decode, survey_notes
 from cuaderno.notes.report_mark import REPORT_MARK
-
-NAMESPACES = (
-    'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" '
-    'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"'
-)
-
-
-def run(text):
-    return f'<w:r><w:t xml:space="preserve">{text}</w:t></w:r>'
-
-
-def write_docx(path, body, padding=0):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(
-            "word/document.xml", f"<w:document {NAMESPACES}><w:body>{body}</w:body></w:document>" + " " * padding
-        )
-    return path
-
-
-def write_pdf(path, *pages):
-    from matplotlib import rc_context
-    from matplotlib.backends.backend_pdf import PdfPages
-    from matplotlib.figure import Figure
-
-    with rc_context({"pdf.fonttype": 42}), PdfPages(path) as pdf:
-        for lines in pages:
-            figure = Figure()
-            for index, line in enumerate(lines):
-                figure.text(0.1, 0.9 - 0.05 * index, line)
-            pdf.savefig(figure)
-    return path
-
-
-def test_docx(tmp_path):
-    def row(*cells):
-        return "<w:tr>" + "".join(f"<w:tc><w:p>{run(cell)}</w:p></w:tc>" for cell in cells) + "</w:tr>"
-
-    body = f'<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr>{run("Tema")}</w:p><w:p>{run("Un año. Dos.")}</w:p>'
-    body += f"<w:p>{run('Si ')}<m:oMath><m:r><m:t>x</m:t></m:r></m:oMath>{run(' crece, baja.')}</w:p>"
-    note = read_note(
-        write_docx(tmp_path / "a.docx", body + f"<w:tbl>{row('Capa', 'Uso')}{row('Red', 'Rutas')}</w:tbl>")
-    )
-    assert [(s.text, s.line, s.kind) for s in note] == [
-        ("Un año.", 2, "prose"),
-        ("Dos.", 2, "prose"),
-        ("Si $x$ crece, baja.", 3, "prose"),
-        ("Capa: Red; Uso: Rutas", 5, "row"),
-    ]
-    assert note.sentences[0].headings == ("Tema",)
-
-
-def test_pdf(tmp_path):
-    pages = [["La distribuci´on del a˜no es sim´etrica y se", "1"], ["repite. Tiene una proba-", "bilidad alta.", "2"]]
-    note = read_note(write_pdf(tmp_path / "a.pdf", *pages))
-    expected = [("La distribución del año es simétrica y se repite.", 1, 2), ("Tiene una probabilidad alta.", 2, 2)]
-    assert ([(s.text, s.line, s.end_line) for s in note], note.unit) == (expected, "page")
+from tests.notes.builders import lines, paragraph, row, table, write_docx, write_pdf
 
 
 def write_sparse(path):
@@ -101,3 +48,88 @@ def test_a_folder_skips_what_is_not_a_note_and_names_what_is_broken(tmp_path):
     with pytest.warns(Notice) as notices:
         assert [(s.text, s.path.name) for s in read_note(vault)] == [("Uno.", "x.TXT"), ("Dos.", "b.md")]
     assert ["out.md" in str(notices[0].message), "h.pdf" in str(notices[1].message), len(notices)] == [True, True, 2]
+
+
+@pytest.fixture
+def untidy_vault(tmp_path):
+    vault = tmp_path / "mi vault"
+    vault.mkdir()
+    files = {f"vacía {number}.md": "" for number in range(30)} | {f"título {number}.md": "# A" for number in range(5)}
+    for name, text in (files | {"bien.md": "Es una nota.", "roto.pdf": "No."}).items():
+        (vault / name).write_text(text, encoding="utf-8")
+    return vault
+
+
+def test_many_skipped_files_give_one_counted_notice(untidy_vault):
+    with pytest.warns(Notice) as notices:
+        assert read_note(untidy_vault).text == "Es una nota."
+    (notice,) = notices
+    assert f"skipped 36 files in {untidy_vault} (30 empty, 5 with no prose, 1 unreadable)" in str(notice.message)
+    assert f"cuaderno notes '{untidy_vault}' --skipped" in str(notice.message)
+
+
+def test_a_survey_lists_each_file_with_its_reason(untidy_vault):
+    results = {result.path.name: result for result in survey_notes(untidy_vault)}
+    assert isinstance(results.pop("bien.md"), Note)
+    assert len(results) == 36
+    assert [results[name].reason for name in ("vacía 0.md", "título 0.md", "roto.pdf")] == [
+        "empty",
+        "no prose",
+        "unreadable",
+    ]
+
+
+def test_the_command_lists_what_was_read_and_what_was_skipped(untidy_vault, cuaderno):
+    write_pdf(untidy_vault / "medio.pdf", lines("Es la primera."), [], [])
+    report = json.loads(cuaderno("notes", untidy_vault, "--json").stdout)
+    assert [(entry["title"], entry["unread_pages"]) for entry in report["read"]] == [("bien", []), ("medio", [2, 3])]
+    assert len(report["skipped"]) == 36
+    result = cuaderno("notes", untidy_vault, "--skipped", "--lang", "es")
+    assert "bien.md" not in result.stdout
+    assert "leído, salvo páginas sin texto: 2–3" in result.stdout
+    assert result.stdout.endswith("Leídos: 2. Omitidos: 36.\n")
+    assert result.stderr == ""
+
+
+def test_many_pdfs_with_unread_pages_give_one_notice(tmp_path):
+    for number in range(4):
+        write_pdf(tmp_path / f"{number}.pdf", lines("Es la primera."), [])
+    with pytest.warns(Notice) as notices:
+        folder = read_note(tmp_path)
+    assert [str(notice.message)[:6] for notice in notices] == ["4 PDFs"]
+    assert [note.unread_pages for note in folder.parts] == [(2,)] * 4
+
+
+def test_a_large_folder_is_read_whole_and_in_order(tmp_path):
+    for number in range(12):
+        (tmp_path / f"{number:02}.md").write_text(f"Es la nota {number}. " + "a" * 50_000, encoding="utf-8")
+    assert [note.sentences[0].text[:13].rstrip(". a") for note in read_note(tmp_path).parts] == [
+        f"Es la nota {number}" for number in range(12)
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["Sí.", "El año", "“Eso” cuesta 5 €", '<meta charset="koi8-r"> ñ', "a ~{b~} +AGE-"])
+def test_short_and_misleading_texts_decode(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.filterwarnings("ignore::cuaderno.Notice")
+@pytest.mark.parametrize("suffix", [".docx", ".pdf"])
+def test_a_damaged_file_is_read_or_named(tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    if suffix == ".pdf":
+        write_pdf(path, lines("Es la primera y si-", "gue aquí."), lines("Es la segunda."))
+    else:
+        write_docx(path, paragraph("Es la primera.") + table(row("a", "b"), row("c", "d")))
+    whole = path.read_bytes()
+    rng = random.Random(0)
+    outcomes = set()
+    for _ in range(150):
+        damaged = bytearray(whole)
+        for _ in range(2):
+            damaged[rng.randrange(len(whole))] = rng.choice(b"09 -.\x00\xff")
+        path.write_bytes(damaged)
+        (result,) = survey_notes(path)
+        outcomes.add(type(result).__name__)
+    assert outcomes == {"Note", "Skipped"}

@@ -10,7 +10,7 @@ from typing import Literal
 
 from cuaderno.errors import InputError
 from cuaderno.notes.formats.plain import read_plain
-from cuaderno.notes.passages import Document
+from cuaderno.notes.passages import MISSING_WORDS, Document, Passage
 from cuaderno.notes.report_mark import is_report
 from cuaderno.notes.sentences import to_sentences
 from cuaderno.notes.structure import Note, title_of
@@ -20,9 +20,12 @@ MAX_BYTES = 50_000_000
 _MAX_MEGABYTES = MAX_BYTES // 10**6
 _ENCODINGS = ["utf_8", "utf_8_sig", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\xad\u200b\ufeff\ufffb]")
+_CONTROLS = [chr(code) for code in range(32) if chr(code) not in "\t\n\v\f\r\x1b"]
+_INVISIBLE = [*_CONTROLS, "\N{SOFT HYPHEN}", "\N{ZERO WIDTH SPACE}", "\N{BYTE ORDER MARK}", MISSING_WORDS]
 _DRAWING = re.compile(r"---\r?\n(?:.*\n){0,40}?excalidraw-plugin:")
-_LANGUAGE_SAMPLE = 300  # passages, spread over the note
+_SAMPLED_PASSAGES = 20  # spread over the note, to tell its language
+_SAMPLED_LINES = 2  # of each passage
+_SAMPLED_CHARACTERS = 150  # of each line
 
 Reason = Literal["empty", "no prose", "unreadable", "link", "not a note"]
 
@@ -35,26 +38,33 @@ class UnusableNoteError(InputError):
         self.reason = reason
 
 
-def read_file(path: Path) -> Note:
-    """The errors say "it": the caller names the file."""
+def load_file(path: Path) -> str | bytes:
+    """The text of a text file, or the bytes of a .docx or a PDF. The errors say "it": the caller names the file."""
     data = _read_bytes(path)
     if not data or data.isspace():
         raise UnusableNoteError("it is empty", "empty")
-    suffix = path.suffix.lower()
-    if suffix == ".docx":
-        from cuaderno.notes.formats.word import read_docx
-
-        return _to_note(read_docx(data, MAX_BYTES), path)
-    if suffix == ".pdf":
-        from cuaderno.notes.formats.pdf import read_pdf
-
-        return _to_note(read_pdf(data, MAX_BYTES), path)
+    if path.suffix.lower() in (".docx", ".pdf"):
+        return data
     text = decode(data)
     if is_report(text):
         raise UnusableNoteError("it is a report that Cuaderno Vivo wrote, not a note", "not a note")
     if "excalidraw-plugin:" in text and _DRAWING.match(text):
         raise UnusableNoteError("it is a drawing, not a note", "not a note")
-    return note_from_text(text, path, plain=suffix == ".txt")
+    return text
+
+
+def parse_file(content: str | bytes, path: Path) -> Note:
+    """From what `load_file` gave. Each format's libraries are imported only when a file needs them."""
+    suffix = path.suffix.lower()
+    if isinstance(content, str):
+        return note_from_text(content, path, plain=suffix == ".txt")
+    if suffix == ".docx":
+        from cuaderno.notes.formats.word import read_docx
+
+        return _to_note(read_docx(content, MAX_BYTES), path)
+    from cuaderno.notes.formats.pdf import read_pdf
+
+    return _to_note(read_pdf(content, MAX_BYTES), path)
 
 
 def note_from_text(text: str, path: Path | None = None, *, plain: bool = False) -> Note:
@@ -104,15 +114,26 @@ def _check_size(size: int) -> None:
 
 def _normalize(text: str) -> str:
     """One spelling for what editors save in several ways."""
-    text = _INVISIBLE.sub("", _TERMINAL_COLOUR.sub("", text))
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\x1b" in text:
+        text = _TERMINAL_COLOUR.sub("", text)
+    for character in _INVISIBLE:  # quicker than one pattern for them all
+        if character in text:
+            text = text.replace(character, "")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\xa0", " ")  # after "#" or "-", a no-break space would hide the heading or the list
     return unicodedata.normalize("NFC", text)
 
 
+def _language(passages: list[Passage]) -> str | None:
+    sample = passages[:: len(passages) // _SAMPLED_PASSAGES + 1]
+    lines = [line[:_SAMPLED_CHARACTERS] for passage in sample for _, line in passage.lines[:_SAMPLED_LINES]]
+    # A sample of headings and formulas may show nothing, and then all the text is asked.
+    return language_of(" ".join(lines)) or language_of(" ".join([passage.text for passage in passages]))
+
+
 def _to_note(document: Document, path: Path | None) -> Note:
-    sample = document.passages[:: len(document.passages) // _LANGUAGE_SAMPLE + 1]
-    language = language_of(" ".join([line for passage in sample for _, line in passage.lines]))
+    language = _language(document.passages)
     sentences = tuple(to_sentences(document.passages, language, path))
     if not sentences:
         subject = "it" if path else "the note"

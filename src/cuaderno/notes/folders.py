@@ -8,15 +8,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from cuaderno.errors import InputError, notify
-from cuaderno.notes.files import Reason, UnusableNoteError, read_file
+from cuaderno.notes.files import Reason, UnusableNoteError, load_file, parse_file
 from cuaderno.notes.structure import Note, title_of
 from cuaderno.text.words import language_of
 
 SUFFIXES = (".md", ".markdown", ".txt", ".docx", ".pdf")
 _MOST_NAMED = 3  # with more files than this to tell of, one notice counts them
 _LANGUAGE_SAMPLE = 200  # sentences, spread over the folder
+_BATCH_SIZE = 200_000  # characters
 _COUNTED_AS = {"empty": "empty", "no prose": "with no prose", "unreadable": "unreadable", "link": "linked from outside"}
 
 
@@ -27,6 +29,11 @@ class Skipped:
     path: Path
     reason: Reason
     message: str  # the cause in words, and its mend if it has one
+
+
+class _Loaded(NamedTuple):
+    path: Path
+    content: str | bytes
 
 
 def read_note(path: str | os.PathLike[str]) -> Note:
@@ -56,8 +63,9 @@ def survey_notes(path: str | os.PathLike[str]) -> Iterator[Note | Skipped]:
     if not os.path.lexists(path):
         raise InputError(f"{path}: there is no such file or folder")
     entries = _list_folder(path) if os.path.isdir(path) else [path]
-    for entry in entries:
-        yield entry if isinstance(entry, Skipped) else _read_or_skip(entry)
+    for batch in _loaded_batches(entries):
+        for loaded in batch:
+            yield loaded if isinstance(loaded, Skipped) else _parse_or_skip(loaded)
 
 
 def find_notes(folder: Path) -> list[Path]:
@@ -78,7 +86,7 @@ def page_ranges(pages: Iterable[int]) -> str:
 
 def _read_named_file(path: Path) -> Note:
     try:
-        note = read_file(path)
+        note = parse_file(load_file(path), path)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error.__cause__
     if note.unread_pages:
@@ -104,13 +112,38 @@ def _read_folder(folder: Path) -> Iterator[Note]:
         raise InputError(f"{folder}: this folder has no readable note ({', '.join(SUFFIXES)})")
 
 
-def _read_or_skip(path: Path) -> Note | Skipped:
+def _loaded_batches(entries: Iterable[Path | Skipped]) -> Iterator[list[_Loaded | Skipped]]:
+    """Small notes are read faster when many are loaded and then parsed: the processor's caches stay warm."""
+    batch: list[_Loaded | Skipped] = []
+    size = 0
+    for entry in entries:
+        loaded = entry if isinstance(entry, Skipped) else _load_or_skip(entry)
+        batch.append(loaded)
+        if isinstance(loaded, _Loaded):
+            size += len(loaded.content)
+        if size > _BATCH_SIZE:
+            yield batch
+            batch = []
+            size = 0
+    yield batch
+
+
+def _load_or_skip(path: Path) -> _Loaded | Skipped:
     try:
-        return read_file(path)
-    except UnusableNoteError as error:
-        return Skipped(path, error.reason, str(error))
+        return _Loaded(path, load_file(path))
     except InputError as error:
-        return Skipped(path, "unreadable", str(error))
+        return _skipped(path, error)
+
+
+def _parse_or_skip(loaded: _Loaded) -> Note | Skipped:
+    try:
+        return parse_file(loaded.content, loaded.path)
+    except InputError as error:
+        return _skipped(loaded.path, error)
+
+
+def _skipped(path: Path, error: InputError) -> Skipped:
+    return Skipped(path, error.reason if isinstance(error, UnusableNoteError) else "unreadable", str(error))
 
 
 def _list_folder(root: Path) -> list[Path | Skipped]:

@@ -27,7 +27,8 @@ def to_sentences(passages: Iterable[Passage], language: str | None, path: Path |
     headings: tuple[str, ...] = ()
     for passage in _join_formulas(passages):
         if passage.heading_level:
-            outline = [(level, title) for level, title in outline if level < passage.heading_level]
+            while outline and outline[-1][0] >= passage.heading_level:
+                outline.pop()
             outline.append((passage.heading_level, _heading_title(passage)))
             headings = tuple([title for _, title in outline if title])
         else:
@@ -37,6 +38,8 @@ def to_sentences(passages: Iterable[Passage], language: str | None, path: Path |
 
 def _heading_title(heading: Passage) -> str:
     title = _tidy(heading.text.replace(PICTURE, ""))
+    if MISSING_WORDS not in title:
+        return title
     return title.replace(MISSING_WORDS, _HOLE) if title.strip(MISSING_WORDS + " ") else ""
 
 
@@ -52,19 +55,13 @@ def _split(passage: Passage, headings: tuple[str, ...], language: str | None, pa
         is_first = not sentences
         leads_in = end == len(text) and (passage.leads_in or text[-1] == PICTURE)
         shown = _HOLES.sub(_HOLE, words) if PICTURE in words or MISSING_WORDS in words else words
-        sentence = Sentence(
-            text=shown,
-            line=line_numbers[bisect_right(line_ends, start)],
-            end_line=line_numbers[bisect_right(line_ends, end - 1)],
-            headings=headings,
-            kind=_kind(words, passage, leads_in, has_hole=shown != words),
-            opens_paragraph=is_first,
-            path=path,
-            depth=passage.depth,
-            marker=passage.marker if is_first else "",
-            is_task=passage.is_task,
+        kind = _kind(words, passage, leads_in, has_hole=shown != words)
+        line = line_numbers[bisect_right(line_ends, start)]
+        end_line = line_numbers[bisect_right(line_ends, end - 1)]
+        marker = passage.marker if is_first else ""
+        sentences.append(
+            Sentence(shown, line, end_line, headings, kind, is_first, path, passage.depth, marker, passage.is_task)
         )
-        sentences.append(sentence)
     return sentences
 
 
@@ -73,18 +70,19 @@ def _join_lines(lines: list[tuple[int, str]]) -> tuple[str, list[int], list[int]
     if len(lines) == 1:
         number, line = lines[0]
         return _tidy(line), [number], []
-    numbers = []
-    texts = []
-    for number, line in lines:
-        if text := _tidy(line):
-            numbers.append(number)
-            texts.append(text)
-    return " ".join(texts), numbers, list(accumulate([len(text) + 1 for text in texts]))
+    texts = [line for _, line in lines]
+    joined = " ".join(texts)
+    if _tidy(joined) != joined:
+        lines = [(number, tidied) for number, line in lines if (tidied := _tidy(line))]
+        texts = [line for _, line in lines]
+        joined = " ".join(texts)
+    return joined, [number for number, _ in lines], list(accumulate([len(text) + 1 for text in texts]))
 
 
 def _tidy(text: str) -> str:
     """With single spaces, and no decoration. Most lines are so already, which is quicker to see than to redo."""
-    if not text.isascii() and _BEYOND_PUNCTUATION.search(text):
+    is_latin_1 = len(text.encode("latin-1", "ignore")) == len(text)
+    if not is_latin_1 and _BEYOND_PUNCTUATION.search(text):
         text = _FORMULA_OR_PICTOGRAM.sub(_without_decoration, text)
     if "  " in text or not text.isprintable():
         return " ".join(text.split())
@@ -126,7 +124,7 @@ def _join_formulas(passages: Iterable[Passage]) -> Iterator[Passage]:
 
 
 def _is_only_formulas(passage: Passage) -> bool:
-    if passage.heading_level or not passage.lines[0][1].lstrip().startswith("$"):
+    if passage.heading_level or passage.lines[0][1].lstrip()[:1] != "$":
         return False
     return bool(_ONLY_FORMULAS.fullmatch(passage.text))
 

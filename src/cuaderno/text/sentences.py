@@ -20,7 +20,9 @@ _FOOTNOTE_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _CANNOT_OPEN_A_SENTENCE = ",;:)/=×·"
 
 _INNER_STOP = re.compile(r"[.?!…。？！](?:[^\s.?!…]*+\s|(?<=[。？！]).)")
-_STOP_BEFORE_A_NEW_START = re.compile(r"""\.(?= ["“«(]?[¿¡A-ZÁÉÍÓÚÑ\d])""")
+_LONG_WORD_AND_STOP = r"[a-záéíóúñ]{7}\."  # too long to be an abbreviation
+_PLAIN_END = re.compile(rf"(?<={_LONG_WORD_AND_STOP}) [A-Z]")
+_STOP_BEFORE_A_NEW_START = re.compile(rf"""\.(?<!{_LONG_WORD_AND_STOP})(?= ["“«(]?[¿¡A-ZÁÉÍÓÚÑ\d])""")
 _STOP_WITH_A_FOOTNOTE = re.compile(rf"\.[{_FOOTNOTE_DIGITS}]+(?= )")
 _QUOTES = re.compile(r"""['"“”‘’«»()\[\]]""")
 _FACTORIAL = re.compile(r"(?:\b[A-Za-z]|\d|\))!$")
@@ -53,7 +55,8 @@ def sentence_spans(text: str, language: str | None) -> list[tuple[int, int]]:
     """Where each sentence starts and ends, in a text whose words are parted by single spaces."""
     if not _INNER_STOP.search(text):
         return [(0, len(text))]
-    text = _mask_formulas(text)
+    if "$" in text:
+        text = _mask_formulas(text)
     spans = []
     start = 0
     for end in _proposed_ends(_expose_full_stops(text), language or "en"):
@@ -78,8 +81,7 @@ def _mask_formulas(text: str) -> str:
 
 def _expose_full_stops(text: str) -> str:
     """sentencex takes "bien." and "mar." for abbreviations, and misses the stop in "fin.¹". It always sees a "!"."""
-    if not text.isascii():
-        text = _STOP_WITH_A_FOOTNOTE.sub(lambda stop: "!".rjust(len(stop[0]), "x"), text)
+    text = _STOP_WITH_A_FOOTNOTE.sub(lambda stop: "!".rjust(len(stop[0]), "x"), text)
     return _STOP_BEFORE_A_NEW_START.sub(_exposed, text)
 
 
@@ -111,20 +113,22 @@ def _window_end(text: str, start: int) -> int:
     return last_stop + len(". ") if last_stop >= 0 else limit
 
 
-def _ends_in_window(text: str, language: str, offset: int) -> Iterator[int]:
-    for found in sentencex.get_sentence_boundaries(language, text):
-        start = offset + found["start_index"]
-        sentence = found["text"].rstrip()
-        if len(sentence) > _LONGEST_QUOTATION and _QUOTES.search(sentence):
-            yield from _ends_in_window(_QUOTES.sub("_", sentence), language, start)
+def _ends_in_window(text: str, language: str, start: int) -> Iterator[int]:
+    """The segments keep their spaces, so together they are the whole text."""
+    for segment in sentencex.segment(language, text):
+        if len(segment) > _LONGEST_QUOTATION and _QUOTES.search(segment):
+            yield from _ends_in_window(_QUOTES.sub("_", segment), language, start)
         else:
             # In Spanish, "»" also opens each further paragraph of a quotation, and so belongs to the next sentence.
-            yield start + len(sentence.removesuffix(" »"))
+            yield start + len(segment.rstrip().removesuffix(" »"))
+        start += len(segment)
 
 
 def _is_an_end(text: str, position: int) -> bool:
     if text[position] != " ":  # not in "n!/k!" or "example.org/?q=a"
         return text[position - 1] in _STOPS_WITH_NO_SPACE_AFTER or _lacks_a_space(text, position)
+    if _PLAIN_END.match(text, position):  # the commonest end, and the quickest to see
+        return True
     before, after = _context(text, position)
     if not after or after[0] in _CANNOT_OPEN_A_SENTENCE or before[-1].isalpha():
         return False

@@ -1,6 +1,7 @@
 import random
 import textwrap
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -129,6 +130,7 @@ def test_what_cannot_stand_alone_is_a_fragment():
 
 def test_random_markup_gives_sentences_or_a_clear_error():
     pieces = "$ $$ ` ``` [[ ]] | # > - % %% {% %} <p> </p> <td> <tr> <!-- --> == ![ ]( ) ^a : --- a Bé. 1.".split()
+    pieces += "<% %> ^[ ] {{ }} :: ~~ <sup> </sup> <table> \\( \\) * [!a] &#26; &amp;#2; ~~~ TODO".split()
     pieces += [" ", "\n", "\n\n", "\t", "\x00", "\ue000", "\ue001", "\x0c", "\u2028", "&#10;", "&#xe000;9&#xe001;"]
     rng = random.Random(0)
     for _ in range(4000):
@@ -139,3 +141,156 @@ def test_random_markup_gives_sentences_or_a_clear_error():
             assert "no prose" in str(error) or not text.strip()
         else:
             assert all(s.text.strip() and 1 <= s.line <= s.end_line <= text.count("\n") + 1 for s in note), text
+
+
+LOGSEQ = """\
+title:: Mareas
+alias:: [[Flujo, y reflujo]], pleamar
+
+- La Luna atrae el agua.
+  id:: 6500aa00-1111-4222-8333-444455556666
+\t- collapsed:: true
+\t  El Sol también lo hace.
+\t-
+- DOING [#A] Medir la marea
+  SCHEDULED: <2026-05-01 Fri>
+  :LOGBOOK:
+  CLOCK: [2026-05-01 Fri 09:00:00]
+  :END:
+- Como dice ((6500aa00-1111-4222-8333-444455556666)), sube.
+- #+BEGIN_QUERY
+  {:query (todo now)}
+  #+END_QUERY
+- Hay {{cloze dos}} mareas ^^al día^^ en la #[[costa baja]].
+- En C++ se usa std::vector.
+"""
+
+
+def test_logseq():
+    note = note_from_text(LOGSEQ)
+    assert (note.title, note.aliases) == ("Mareas", ("Flujo, y reflujo", "pleamar"))
+    assert [(s.text, s.line, s.kind) for s in note] == [
+        ("La Luna atrae el agua.", 4, "item"),
+        ("El Sol también lo hace.", 7, "item"),
+        ("Medir la marea", 9, "fragment"),
+        ("Como dice […], sube.", 14, "fragment"),
+        ("Hay dos mareas al día en la costa baja.", 18, "item"),
+        ("En C++ se usa std::vector.", 19, "item"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("markdown", "expected"),
+    [
+        ("<%*\nlet a = `$x`;\n\ntR += a\n-%>\nEl sol brilla.", [("El sol brilla.", "prose")]),
+        ("<% tp.file.title %> es un astro.", [("[…] es un astro.", "fragment")]),
+        ("Nació el {{date}}", [("Nació el […]", "fragment")]),
+        ("Brilla<%* if (a) { %> poco<%* } %>.", [("Brilla[…] poco[…].", "fragment")]),
+        ("<% tp.file.cursor() %>\nEl sol brilla. <% a %>", [("El sol brilla.", "prose")]),
+        ("---\nfecha: <% a %>\n<%* b %>\n---\nEl sol brilla.", [("El sol brilla.", "prose")]),
+        ("Se escribe `<% a %>` así.", [("Se escribe <% a %> así.", "prose")]),
+    ],
+)
+def test_a_template_is_no_prose_and_leaves_a_hole_in_its_sentence(markdown, expected):
+    assert [(s.text, s.kind) for s in note_from_text(markdown)] == expected
+
+
+@pytest.mark.parametrize(
+    ("markdown", "expected"),
+    [
+        ("Arde^[Ver [[Fuego|esto]] y\n[eso](a.md). Y más.]. Luego no.", ["Arde.", "Luego no."]),
+        ("Arde. ^b2\n\n- Quema ^mi-id\n\n^123456", ["Arde.", "Quema"]),
+        ("Rinde 9%% hoy.\n\nRinde 4%% ayer.", ["Rinde 9%% hoy.", "Rinde 4%% ayer."]),
+        ("- Rinde 9%% hoy.\n- Rinde 4%% ayer.", ["Rinde 9%% hoy.", "Rinde 4%% ayer."]),
+        ("Arde %%no\nsé%% mucho.\n\n%%\nNo.\n\nTampoco.\n%%\nFin.", ["Arde mucho.", "Fin."]),
+        ("Mide 10<sup>6</sup> m de H<sub>2</sub>O<sup>[3]</sup> <s>no</s> puro.", ["Mide 10⁶ m de H₂O puro."]),
+        ("> ```\n> $a\n\nVale $b_1$ y $c_2$.", ["Vale $b_1$ y $c_2$."]),
+        ("````\n```\nNo.\n```\n````\nSí.", ["Sí."]),
+        ("Bien\n:) dijo Ana.", ["Bien :) dijo Ana."]),
+        (
+            "<table><tr><th>A<th>B<tr><td rowspan=2>x<td>1<tr><td><table><tr><td>2<td>3</table></table>",
+            ["A: x; B: 1", "A: x; B: (2; 3)"],
+        ),
+    ],
+)
+def test_what_the_writer_does_not_see_as_text(markdown, expected):
+    assert texts(markdown) == expected
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "$x<y$",
+        "$a*b*c$",
+        "$x_1 ^a1$",
+        "$a %% b %% c$",
+        "$a ==b== c$",
+        "$[[1]] #x$",
+        r"$\{a\} \$ b$",
+        "$A ♠ B$",
+        "$a^[b]$",
+    ],
+)
+@pytest.mark.parametrize("frame", ["Vale {} y {} hoy.", "- Vale {} y {} hoy.", "|  |\n|-|\n| Vale {} y {} hoy. |"])
+def test_a_formula_is_never_rewritten(formula, frame):
+    assert texts(frame.format(formula, formula)) == [f"Vale {formula} y {formula} hoy."]
+
+
+def test_a_formula_keeps_its_own_signs_and_its_last_line():
+    note = note_from_text("Vale $$a\n> b$$\n\n> Es $$c\n> > d\n> $$")
+    assert [(s.text, s.line, s.end_line) for s in note] == [("Vale $$a > b$$", 1, 2), ("Es $$c > d $$", 4, 6)]
+
+
+def test_tasks_are_fragments():
+    note = note_from_text(
+        "- [ ] Leer el tema.\n- [x] Ir.\n1. DONE Medir.\n- TODO leer el libro\n- TODO lo que sube, baja."
+    )
+    assert [(s.text, s.kind, s.is_task) for s in note] == [
+        *((text, "fragment", True) for text in ("Leer el tema.", "Ir.", "Medir.", "leer el libro")),
+        ("TODO lo que sube, baja.", "item", False),
+    ]
+
+
+@pytest.mark.parametrize("margin", [lambda n: "  " * n + "- ", lambda n: "\t" * n + "1. ", lambda n: "> " * (n + 1)])
+def test_nesting_is_read_up_to_the_limit_and_refused_past_it(margin):
+    def nested(depth):
+        return "".join(f"{margin(level)}Es el nivel {level}.\n" for level in range(depth)) + "\nFin."
+
+    assert texts(nested(100)) == [*(f"Es el nivel {level}." for level in range(100)), "Fin."]
+    with pytest.raises(InputError, match="line 101 is inside more than 100 lists or quotes"):
+        note_from_text(nested(101))
+
+
+@pytest.mark.parametrize(
+    ("front_matter", "title", "aliases"),
+    [
+        ('---\ntitle: "Redes: 1"\naliases:\n  - LAN\n  - 802\nroto: [\n---', "Redes: 1", ("LAN", "802")),
+        ("---\naliases: [No, 'a, b']\n---", "mi nota", ("No", "a, b")),
+        ("---\nalias: LAN, WAN\ntitle: <% a %>\n---", "mi nota", ("LAN", "WAN")),
+        ("---\naliases:\ntitle: a: b\n---", "mi nota", ()),
+        ('+++\ntitle = "Redes"\naliases = ["LAN"]\n+++', "Redes", ("LAN",)),
+    ],
+)
+def test_title_and_aliases(front_matter, title, aliases):
+    note = note_from_text(f"{front_matter}\nEs una red.", Path("mi_nota.md"))
+    assert (note.title, note.aliases, note.text) == (title, aliases, "Es una red.")
+
+
+def test_links_keep_their_words():
+    note = note_from_text(
+        "Un [[redes/Nodo#Tipos|nodo $n$]] y [otro **más**](Mi%20nota.md#a).\n\n![[Mapa]] ![[foto.png]] `[[no]]`\n\n"
+        "Ver [[Red\nlocal]] y <https://example.org/a#b> o [[#Fin]]."
+    )
+    assert note.links == (
+        ("redes/Nodo", "Tipos", "nodo $n$", 1),
+        ("Mi nota", "a", "otro más", 1),
+        ("Mapa", "", "", 3),
+        ("Red local", "", "Red local", 5),
+        ("", "Fin", "Fin", 6),
+        ("https://example.org/a#b", "", "https://example.org/a#b", 6),
+    )
+
+
+def test_the_trail_has_every_heading_above():
+    note = note_from_text("# A\n### B $x$\n###### [[C]]\nUno.\n## D\n- #### E\n  Dos.")
+    assert [s.headings for s in note] == [("A", "B $x$", "C"), ("A", "D", "E")]

@@ -1,5 +1,6 @@
 """The HTML that people write inside Markdown: tags in a line, and blocks."""
 
+import re
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
@@ -14,6 +15,7 @@ _BLOCKS = {"p", "div", "li", "dt", "dd", "blockquote", "details", "figure", "sec
 _UNSEEN = {"script", "style", "svg", "pre", "nav", "iframe", "math", "summary", "figcaption"}
 _STRUCK = {"s", "del", "strike"}
 _SCRIPTS = ("sup", "sub")
+_UNCLOSED_TAG = re.compile(r"<(?![^<>]*+>)")  # Python's parser takes quadratic time on many of these
 _DEEPEST_TABLE = 10  # tables inside that many others are read as the text of their cell
 
 
@@ -59,7 +61,7 @@ class InlineText:
 def read_html(html: str) -> list[Passage]:
     """Lines count from 0."""
     reader = _BlockReader()
-    reader.feed(html)
+    reader.feed(_UNCLOSED_TAG.sub("&lt;", html))
     return reader.finish()
 
 

@@ -13,6 +13,7 @@ _LOOSE_BULLET = re.compile(r"\s*(?:[•◦▪]\s*|-(?=[a-záéíóúñ]{2})|(?P<
 _LABEL = re.compile(r"\s*[A-ZÁÉÍÓÚ]\w+(?: \w+){0,2}: ")
 _UNDERLINE = re.compile(r"\s*+(?:={3,}+|-{3,}+|_{3,}+|\*{3,}+|~{3,}+)\s*+")
 _WIDEST_WRAP = 140  # no editor wraps later than this
+NOT_WRAPPED = _WIDEST_WRAP + 1  # the width to give for a line that the writer is known to have ended
 _NARROWEST_WRAP = 50
 _SHORT_LINE = 0.75  # of the widest: a wrapped line is longer, once the next word is added to it
 _NEVER_END_A_LEAD_IN = ("el", "la", "the", "is", "es")
@@ -69,9 +70,12 @@ def unwrap(passage: Passage, widths: list[int], *, exact_widths: bool = True) ->
     starts = [0]
     for index in range(1, len(lines)):
         before, after = lines[index - 1][1], lines[index][1]
-        opens_a_label = has_labels and _LABEL.match(after) and _last_word(before) not in FUNCTION_WORDS
-        if index in bullets or opens_a_label or _starts_anew(before, after, widths[index - 1], short_width):
+        if index in bullets:
             starts.append(index)
+        elif not after[:1].islower():  # most wrapped lines are settled by this alone
+            opens_a_label = has_labels and _LABEL.match(after) and _last_word(before) not in FUNCTION_WORDS
+            if opens_a_label or _starts_anew(before, after, widths[index - 1], short_width):
+                starts.append(index)
     if len(starts) == 1:
         return [passage]
     return [_part(passage, start, stop, bullets) for start, stop in pairwise([*starts, len(lines)])]

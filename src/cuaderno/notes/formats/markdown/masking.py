@@ -67,6 +67,11 @@ class Masks:
         return self._texts.get(mask[0], "")
 
 
+def has_masks(text: str) -> bool:
+    """Whether `Masks.restore` would change it."""
+    return "\x02" in text or LINK_START in text or LINK_END in text or FOLD in text
+
+
 def count_lines(masked: str) -> int:
     """The line breaks that this text had in the file."""
     return masked.count("\n") + masked.count(FOLD)

@@ -10,9 +10,9 @@ import pyromark
 from cuaderno.errors import InputError
 from cuaderno.notes.formats.html import InlineText, read_html
 from cuaderno.notes.formats.markdown.links import is_mostly_links, markdown_link
-from cuaderno.notes.formats.markdown.masking import CODE_BLOCK, FOLD, LINK_END, LINK_START, Masks, count_lines
+from cuaderno.notes.formats.markdown.masking import CODE_BLOCK, FOLD, LINK_END, LINK_START, Masks, has_masks
 from cuaderno.notes.formats.markdown.tasks import task_in
-from cuaderno.notes.formats.plain import BULLET, unwrap
+from cuaderno.notes.formats.plain import BULLET, NOT_WRAPPED, unwrap
 from cuaderno.notes.formats.tables import Cell, Row, table_passages
 from cuaderno.notes.passages import PICTURE, Passage, mark_lead_in
 from cuaderno.notes.structure import Link
@@ -46,7 +46,7 @@ class Reader:
         self._masks = masks
         self._rereads = rereads
 
-        self._source = ""  # a character for each byte, so that offsets fit it
+        self._source = b""  # with its folds as line breaks, to count lines in
         self._offset = 0  # of the tag in hand
         self._counted_offset = 0
         self._counted_line = 0
@@ -63,35 +63,39 @@ class Reader:
 
     def read(self, text: str, first_line: int = 0) -> None:
         """An event, and the tag in a Start or an End, is either a name or {name: details}."""
-        encoded = text.encode(errors="replace")
-        self._source = encoded.decode("latin-1")
+        encoded = text.encode(errors="replace")  # a Python string may hold half a character, which the parser refuses
+        self._source = encoded.replace(FOLD.encode(), b"\n")
         self._counted_line = first_line
         pieces = self._text.pieces
         events = _PARSER.events_with_range(encoded.decode(), merge_text=True)
         for event, place in cast(Iterator[tuple[Any, dict[str, int]]], events):
             if not pieces:
                 self._text_offset = place["start"]
-            kind, content = (event, "") if isinstance(event, str) else event.popitem()
-            if kind in ("Text", "Html"):
-                pieces.append(content)
-            elif kind in ("Start", "End"):
-                tag, details = (content, None) if isinstance(content, str) else content.popitem()
-                if handler := self._HANDLERS[kind].get(tag):
+            if event == "Rule":
+                self._end_paragraph()
+            elif isinstance(event, str):  # a soft or a hard break
+                pieces.append("\n")
+            elif "Text" in event:
+                pieces.append(event["Text"])
+            elif "InlineHtml" in event:
+                self._inline_html(event["InlineHtml"])
+            elif "Html" in event:
+                pieces.append(event["Html"])
+            elif "Code" in event:  # most inline code is masked, and never comes here
+                pieces.append(event["Code"])
+            else:
+                kind, tag = event.popitem()
+                name, details = (tag, None) if isinstance(tag, str) else tag.popitem()
+                if handler := self._HANDLERS.get((kind, name)):
                     self._offset = place["start"]
                     handler(self, details)
-            elif kind in ("SoftBreak", "HardBreak"):
-                pieces.append("\n")
-            elif kind == "InlineHtml":
-                self._inline_html(content)
-            elif kind == "Rule":
-                self._end_paragraph()
 
     def _line_at(self, offset: int) -> int:
         """Counts on from the last offset that was asked for."""
         if offset > self._counted_offset:
-            self._counted_line += count_lines(self._source[self._counted_offset : offset])
+            self._counted_line += self._source.count(b"\n", self._counted_offset, offset)
         else:
-            self._counted_line -= count_lines(self._source[offset : self._counted_offset])
+            self._counted_line -= self._source.count(b"\n", offset, self._counted_offset)
         self._counted_offset = offset
         return self._counted_line
 
@@ -127,12 +131,13 @@ class Reader:
             self.passages.append(passage)
             return
         passage.lines = _numbered_lines(text, line)
+        if not has_masks(text):
+            self.passages += unwrap(passage, [len(words) for _, words in passage.lines])
+            return
         # Lines are parted while formulas are still masked, so that none is parted inside.
-        widths = [len(self._masks.restore(masked)) for _, masked in passage.lines]
-        has_masks = not text.replace("\n", "").isprintable()
+        widths = [_width(self._masks.restore(masked)) for _, masked in passage.lines]
         for part in unwrap(passage, widths, exact_widths=LINK_START not in text):
-            if has_masks:
-                part.lines = [line for number, masked in part.lines for line in self._restored_line(number, masked)]
+            part.lines = [line for number, masked in part.lines for line in self._restored_line(number, masked)]
             self.passages.append(part)
 
     def _restored_line(self, number: int, masked: str) -> list[tuple[int, str]]:
@@ -276,42 +281,46 @@ class Reader:
     def _end_image(self, _: object) -> None:
         self._text.close("strike")
 
-    _STARTS: ClassVar[dict[str, Callable[["Reader", Any], None]]] = {
-        "Paragraph": _end_paragraph,
-        "Heading": _end_paragraph,
-        "HtmlBlock": _end_paragraph,
-        "CodeBlock": _end_paragraph,
-        "DefinitionList": _end_paragraph,
-        "List": _start_list,
-        "Item": _start_item,
-        "BlockQuote": _start_quote,
-        "Table": _start_introduced_block,
-        "TableHead": _start_header_row,
-        "TableRow": _start_row,
-        "Strikethrough": _start_struck,
-        "Link": _start_link,
-        "Image": _start_image,
+    _HANDLERS: ClassVar[dict[tuple[str, str], Callable[["Reader", Any], None]]] = {
+        ("Start", "Paragraph"): _end_paragraph,
+        ("Start", "Heading"): _end_paragraph,
+        ("Start", "HtmlBlock"): _end_paragraph,
+        ("Start", "CodeBlock"): _end_paragraph,
+        ("Start", "DefinitionList"): _end_paragraph,
+        ("Start", "List"): _start_list,
+        ("Start", "Item"): _start_item,
+        ("Start", "BlockQuote"): _start_quote,
+        ("Start", "Table"): _start_introduced_block,
+        ("Start", "TableHead"): _start_header_row,
+        ("Start", "TableRow"): _start_row,
+        ("Start", "Strikethrough"): _start_struck,
+        ("Start", "Link"): _start_link,
+        ("Start", "Image"): _start_image,
+        ("End", "Paragraph"): _end_paragraph,
+        ("End", "Item"): _end_paragraph,
+        ("End", "DefinitionListDefinition"): _end_paragraph,
+        ("End", "DefinitionListTitle"): _end_term,
+        ("End", "Heading"): _end_heading,
+        ("End", "HtmlBlock"): _end_html_block,
+        ("End", "CodeBlock"): _end_indented_block,  # fenced code was taken out with the masking
+        ("End", "List"): _end_list,
+        ("End", "BlockQuote"): _end_quote,
+        ("End", "Table"): _end_table,
+        ("End", "TableCell"): _end_cell,
+        ("End", "Strikethrough"): _end_struck,
+        ("End", "Link"): _end_link,
+        ("End", "Image"): _end_image,
     }
-    _ENDS: ClassVar[dict[str, Callable[["Reader", Any], None]]] = {
-        "Paragraph": _end_paragraph,
-        "Item": _end_paragraph,
-        "DefinitionListDefinition": _end_paragraph,
-        "DefinitionListTitle": _end_term,
-        "Heading": _end_heading,
-        "HtmlBlock": _end_html_block,
-        "CodeBlock": _end_indented_block,  # fenced code was taken out with the masking
-        "List": _end_list,
-        "BlockQuote": _end_quote,
-        "Table": _end_table,
-        "TableCell": _end_cell,
-        "Strikethrough": _end_struck,
-        "Link": _end_link,
-        "Image": _end_image,
-    }
-    _HANDLERS: ClassVar = {"Start": _STARTS, "End": _ENDS}
+
+
+def _width(line: str) -> int:
+    """A displayed formula ends its line, however short it is."""
+    return NOT_WRAPPED if line.rstrip().endswith("$$") else len(line)
 
 
 def _numbered_lines(text: str, first: int) -> list[tuple[int, str]]:
+    if FOLD not in text:
+        return list(enumerate(text.split("\n"), start=first))
     lines = []
     for line in text.split("\n"):
         lines.append((first, line))

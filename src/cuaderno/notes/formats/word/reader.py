@@ -1,9 +1,8 @@
 """A document's paragraphs and tables, in order."""
 
-import sys
 from xml.etree.ElementTree import Element
 
-from cuaderno.notes.formats.plain import unwrap
+from cuaderno.notes.formats.plain import NOT_WRAPPED, unwrap
 from cuaderno.notes.formats.tables import MAX_SPAN, Cell, Row, nested_table_text, table_passages
 from cuaderno.notes.formats.word.package import Package, number, switch, value
 from cuaderno.notes.formats.word.runs import ParagraphText, paragraph_text, standing
@@ -77,7 +76,7 @@ class Reader:
         if depth and self._passages and not self._passages[-1].depth:
             mark_lead_in(self._passages)
         passage = Passage(lines, "item" if depth else "prose", depth=depth, marker=marker)
-        self._passages += unwrap(passage, [sys.maxsize] * len(lines))  # no break here comes from wrapping
+        self._passages += unwrap(passage, [NOT_WRAPPED] * len(lines))
 
     def _read_table(self, table: Element) -> None:
         rows = [list(standing(row, ("tc",))) for row in _standing_rows(table)]

@@ -1,0 +1,35 @@
+import pytest
+
+from cuaderno.text.sentences import split_sentences
+
+
+@pytest.mark.parametrize(
+    "parted",
+    [
+        "Todo acabó bien.|Ana se fue.",
+        "Nadó en el mar.|Luego durmió.|Vio el Sol.|La luz era roja.",
+        "Se conecta a un AP.|Este responde.",
+        "Salió bien.|20 casos lo prueban.",
+        "Hay n!/(n-k)! formas, y 5! = 120.|¡Son muchas!|Sí.",
+        "Está en https://example.org/a?Q=1&b=c!D desde ayer.|Léelo.",
+        "El Gral. Belgrano, la Dra. Ruiz y J. R. Smith lo ven en la pág. 4, p. ej. Ana.",
+        "En el s. XII, y en el 300 a. C. Roma era otra.|Vivió en EE. UU.|La casa era azul.",
+        "—¿Vienes? —preguntó.|—Sí.",
+        'Dijo: "Está bien. Ya voy."|Luego se fue.',
+        "Es un dato.¹|Otro no lo es.",
+        "Vale $a. B$ y $$c.$$|Luego no.",
+        "Hay peras, uvas, etc. y más.|Hay nueces, etc.|Ana las come.",
+    ],
+)
+def test_where_sentences_end(parted):
+    assert split_sentences(parted.replace("|", " "), "es") == parted.split("|")
+
+
+@pytest.mark.parametrize("parted", ["Se acabó.|La otra sigue en System.Out hoy.", "你好。|再见。"])
+def test_ends_with_no_space(parted):
+    assert split_sentences(parted.replace("|", "")) == parted.split("|")
+
+
+def test_a_long_paragraph_and_an_unclosed_quotation_are_split_whole():
+    sentences = ['Dijo "que sí.', *(f"La frase {number} la firma el Sr. Ruiz." for number in range(500))]
+    assert split_sentences(" ".join(sentences), "es") == sentences
