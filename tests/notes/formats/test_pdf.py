@@ -178,3 +178,14 @@ def test_a_footnote_and_a_watermark_stay_out_of_the_sentence(read):
 def test_a_page_that_is_turned(read):
     drawn = [f"BT /Plain 11 Tf 0 1 -1 0 {x} 72 Tm ({text}) Tj ET" for x, text in [(100, "La hoja se"), (114, "gira.")]]
     assert texts(read(drawn)) == ["La hoja se gira."]
+
+
+@pytest.mark.parametrize("drop", [0, 7, 14], ids=["top", "middle", "bottom"])
+def test_a_cell_of_several_lines_is_not_mixed_with_its_neighbour(read, drop):
+    page = [Text("Roca", 100), Text("Origen", 100, 200)]
+    page += [Text("Basalto", 124 + drop), *lines("Lava que se enfría", "muy deprisa", y=124, x=200)]
+    page += [Text("Mármol", 162 + drop), *lines("Caliza que cambia", "con el calor", y=162, x=200)]
+    assert texts(read(page)) == [
+        "Roca: Basalto; Origen: Lava que se enfría muy deprisa",
+        "Roca: Mármol; Origen: Caliza que cambia con el calor",
+    ]

@@ -26,13 +26,14 @@ class Row:
     is_header: bool = False  # the file says so
 
 
-def table_passages(rows: list[Row]) -> list[Passage]:
+def table_passages(rows: list[Row], *, guess_header: bool = True) -> list[Passage]:
+    """With `guess_header`, a first row of short labels holds the headings even if nothing marks it."""
     rows = [row for row in rows if any(cell.text for cell in row.cells)]
     passages = []
     if len(rows) > 1 and _spans_the_table(rows[0]):
         caption = rows.pop(0)
         passages.append(Passage([(caption.line, caption.cells[0].text)], leads_in=True))
-    header_rows = _count_header_rows(rows)
+    header_rows = _count_header_rows(rows, guess_header)
     headings = _column_headings(rows[:header_rows])
     if any(len(heading) > _LONGEST_REPEATED for heading in headings):
         header_rows, headings = 0, []
@@ -52,9 +53,9 @@ def _spans_the_table(row: Row) -> bool:
     return len(row.cells) > 1 and row.cells[0] is row.cells[-1]
 
 
-def _count_header_rows(rows: list[Row]) -> int:
+def _count_header_rows(rows: list[Row], guess: bool) -> int:
     """A table always keeps a row to show, so a lone row is never a header."""
-    if len(rows) < 2 or not _has_a_header(rows):
+    if len(rows) < 2 or not _has_a_header(rows, guess):
         return 0
     count = 1
     while count < len(rows) - 1 and (rows[count].is_header or _subdivides(rows[count - 1], rows[count])):
@@ -62,7 +63,7 @@ def _count_header_rows(rows: list[Row]) -> int:
     return count
 
 
-def _has_a_header(rows: list[Row]) -> bool:
+def _has_a_header(rows: list[Row], guess: bool) -> bool:
     first, last = rows[0].cells, rows[-1].cells
     if rows[0].is_header:
         return True
@@ -70,7 +71,8 @@ def _has_a_header(rows: list[Row]) -> bool:
         return False  # the headings run down the side
     if all(cell.stands_out for cell in first if cell.text) and not last[-1].stands_out:
         return True
-    return all(_could_be_a_heading(cell.text, len(first)) for cell in first) and all(cell.text for cell in first[1:])
+    are_labels = all(_could_be_a_heading(cell.text, len(first)) for cell in first)
+    return guess and are_labels and all(cell.text for cell in first[1:])
 
 
 def _could_be_a_heading(text: str, columns: int) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from cuaderno.notes.formats.pdf.formulas import with_holes_for_formulas
 from cuaderno.notes.formats.pdf.lines import Line
 from cuaderno.notes.formats.pdf.metrics import Metrics, differ_in_size, measure
-from cuaderno.notes.formats.pdf.tables import table_at
+from cuaderno.notes.formats.pdf.tables import Table, find_tables, has_cells
 from cuaderno.notes.formats.plain import BULLET, marker_of, unwrap
 from cuaderno.notes.formats.tables import Row, table_passages
 from cuaderno.notes.passages import MISSING_WORDS, Passage, mark_lead_in
@@ -15,6 +15,7 @@ from cuaderno.text.words import FUNCTION_WORDS
 
 _INDENT = 0.7  # font sizes
 _FULL_LINE = 0.8  # of the column's width
+_SHORT_LINE = 0.5
 _NOMINAL_WIDTH = 80  # characters in a full line, for the rules that plain text shares
 _MOST_HEADING_LINES = 3
 _LONGEST_HEADING = 150  # characters
@@ -51,7 +52,7 @@ def to_passages(columns: list[list[Line]]) -> list[Passage]:
     body: list[_Placed] = []
     small_print: list[_Placed] = []
     for number, lines in enumerate(columns):
-        placed = _place(with_holes_for_formulas(lines), number)
+        placed = _place(lines, number)
         footnotes_start = _footnotes_start(placed, metrics)
         body += placed[:footnotes_start]
         small_print += placed[footnotes_start:]
@@ -66,16 +67,18 @@ def to_passages(columns: list[list[Line]]) -> list[Passage]:
 def _place(lines: list[Line], column: int) -> list[_Placed]:
     left = min(line.left for line in lines)
     width = max(1.0, max(line.right for line in lines) - left)
+
+    def place(line: Line) -> _Placed:
+        return _Placed(line, line.text.strip(), column, (line.left - left) / line.size, (line.right - left) / width)
+
     placed = []
-    index = 0
-    while index < len(lines):
-        line = lines[index]
-        entry = _Placed(line, line.text.strip(), column, (line.left - left) / line.size, (line.right - left) / width)
-        entry.rows = table_at(lines, index)
-        index += len(entry.rows) or 1
-        if entry.text and not _CONTENTS_ENTRY.search(entry.text):
-            placed.append(entry)
-    return placed
+    for part in find_tables(lines):
+        if isinstance(part, Table):
+            placed.append(place(part.first_line))
+            placed[-1].rows = part.rows
+        else:
+            placed += map(place, with_holes_for_formulas(part))
+    return [entry for entry in placed if entry.text and not _CONTENTS_ENTRY.search(entry.text)]
 
 
 def _footnotes_start(column: list[_Placed], metrics: Metrics) -> int:
@@ -127,7 +130,8 @@ def _continues(block: _Block, line: _Placed, metrics: Metrics) -> bool:
         return runs_on and is_full and abs(line.indent - last.indent) < _INDENT
     if is_open:
         leaves_its_item = bool(BULLET.match(block[0].text)) and line.indent < block[0].indent - _INDENT
-        return runs_on or not leaves_its_item
+        stops_short = last.fill < _SHORT_LINE and line.text[0].isupper() and not _needs_more(last.text)
+        return runs_on or not (leaves_its_item or (stops_short and not last.stands_out))
     is_indented = line.indent > last.indent + _INDENT and not BULLET.match(last.text)
     return is_full and not is_indented
 
@@ -157,7 +161,7 @@ def _heading_levels(blocks: list[_Block], metrics: Metrics) -> list[int]:
 
 def _heading_style(block: _Block, metrics: Metrics) -> tuple[int, int, bool] | None:
     first = block[0]
-    if first.rows or len(block) > _MOST_HEADING_LINES:
+    if first.rows or len(block) > _MOST_HEADING_LINES or has_cells(first.line):
         return None
     text = " ".join(line.text for line in block)
     is_a_title = len(text) <= _LONGEST_HEADING and sum(map(str.isalpha, text)) > 2 and "=" not in text
@@ -183,7 +187,9 @@ def _write(blocks: list[_Block], levels: list[int]) -> list[Passage]:
         indents = _open_lists(indents, first) if bullet else []
         if first.rows:
             mark_lead_in(passages)
-            passages += table_passages(first.rows)
+            # One that opens a page may go on from the page before, so its first row is not taken for headings.
+            opens_a_page = first.page > (passages[-1].lines[-1][0] if passages else 1)
+            passages += table_passages(first.rows, guess_header=not opens_a_page)
         elif level:
             passages.append(Passage(lines, heading_level=level))
         else:

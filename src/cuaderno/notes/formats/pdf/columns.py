@@ -78,7 +78,8 @@ def _sides(band: list[Phrase], gutter: float, page: Page) -> list[list[Phrase]]:
     # Most programs draw a column to its end, and a table row by row.
     drawn = sorted(band, key=lambda phrase: phrase.order)
     runs = [list(run) for _, run in groupby(drawn, key=lambda phrase: phrase.left < gutter)]
-    if len(runs) == 2 and _is_wide(right_lines):
+    is_a_column = len(right_lines) > 1 or is_finished(right_lines[0].text)  # a lone line may be a remark at the side
+    if len(runs) == 2 and is_a_column and _is_wide(right_lines):
         return [left, right]
     if 2 < len(runs) <= min(len(left_lines), len(right_lines)) and _is_prose(left_lines):
         return runs

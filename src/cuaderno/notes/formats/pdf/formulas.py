@@ -16,11 +16,11 @@ def with_holes_for_formulas(lines: list[Line]) -> list[Line]:
     """A stacked formula becomes one hole. So does the part of a formula that is above or below a line."""
     kept = []
     for stack in _stacks(lines):
-        prose = [line for line in stack if _count_words(line) > _MOST_WORDS_IN_A_FORMULA]
+        prose = [line for line in stack if count_words(line) > _MOST_WORDS_IN_A_FORMULA]
         if prose:
-            pieces = [phrase for line in stack if not _count_words(line) for phrase in line.phrases]
-            kept += [_with_holes(line, pieces) for line in stack if _count_words(line)]
-        elif len(stack) > 1 or (stack[0].has_stacked_parts and not _count_words(stack[0])):
+            pieces = [phrase for line in stack if not count_words(line) for phrase in line.phrases]
+            kept += [_with_holes(line, pieces) for line in stack if count_words(line)]
+        elif len(stack) > 1 or (stack[0].has_stacked_parts and not count_words(stack[0])):
             middle = stack[len(stack) // 2]
             kept.append(Line([_hole(middle, middle.left, middle.right)], middle.page))
         else:
@@ -42,10 +42,10 @@ def _are_stacked(above: Line, below: Line) -> bool:
     distance = (below.baseline - above.baseline) / max(above.size, below.size)
     if distance >= _FARTHEST_LIMIT:
         return False
-    words = sorted([_count_words(above), _count_words(below)])
+    words = sorted([count_words(above), count_words(below)])
     if differ_in_size(above, below):
         smaller = above if above.size < below.size else below
-        is_a_limit = len(smaller.text) <= _LONGEST_LIMIT and not _count_words(smaller)
+        is_a_limit = len(smaller.text) <= _LONGEST_LIMIT and not count_words(smaller)
         return is_a_limit or words[1] == 0 or (words[0] == 0 and distance < _STACKED)
     return distance < _STACKED and words[0] <= _MOST_WORDS_IN_A_FORMULA
 
@@ -64,5 +64,5 @@ def _hole(line: Line, left: float, right: float) -> Phrase:
     return Phrase([line.hole(left, right)], left, right, line.baseline, line.size)
 
 
-def _count_words(line: Line) -> int:
+def count_words(line: Line) -> int:
     return len(_WORD.findall(line.text))

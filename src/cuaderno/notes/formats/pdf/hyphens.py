@@ -4,13 +4,19 @@ import re
 from functools import cache
 
 from cuaderno.notes.passages import Passage
-from cuaderno.text.words import FUNCTION_WORDS, STOP_WORDS, language_of, stem
+from cuaderno.text.words import STOP_WORDS, language_of, stem
 
 _WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 _ACCENTED = re.compile("[áéíóú]")
 # A Spanish word that is stressed three syllables from its end can take no more, but for a verb's pronouns.
 _CANNOT_GO_ON = re.compile(r"[áéíóú][^aeiou]+[aeiou][^aeiou]+o$")
 _ENDINGS = frozenset("mente miento mientos able ables ably less ness ment ments ship hood ward wards ally".split())
+_PREFIXES = frozenset(
+    """
+    ante anti auto contra electro entre extra hiper inter macro micro mili mono multi para poli pseudo semi sobre
+    super trans ultra over under
+    """.split()
+)
 _SHORTEST_PART = 4  # letters: most shorter syllables are also words
 
 
@@ -56,7 +62,7 @@ class _Vocabulary:
             return False
         if _CANNOT_GO_ON.search(first) and not first.endswith("ndo"):
             return True
-        if first in FUNCTION_WORDS and self._language == "es":  # "sobre-", "entre-" and "ante-" are prefixes
+        if first in _PREFIXES:
             return False
         words, stems = _dictionary(self._language)
         is_one_word = first + second in words or stem(first + second, self._language) in stems

@@ -1,48 +1,144 @@
-"""Finding tables: lines one under another whose wide gaps line up."""
+"""Finding tables: rows one under another whose wide gaps line up. Gaps are measured in font sizes."""
 
-from itertools import pairwise
+from dataclasses import dataclass
 
+from cuaderno.notes.formats.pdf.formulas import count_words
 from cuaderno.notes.formats.pdf.lines import Line, Phrase
 from cuaderno.notes.formats.tables import Cell, Row
 
-_CELL_GAP = 0.9  # font sizes
+_CELL_GAP = 0.9
 _UNMISTAKABLE_GAP = 2.0  # justified text may have gaps that line up in two lines, but not such wide ones
 _FARTHEST_ROW = 4.0
+_FARTHEST_LINE_OF_A_CELL = 1.6
+_ONE_LINE = 1.3
+_LOOK_AHEAD = 3  # lines
+_TALLEST_ROW = 15  # lines
+
+_Extent = tuple[float, float]  # from left to right
+_Band = list[Line]  # the lines of what may be one row
 
 
-def table_at(lines: list[Line], start: int) -> list[Row]:
-    """The rows from this line on that have the same columns; nothing if there is no table here."""
-    grid = [_cells(lines[start])]
-    if len(grid[0]) < 2:
-        return []
-    gaps = _gaps(grid[0])
-    for index in range(start + 1, len(lines)):
-        line, cells = lines[index], _cells(lines[index])
-        if len(cells) != len(grid[0]) or line.baseline - lines[index - 1].baseline > _FARTHEST_ROW * line.size:
+@dataclass
+class Table:
+    first_line: Line
+    rows: list[Row]
+
+
+def find_tables(lines: list[Line]) -> list[Table | list[Line]]:
+    """A column as its tables, and the runs of other lines between them."""
+    bands = _bands(lines)
+    parts: list[Table | list[Line]] = []
+    index = 0
+    while index < len(bands):
+        members, columns = _table_at(bands, index)
+        if members:
+            parts.append(Table(members[0][0], [_row(band, columns) for band in members]))
+        elif parts and isinstance(parts[-1], list):
+            parts[-1] += bands[index]
+        else:
+            parts.append(list(bands[index]))
+        index += len(members) or 1
+    return parts
+
+
+def has_cells(line: Line) -> bool:
+    return len(_merged(_extents([line]), _UNMISTAKABLE_GAP * line.size)) > 1
+
+
+def _bands(lines: list[Line]) -> list[_Band]:
+    """A row is drawn cell by cell, so where a cell has several lines, the drawing goes back up the page."""
+    first_drawn = [min(phrase.order for phrase in line.phrases) for line in lines]
+    last_drawn = [max(phrase.order for phrase in line.phrases) for line in lines]
+    bands: list[_Band] = []
+    for index, line in enumerate(lines):
+        if not bands or len(bands[-1]) >= _TALLEST_ROW or _distance(bands[-1][-1], line) > _FARTHEST_LINE_OF_A_CELL:
+            bands.append([line])
+            continue
+        goes_back_up = min(first_drawn[index : index + _LOOK_AHEAD]) < max(last_drawn[index - len(bands[-1]) : index])
+        if goes_back_up or _is_under_the_last_cell(line, bands[-1]):
+            bands[-1].append(line)
+        else:
+            bands.append([line])
+    return _with_tall_first_cells(bands)
+
+
+def _is_under_the_last_cell(line: Line, band: _Band) -> bool:
+    columns = _columns(band)
+    return len(columns) > 1 and line.left > columns[-2][1] and len(_columns([line])) == 1
+
+
+def _with_tall_first_cells(bands: list[_Band]) -> list[_Band]:
+    """A first cell that is taller than the others starts above them, on a line of its own."""
+    joined: list[_Band] = []
+    for band in bands:
+        columns = _columns(band) if len(band) > 1 else []
+        above = joined[-1] if joined and len(columns) > 1 else []
+        if len(above) == 1 and above[0].right < columns[1][0] and _distance(above[0], band[0]) < _ONE_LINE:
+            band = joined.pop() + band
+        joined.append(band)
+    return joined
+
+
+def _table_at(bands: list[_Band], start: int) -> tuple[list[_Band], list[_Extent]]:
+    """The rows from this band on that have the same columns, and those columns; nothing if there is no table here."""
+    size = bands[start][0].size
+    members: list[_Band] = []
+    columns: list[_Extent] = []
+    for index in range(start, len(bands)):
+        band = bands[index]
+        if not _may_be_a_row(band) or (members and _distance(members[-1][-1], band[0]) > _FARTHEST_ROW):
             break
-        shared = [(max(a, b), min(c, d)) for (a, c), (b, d) in zip(gaps, _gaps(cells), strict=True)]
-        if any(right - left < _CELL_GAP * line.size for left, right in shared):
+        shared = _merged(columns + _extents(band), _CELL_GAP * size)
+        if len(shared) < max(len(columns), len(_columns(band))):
             break
-        gaps = shared
-        grid.append(cells)
-    is_unmistakable = all(right - left > _UNMISTAKABLE_GAP * lines[start].size for left, right in gaps)
-    if len(grid) < (2 if is_unmistakable else 3):
-        return []
-    return [_row(lines[start + offset], cells) for offset, cells in enumerate(grid)]
+        if len(members) > 1 and len(shared) > len(columns):  # only a row of headings may lack a column
+            break
+        members.append(band)
+        columns = shared
+    has_wide_gaps = len(_merged(columns, _UNMISTAKABLE_GAP * size)) == len(columns)
+    has_wrapped_cells = any(len(band) > 1 and sum(map(count_words, band)) > len(band) for band in members)
+    if has_wrapped_cells or len(members) >= (2 if has_wide_gaps else 3):
+        return members, columns
+    return [], []
 
 
-def _cells(line: Line) -> list[list[Phrase]]:
-    cells = [[line.phrases[0]]]
-    for before, phrase in pairwise(line.phrases):
-        if phrase.left - before.right > _CELL_GAP * line.size:
-            cells.append([])
-        cells[-1].append(phrase)
-    return cells
+def _may_be_a_row(band: _Band) -> bool:
+    """Several lines with no words are a formula, with its number at the side."""
+    return len(_columns(band)) > 1 and (len(band) == 1 or any(map(count_words, band)))
 
 
-def _gaps(cells: list[list[Phrase]]) -> list[tuple[float, float]]:
-    return [(before[-1].right, after[0].left) for before, after in pairwise(cells)]
+def _distance(above: Line, below: Line) -> float:
+    return (below.baseline - above.baseline) / below.size
 
 
-def _row(line: Line, cells: list[list[Phrase]]) -> Row:
-    return Row([Cell(line.text_of(cell), stands_out=cell[0].spans[0].is_bold) for cell in cells], line.page.number)
+def _extents(band: _Band) -> list[_Extent]:
+    return [(phrase.left, phrase.right) for line in band for phrase in line.phrases]
+
+
+def _columns(band: _Band) -> list[_Extent]:
+    return _merged(_extents(band), _CELL_GAP * band[0].size)
+
+
+def _merged(extents: list[_Extent], gap: float) -> list[_Extent]:
+    """Those that overlap, or are closer than the gap, become one."""
+    merged: list[_Extent] = []
+    for left, right in sorted(extents):
+        if merged and left - merged[-1][1] < gap:
+            merged[-1] = (merged[-1][0], max(right, merged[-1][1]))
+        else:
+            merged.append((left, right))
+    return merged
+
+
+def _row(band: _Band, columns: list[_Extent]) -> Row:
+    cells = []
+    for left, right in columns:
+        inside = [(line, [phrase for phrase in line.phrases if left <= phrase.left <= right]) for line in band]
+        text = " ".join(line.text_of(phrases) for line, phrases in inside if phrases)
+        is_bold = all(_is_bold(phrase) for _, phrases in inside for phrase in phrases)
+        cells.append(Cell(text, stands_out=bool(text) and is_bold))
+    return Row(cells, band[0].page.number)
+
+
+def _is_bold(phrase: Phrase) -> bool:
+    return all(span.is_bold for span in phrase.spans)
