@@ -16,6 +16,6 @@ from cuaderno.text.formulas import FORMULA, formula_spans
         ("Dos $$ sueltos\n# Título\ny otros $$.", []),
     ],
 )
-def test_the_pattern_and_the_search_find_the_same_formulas(text, formulas):
+def test_formulas_are_told_from_prices_and_stray_signs(text, formulas):
     assert re.findall(FORMULA, text) == formulas
     assert [text[start:end] for start, end in formula_spans(text)] == formulas

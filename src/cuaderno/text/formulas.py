@@ -2,24 +2,26 @@
 
 import re
 
-# A formula's body is matched a run at a time, and the runs are counted, so that a stray "$" cannot swallow a note.
+# Each form is written from just after its first "$", so that a search can skip from one "$" to the next.
+# A body is matched a run at a time, and the runs are counted, so that a stray "$" cannot swallow a note.
 _RUN = r"[^$\n]{1,2000}+"
-_ESCAPED_DOLLAR = r"(?<=[^\\]\\)\$"
 
 _BREAK_BEFORE_NO_HEADING = r"\n(?!\#+[ ])"
 _LONE_DOLLAR = r"\$(?!\$)"
-_DISPLAYED = rf"\$\$(?:{_RUN}|{_BREAK_BEFORE_NO_HEADING}|{_LONE_DOLLAR}){{1,400}}+\$\$"
+_DISPLAYED = rf"\$(?:{_RUN}|{_BREAK_BEFORE_NO_HEADING}|{_LONE_DOLLAR}){{1,400}}+\$\$"
 
 # Pandoc's rule tells $x$ from prices: no space inside either sign, and no digit after the second.
-_OPENING = r"(?<!\\)(?:(?<![A-Z])|(?=\$[_^\\]))\$(?![\s$])"  # "US$5" is a price, and "CO$_2$" is not
+_NOT_A_CURRENCY = r"(?:(?<![A-Z]\$)|(?=[_^\\]))"  # "US$5" is one, and "CO$_2$" is not
 _BREAK_INSIDE_A_PARAGRAPH = r"\n(?![ \t>]*[\n*-])"
-_INLINE = rf"{_OPENING}(?:{_RUN}|{_BREAK_INSIDE_A_PARAGRAPH}|{_ESCAPED_DOLLAR}){{1,40}}+(?<!\s)\$(?!\d)"
+_ESCAPED_DOLLAR = r"(?<=[^\\]\\)\$"
+_INLINE_BODY = rf"(?:{_RUN}|{_BREAK_INSIDE_A_PARAGRAPH}|{_ESCAPED_DOLLAR}){{1,40}}+"
+_INLINE = rf"{_NOT_A_CURRENCY}(?!\s){_INLINE_BODY}(?<!\s)\$(?!\d)"
 
 # "$ a_1 $" breaks that rule, so it counts only if it has a sign that no price has.
-_PADDED = r"(?<![\d\\])\$[ ](?=[^$\n]{0,200}[\\^_=])[^$\n]{1,400}+\$(?![ ]?\d)"
+_PADDED = r"(?<!\d\$)[ ](?=[^$\n]{0,200}[\\^_=])[^$\n]{1,400}+\$(?![ ]?\d)"
 
 # It has no capturing group and needs no flag, so it can be part of a larger pattern.
-FORMULA = rf"(?:(?=\$)(?:{_DISPLAYED}|{_INLINE}|{_PADDED}))"
+FORMULA = rf"\$(?<!\\\$)(?:{_DISPLAYED}|{_INLINE}|{_PADDED})"
 
 _FORMULA = re.compile(FORMULA)
 
@@ -31,12 +33,5 @@ def formula_at(text: str, position: int) -> str | None:
 
 
 def formula_spans(text: str) -> list[tuple[int, int]]:
-    """Where each formula starts and ends. Faster than a search for `FORMULA`, which is tried at every character."""
-    spans = []
-    position = text.find("$")
-    while position >= 0:
-        found = _FORMULA.match(text, position)
-        if found:
-            spans.append(found.span())
-        position = text.find("$", found.end() if found else position + 1)
-    return spans
+    """Where each formula starts and ends."""
+    return [found.span() for found in _FORMULA.finditer(text)]

@@ -206,6 +206,7 @@ def test_a_template_is_no_prose_and_leaves_a_hole_in_its_sentence(markdown, expe
         ("Mide 10<sup>6</sup> m de H<sub>2</sub>O<sup>[3]</sup> <s>no</s> puro.", ["Mide 10⁶ m de H₂O puro."]),
         ("> ```\n> $a\n\nVale $b_1$ y $c_2$.", ["Vale $b_1$ y $c_2$."]),
         ("````\n```\nNo.\n```\n````\nSí.", ["Sí."]),
+        ("NOW it is 10^[-3].", ["NOW it is 10^[-3]."]),
         ("Bien\n:) dijo Ana.", ["Bien :) dijo Ana."]),
         (
             "<table><tr><th>A<th>B<tr><td rowspan=2>x<td>1<tr><td><table><tr><td>2<td>3</table></table>",

@@ -16,6 +16,7 @@ _UNSEEN = {"script", "style", "svg", "pre", "nav", "iframe", "math", "summary", 
 _STRUCK = {"s", "del", "strike"}
 _SCRIPTS = ("sup", "sub")
 _UNCLOSED_TAG = re.compile(r"<(?![^<>]*+>)")  # Python's parser takes quadratic time on many of these
+_COUNT = re.compile(r"[1-9][0-9]{0,4}")
 _DEEPEST_TABLE = 10  # tables inside that many others are read as the text of their cell
 
 
@@ -204,5 +205,4 @@ class _BlockReader(HTMLParser):
 
 
 def _span(attribute: str | None) -> int:
-    is_a_count = attribute is not None and attribute.isdecimal() and len(attribute) < 6
-    return max(1, int(attribute)) if attribute and is_a_count else 1
+    return int(attribute) if attribute and _COUNT.fullmatch(attribute) else 1

@@ -27,13 +27,15 @@ _BLOCK_REFERENCE = re.compile(r"\(\([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\
 
 # Labels that the reader does not see as part of the sentence.
 _BRACKETED = r"(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]{0,500}+\]){0,500}+\])"  # a character, a [link] or a [[link]]
-_INLINE_FOOTNOTE = re.compile(rf"\^\[(?:(?!\n\n){_BRACKETED}){{1,2000}}+\]")
+_NUMBER = r"[-+−]?[\d.,/]{1,10}"  # "10^[-3]" is a power
+_INLINE_FOOTNOTE = re.compile(rf"\^\[(?!{_NUMBER}\])(?:(?!\n\n){_BRACKETED}){{1,2000}}+\]")
 _FOOTNOTE_MARK = re.compile(r"\[\^[^\]\s]{1,50}+\]")
 _FOOTNOTE_LABEL = re.compile(rf"\n{_FOOTNOTE_MARK.pattern}:[ \t]*+")  # the footnote's own text stays
 _BLOCK_ID = re.compile(rf"\^(?<=\s\^)[A-Za-z0-9][A-Za-z0-9-]*+{_LINE_END}")
 _EXPONENT = re.compile(r"\^(?:\d{1,3}|[A-Za-z])")
 _ROLE = re.compile("\\{[a-z:]{2,20}\\}(?=\x02)")  # MyST's "{term}`word`"
 _TAGS = re.compile(rf"#(?<=\s#)(?P<tag>[^\W\d][\w/-]*+)(?P<ends_line>(?:[ \t]++#[\w/-]++){{0,20}}+{_LINE_END})?")
+_LONGEST_FUNCTION_WORD = 12  # characters, with the space after it
 _PAGE_TAG = re.compile(r"#(?=\[\[)")  # Logseq's "#[[two words]]"
 _HIGHLIGHT = re.compile(r"==(?<!===)(?P<words>[^\s=](?:(?!==|\n\n).){0,1000}+(?<!\s))==", re.DOTALL)
 _LOGSEQ_HIGHLIGHT = re.compile(r"\^\^(?P<words>[^\s^][^\n^]{0,1000}+(?<!\s))\^\^")
@@ -91,7 +93,7 @@ def _tag(found: re.Match[str]) -> str:
     """A tag inside a sentence is one of its words. Tags that end a line label it, unless the sentence needs them."""
     if found["ends_line"] is None:
         return found["tag"]
-    words_before = found.string[max(0, found.start() - 12) : found.start()].split()
+    words_before = found.string[max(0, found.start() - _LONGEST_FUNCTION_WORD) : found.start()].split()
     return found["tag"] if words_before and words_before[-1] in FUNCTION_WORDS else ""
 
 

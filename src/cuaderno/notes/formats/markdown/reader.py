@@ -121,11 +121,13 @@ class Reader:
         passage = Passage([], "item" if depth else "prose", depth=depth, marker=self._marker)
         if is_mostly_links(text):
             passage.kind = "fragment"
-        if (task := task_in(text)) is not None:
+        task = task_in(text, opens_an_item=bool(self._marker))
+        if task is not None:
             passage.is_task = True
             text = task
         text = self._term + text
-        self._marker = self._term = ""
+        self._marker = ""
+        self._term = ""
         if "\n" not in text:
             passage.lines = self._restored_line(line, text)
             self.passages.append(passage)

@@ -10,10 +10,10 @@ _LABEL = re.compile(f"{_CHECKBOX}|{_LOGSEQ_KEYWORD}")
 _INFINITIVE = re.compile(r"\w*[aeií]r(?:me|se|le|l[oa]s?)?")
 
 
-def task_in(text: str) -> str | None:
-    """What there is to do, if the text opens with a checkbox or one of Logseq's keywords."""
+def task_in(text: str, opens_an_item: bool) -> str | None:
+    """What there is to do, if the text opens with a checkbox or, in a list, with one of Logseq's keywords."""
     label = _LABEL.match(text)
-    if not label:
+    if not label or not (opens_an_item or text.startswith("[")):
         return None
     task = text[label.end() :]
     if label[0] != "TODO " or not task[:1].islower():

@@ -19,6 +19,8 @@ _SHORT_LINE = 0.5
 _NOMINAL_WIDTH = 80  # characters in a full line, for the rules that plain text shares
 _MOST_HEADING_LINES = 3
 _LONGEST_HEADING = 150  # characters
+_SHORTEST_HEADING = 3  # letters
+_LONGEST_ACRONYM = 4
 _SECTION_NUMBER = re.compile(r"\d{1,2}(?P<subsections>(?:\.\d{1,2})*)\.? (?=[¿¡A-ZÁÉÍÓÚ])")
 _FOOTNOTE_NUMBER = re.compile(r"[⁰¹²³⁴-⁹]+ ?")
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){5}\s*\w{1,4}$")  # dots that lead to a page's number
@@ -41,7 +43,7 @@ class _Placed:
 
     @property
     def stands_out(self) -> bool:
-        return self.line.is_bold or (self.text.isupper() and sum(map(str.isalpha, self.text)) > 4)
+        return self.line.is_bold or (self.text.isupper() and _count_letters(self.text) > _LONGEST_ACRONYM)
 
 
 _Block = list[_Placed]
@@ -136,6 +138,10 @@ def _continues(block: _Block, line: _Placed, metrics: Metrics) -> bool:
     return is_full and not is_indented
 
 
+def _count_letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
+
+
 def _needs_more(text: str) -> bool:
     return text.endswith((",", "-")) or text.rpartition(" ")[2] in FUNCTION_WORDS
 
@@ -160,11 +166,12 @@ def _heading_levels(blocks: list[_Block], metrics: Metrics) -> list[int]:
 
 
 def _heading_style(block: _Block, metrics: Metrics) -> tuple[int, int, bool] | None:
+    """A key that sorts higher headings first; None if the block is no heading."""
     first = block[0]
     if first.rows or len(block) > _MOST_HEADING_LINES or has_cells(first.line):
         return None
     text = " ".join(line.text for line in block)
-    is_a_title = len(text) <= _LONGEST_HEADING and sum(map(str.isalpha, text)) > 2 and "=" not in text
+    is_a_title = len(text) <= _LONGEST_HEADING and _count_letters(text) >= _SHORTEST_HEADING and "=" not in text
     if not is_a_title or text[0] in "•–-" or text[0].islower() or text.endswith((".", ",", ";")):
         return None
     number = _SECTION_NUMBER.match(text)

@@ -11,6 +11,7 @@ from cuaderno.text.sentences import is_finished
 _MOST_CUTS = 6  # one inside another
 _GUTTERS_TRIED = 8
 _NARROWEST_COLUMN = 6  # font sizes
+_CLEARANCE = 2.0  # points, since some letters reach a little to the left of their column
 _FEWEST_WORDS = 2.5  # in a line of prose, on average
 
 
@@ -39,7 +40,7 @@ def _gutters(phrases: list[Phrase]) -> list[float]:
     for phrase in phrases:
         if phrase.left - leftmost > _NARROWEST_COLUMN * phrase.size:
             starts[int(phrase.left)] += round(phrase.right - phrase.left)
-    gutters = [start - 2.0 for start, _ in starts.most_common(_GUTTERS_TRIED)]
+    gutters = [start - _CLEARANCE for start, _ in starts.most_common(_GUTTERS_TRIED)]
     return sorted(gutters, key=lambda gutter: sum(phrase.left < gutter < phrase.right for phrase in phrases))
 
 

@@ -16,6 +16,10 @@ _FULL_SIZE_SHIFT = 0.2
 _FARTHEST_SCRIPT = 0.6
 _SMALLER = 0.9
 _FARTHEST_MARKER = 3.5  # from a bullet or a number to its text
+_FARTHEST_SECTION_NUMBER = 1.5
+_FARTHEST_DOT = 2
+_MOST_DOTS_PER_PHRASE = 4
+_SAME_LINE = 0.5
 _STRIP = 16  # points: phrases are looked up by the strip of the page that their baseline is in
 _MARKER = re.compile(r"[•◦▪·*–-]|\(?(?:\d{1,2}(?:\.\d{1,2})*[.)]?|[a-z][.)]|[ivx]{2,4}[.)])")
 
@@ -108,7 +112,7 @@ class Line:
 
     @cached_property
     def _main_style(self) -> tuple[float, float]:
-        """The baseline and the size that most of the line is written in. A long script counts for less."""
+        """The baseline and the size that most of the line is written in. Size counts cubed, so that a long script loses."""
         weights: Counter[tuple[float, float]] = Counter()
         for span in self._spans:
             weights[round(span.baseline, 1), span.size] += round(len(span.text) * span.size**3)
@@ -134,7 +138,7 @@ def group_lines(phrases: list[Phrase], page: Page) -> list[Line]:
     """From the top down."""
     rows: list[list[Phrase]] = []
     for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
-        if rows and phrase.baseline - rows[-1][0].baseline < 0.5 * min(phrase.size, rows[-1][0].size):
+        if rows and phrase.baseline - rows[-1][0].baseline < _SAME_LINE * min(phrase.size, rows[-1][0].size):
             rows[-1].append(phrase)
         else:
             rows.append([phrase])
@@ -185,15 +189,20 @@ def _takes(phrase: Phrase, span: Span) -> bool:
 
 def _is_a_marker(span: Span, gap: float) -> bool:
     """A bare number is a heading's only if it is close to it. Further off, it is a table's cell."""
-    return bool(_MARKER.fullmatch(span.text)) and (not span.text.isdigit() or (span.is_bold and gap < 1.5))
+    return bool(_MARKER.fullmatch(span.text)) and (
+        not span.text.isdigit() or (span.is_bold and gap < _FARTHEST_SECTION_NUMBER)
+    )
 
 
 def _add_drawn_bullets(phrases: list[Phrase], dots: list[tuple[float, float]]) -> None:
-    if len(dots) > 4 * len(phrases):  # the points of a chart
+    if len(dots) > _MOST_DOTS_PER_PHRASE * len(phrases):  # the points of a chart
         return
     for x, y in dots:
         for phrase in phrases:
-            if 0 < phrase.left - x < 2 * phrase.size and 0 < phrase.baseline - y < _FARTHEST_SCRIPT * phrase.size:
+            if (
+                0 < phrase.left - x < _FARTHEST_DOT * phrase.size
+                and 0 < phrase.baseline - y < _FARTHEST_SCRIPT * phrase.size
+            ):
                 phrase.spans.insert(0, Span("•", x, x, phrase.baseline, phrase.size, False, phrase.order))
                 phrase.left = x
                 break

@@ -21,6 +21,7 @@ MAX_PAGES = 5000
 WORD_GAP = 0.7  # of the font's size: anything wider may part two columns or two cells
 _SAME_BASELINE = 0.1  # of the font's size
 _FARTHEST_ACCENT = 150  # glyphs from its letter
+_ANGLE_STEP = 10  # degrees: a scan's text layer is never quite level
 _DOT_SIZES = (1.5, 7.0)  # of a shape that may be a list's bullet
 _BOLD_FONT = re.compile(rb"bold|black|heavy|demi|-medi|cmbx|cmb10|sfbx|sfsx", re.IGNORECASE)
 _PDFIUM = threading.Lock()  # the library is not thread-safe
@@ -182,7 +183,7 @@ def _style(text_page: object, index: int) -> _Style:
     direction = math.atan2(matrix.b * size, matrix.a * size)
     if not math.isfinite(direction):
         direction = 0
-    angle = round(math.degrees(direction) / 10) * 10 % 360  # a scan's text layer is never quite level
+    angle = round(math.degrees(direction) / _ANGLE_STEP) * _ANGLE_STEP % 360
     x, y = ctypes.c_double(), ctypes.c_double()
     pdfium.FPDFText_GetCharOrigin(text_page, index, x, y)
     name = ctypes.create_string_buffer(128)

@@ -8,6 +8,8 @@ from xml.etree.ElementTree import Element, fromstring
 
 from cuaderno.errors import InputError
 
+_MOST_DIGITS = 9
+
 
 @dataclass(frozen=True)
 class Package:
@@ -46,7 +48,7 @@ def value(parent: Element, path: str, default: str = "") -> str:
 
 def number(parent: Element, path: str) -> int | None:
     text = value(parent, path)
-    return int(text) if text.isdecimal() and len(text) < 10 else None
+    return int(text) if text.isdecimal() and len(text) <= _MOST_DIGITS else None
 
 
 def switch(parent: Element, path: str) -> bool | None:
