@@ -207,6 +207,7 @@ def test_a_template_is_no_prose_and_leaves_a_hole_in_its_sentence(markdown, expe
         ("> ```\n> $a\n\nVale $b_1$ y $c_2$.", ["Vale $b_1$ y $c_2$."]),
         ("````\n```\nNo.\n```\n````\nSí.", ["Sí."]),
         ("NOW it is 10^[-3].", ["NOW it is 10^[-3]."]),
+        ("<p>Se escribe &amp;lt; así.</p>", ["Se escribe &lt; así."]),
         ("Bien\n:) dijo Ana.", ["Bien :) dijo Ana."]),
         (
             "<table><tr><th>A<th>B<tr><td rowspan=2>x<td>1<tr><td><table><tr><td>2<td>3</table></table>",

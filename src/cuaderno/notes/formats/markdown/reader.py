@@ -242,6 +242,7 @@ class Reader:
         """People write Markdown inside HTML too. The mask in front keeps the line from opening a list or a heading."""
         inner = Reader(self._masks, _MAX_REREADS)
         inner.links = self.links
+        text = text.replace("&", self._masks.add("&"))  # its entities are decoded already
         inner.read(f"{self._masks.add('')} {text}", line)
         return " ".join(passage.text for passage in inner.passages)
 

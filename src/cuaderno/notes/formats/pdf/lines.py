@@ -112,7 +112,7 @@ class Line:
 
     @cached_property
     def _main_style(self) -> tuple[float, float]:
-        """The baseline and the size that most of the line is written in. Size counts cubed, so that a long script loses."""
+        """The baseline and the size of most of the line. Size counts cubed, so that a long script loses."""
         weights: Counter[tuple[float, float]] = Counter()
         for span in self._spans:
             weights[round(span.baseline, 1), span.size] += round(len(span.text) * span.size**3)

@@ -29,7 +29,7 @@ class _Candidate(NamedTuple):
     edge: str  # "top" or "bottom"
     height: float  # from that edge
     is_in_the_margin: bool
-    has_a_gap: bool  # white space parts it from the next line inwards
+    has_a_gap: bool  # white space parts it from the next line inwards, or there is none
 
 
 def without_heads_and_feet(pages: list[list[Line]]) -> list[list[Line]]:
@@ -40,6 +40,7 @@ def without_heads_and_feet(pages: list[list[Line]]) -> list[list[Line]]:
     # Large type that repeats is the title of several slides.
     candidates = [found for found in candidates if found.is_in_the_margin or not metrics.is_large(found.line)]
     likely = _recurring([found for found in candidates if _may_run(found, metrics)], _keys, fewest)
+    # A line that is no sentence and is on most pages needs no white space to set it apart.
     unfinished = [found for found in candidates if not is_finished(found.line.text)]
     certain = _recurring(unfinished, lambda line: [line.text], max(3, 2 * fewest))
     dropped = {line for edge in edges for line in _head_or_foot(edge, likely, certain, metrics)}
@@ -56,7 +57,7 @@ def _candidates(lines: list[Line], edge: str, metrics: Metrics) -> list[_Candida
         if height > (page.bottom - page.top) / 2 and not _PAGE_LABEL.fullmatch(line.text):
             break
         is_in_the_margin = height < _OUTER_MARGIN * (page.bottom - page.top)
-        has_a_gap = index + 1 < len(inwards) and metrics.has_a_gap(line, inwards[index + 1])
+        has_a_gap = index + 1 == len(inwards) or metrics.has_a_gap(line, inwards[index + 1])
         candidates.append(_Candidate(line, edge, height, is_in_the_margin, has_a_gap))
     return candidates
 
