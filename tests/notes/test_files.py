@@ -5,8 +5,10 @@ import pytest
 
 from cuaderno import InputError, Notice, read_note
 from cuaderno.notes import Note, decode, survey_notes
-from cuaderno.notes.report_mark import REPORT_MARK
+from cuaderno.notes.report_mark import sealed_report
 from tests.notes.builders import lines, paragraph, row, table, write_docx, write_pdf
+
+REPORT = sealed_report(["1. No."], labels=[])
 
 
 def write_sparse(path):
@@ -22,7 +24,7 @@ def write_sparse(path):
         ("binary.md", lambda path: path.write_bytes(bytes(range(256)) * 9), "not text"),
         ("huge.txt", write_sparse, "50 MB"),
         ("bare.md", lambda path: path.write_text("# A\n```\nb\n```"), "no prose"),
-        ("report.md", lambda path: path.write_text(f"{REPORT_MARK}\nHola."), "report"),
+        ("report.md", lambda path: path.write_text(REPORT), "report"),
         ("broken.docx", lambda path: path.write_bytes(b"\xd0\xcf\x11\xe0 locked"), "damaged, or protected"),
         ("bomb.docx", lambda path: write_docx(path, "", padding=50_000_001), "unpacks to more"),
         ("broken.pdf", lambda path: path.write_bytes(b"%PDF-1.4 cut"), "damaged"),
@@ -38,7 +40,7 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, name, write, cause):
 def test_a_folder_skips_what_is_not_a_note_and_names_what_is_broken(tmp_path):
     vault = tmp_path / "vault"
     files = {"b.md": "Dos.", "a/x.TXT": "Uno.", ".obsidian/c.md": "No.", "d.excalidraw.md": "No.", "e.png": "No."}
-    files |= {"f.md": "---\nexcalidraw-plugin: parsed\n---\nNo.", "g.md": f"{REPORT_MARK}\nNo.", "h.pdf": "No."}
+    files |= {"f.md": "---\nexcalidraw-plugin: parsed\n---\nNo.", "g.md": REPORT, "h.pdf": "No."}
     for name, text in (files | {"../secret.md": "No."}).items():
         (vault / name).parent.mkdir(parents=True, exist_ok=True)
         (vault / name).write_text(text)

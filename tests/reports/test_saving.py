@@ -86,6 +86,13 @@ def test_a_report_of_0_1_0_is_skipped_but_never_replaced(note, old_report):
     assert_refused(path)
 
 
+@pytest.mark.parametrize("how", EDITS)
+def test_a_report_of_0_1_0_with_a_persons_words_is_read(note, how):
+    path = Path(shutil.copy(OLD_REPORTS[0].with_name("model.md"), note.parent))
+    rewrite(path, EDITS[how])
+    assert MINE in read_note(note.parent).text
+
+
 @pytest.mark.parametrize("content", [b"", b"\x00\xff\x81\x8d" * 20])
 def test_an_empty_or_binary_file_is_kept(tmp_path, content):
     (tmp_path / "a.md").write_bytes(content)

@@ -38,7 +38,7 @@ def is_unedited_report(text: str) -> bool:
 
 def is_report(text: str) -> bool:
     """Whether a file's whole text holds nothing of a person's, so that it is not a note."""
-    return is_unedited_report(text) or REPORT_MARK in text[:2000]
+    return is_unedited_report(text) or _has_only_the_lines_of_an_old_report(text)
 
 
 def holds_a_report(text: str) -> bool:
@@ -87,6 +87,30 @@ _QUOTING_DETAIL = re.compile(
     r"|(?:in place of the model's|en lugar de la del modelo) \([^)]+\)): "
 )
 _WORDED_PLACEHOLDERS = {"model", "reasons", "reason", "effort", "agreement"}  # every other holds figures
+# The order of a report's lines, as letters: heading, item, detail and remark.
+_CHECKED_ITEMS = r"(?:id+)+r*"
+_OLD_LAYOUT = re.compile(rf"h?{_CHECKED_ITEMS}(?:h{_CHECKED_ITEMS})*|hi+r*")  # the second is a list of titles
+
+
+def _has_only_the_lines_of_an_old_report(text: str) -> bool:
+    if not text.removeprefix("\ufeff").startswith(REPORT_MARK):
+        return False
+    first, *rest = _lines_of(text)
+    layout = "".join(_old_role(line) for line in rest if line.strip())
+    return first == REPORT_MARK and bool(_OLD_LAYOUT.fullmatch(layout))
+
+
+def _old_role(line: str) -> str:
+    """The line's letter in `_OLD_LAYOUT`, or "?" for a line that version 0.1.0 would not have written."""
+    if line.startswith("## "):
+        return "h"
+    if line.startswith("1. "):
+        return "i"
+    if _QUOTING_DETAIL.match(line):
+        return "d"
+    if _is_made_of_labels(line):
+        return "d" if line.startswith("    - ") else "r"
+    return "?"
 
 
 def _without_old_label(line: str) -> str:
