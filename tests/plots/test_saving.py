@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 from PIL import Image
 
-from cuaderno import InputError
+from cuaderno import InputError, read_note
 from cuaderno.plots import save
 
 FORMATS = ["png", "svg", "pdf"]
@@ -59,6 +59,11 @@ def test_a_sealed_plot_is_still_a_valid_file(tmp_path):
         assert image.size == (260, 130)
     assert ElementTree.parse(tmp_path / "a.svg").getroot().get("width") == "144pt"
     assert pypdfium2.PdfDocument((tmp_path / "a.pdf").read_bytes())[0].get_size() == (144, 72)
+
+
+def test_a_plot_in_a_folder_of_notes_is_not_read(cuaderno, note):
+    cuaderno("attention", "--plot", note.with_name("plot.pdf"))
+    assert {sentence.path for sentence in read_note(note.parent)} == {note}
 
 
 def test_the_command_refuses_before_it_writes_a_word(cuaderno, tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from cuaderno.errors import InputError
+from cuaderno.language.plot_seal import is_unedited_plot
 from cuaderno.notes.formats.plain import read_plain
 from cuaderno.notes.passages import MISSING_WORDS, Document, Passage
 from cuaderno.notes.report_mark import is_report
@@ -39,46 +40,61 @@ class UnusableNoteError(InputError):
 
 
 def load_file(path: Path) -> str | bytes:
-    """The text of a text file, or the bytes of a .docx or a PDF. The errors say "it": the caller names the file."""
+    """`read_content`, for a file that is to be a note. The errors say "it": the caller names the file."""
+    content = read_content(path)
+    if isinstance(content, bytes):
+        if is_unedited_plot(content):
+            raise UnusableNoteError("it is a plot that Cuaderno Vivo drew, not a note", "not a note")
+    elif is_report(content):
+        raise UnusableNoteError("it is a report that Cuaderno Vivo wrote, not a note", "not a note")
+    elif "excalidraw-plugin:" in content and _DRAWING.match(content):
+        raise UnusableNoteError("it is a drawing, not a note", "not a note")
+    return content
+
+
+def read_content(path: Path) -> str | bytes:
+    """The text of a text file, or the bytes of a .docx or a PDF."""
     data = _read_bytes(path)
     if not data or data.isspace():
         raise UnusableNoteError("it is empty", "empty")
-    if path.suffix.lower() in (".docx", ".pdf"):
-        return data
-    text = decode(data)
-    if is_report(text):
-        raise UnusableNoteError("it is a report that Cuaderno Vivo wrote, not a note", "not a note")
-    if "excalidraw-plugin:" in text and _DRAWING.match(text):
-        raise UnusableNoteError("it is a drawing, not a note", "not a note")
-    return text
+    return data if path.suffix.lower() in (".docx", ".pdf") else decode(data)
 
 
 def parse_file(content: str | bytes, path: Path) -> Note:
-    """From what `load_file` gave. Each format's libraries are imported only when a file needs them."""
-    suffix = path.suffix.lower()
-    if isinstance(content, str):
-        return note_from_text(content, path, plain=suffix == ".txt")
-    if suffix == ".docx":
-        from cuaderno.notes.formats.word import read_docx
-
-        return _to_note(read_docx(content, MAX_BYTES), path)
-    from cuaderno.notes.formats.pdf import read_pdf
-
-    return _to_note(read_pdf(content, MAX_BYTES), path)
+    """From what `load_file` gave."""
+    return _to_note(document_from_content(content, path), path)
 
 
 def note_from_text(text: str, path: Path | None = None, *, plain: bool = False) -> Note:
     """From Markdown, or from `plain` text."""
+    return _to_note(document_from_text(text, path, plain=plain), path)
+
+
+def document_from_content(content: str | bytes, path: Path) -> Document:
+    """Each format's libraries are imported only when a file needs them."""
+    suffix = path.suffix.lower()
+    if isinstance(content, str):
+        return document_from_text(content, path, plain=suffix == ".txt")
+    if suffix == ".docx":
+        from cuaderno.notes.formats.word import read_docx
+
+        return read_docx(content, MAX_BYTES)
+    from cuaderno.notes.formats.pdf import read_pdf
+
+    return read_pdf(content, MAX_BYTES)
+
+
+def document_from_text(text: str, path: Path | None = None, *, plain: bool = False) -> Document:
     if not text or text.isspace():
         raise UnusableNoteError("it is empty" if path else "the text is empty", "empty")
     if len(text) > MAX_BYTES:
         raise InputError(f"the text is over the limit of {_MAX_MEGABYTES} MB")
     text = _normalize(text)
     if plain:
-        return _to_note(Document(read_plain(enumerate(text.split("\n"), start=1))), path)
+        return Document(read_plain(enumerate(text.split("\n"), start=1)))
     from cuaderno.notes.formats.markdown import read_markdown
 
-    return _to_note(read_markdown(text), path)
+    return read_markdown(text)
 
 
 def decode(data: bytes) -> str:

@@ -145,7 +145,7 @@ def test_a_summary_that_is_already_a_note_has_its_headings_checked(note):
     assert claims_of(summary, read_note(note)) == ["La media es robusta", TRUE, TRUE]
 
 
-@pytest.mark.parametrize("text", ["", "# Resumen"])
+@pytest.mark.parametrize("text", ["# Resumen", "```\nx = 1\n```"])
 def test_a_summary_with_no_claim_does_not_pass(note, text):
     note.with_name("s.md").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=r"s\.md: the summary has nothing to check"):

@@ -10,9 +10,8 @@ from pathlib import Path
 from cuaderno.errors import InputError
 from cuaderno.notebook.checking.denials import denies
 from cuaderno.notebook.sources import Source, as_note
-from cuaderno.notes import Note, decode
-from cuaderno.notes.files import MAX_BYTES, _normalize, _read_bytes
-from cuaderno.notes.formats.plain import read_plain
+from cuaderno.notes import Note
+from cuaderno.notes.files import document_from_content, document_from_text, read_content
 from cuaderno.notes.passages import Passage
 from cuaderno.notes.report_mark import holds_a_report, without_labels
 from cuaderno.notes.sentences import to_sentences
@@ -54,7 +53,7 @@ def _claims_in(passages: list[Passage], note: Note) -> list[str]:
     language = language_of(" ".join(passage.text for passage in passages))
     claims = [sentence.text for sentence in to_sentences(claiming, language, path=None)]
     if not claims:
-        raise InputError("the summary has nothing to check: it is empty, or has only labels, code or pictures")
+        raise InputError("the summary has nothing to check: it has only labels, code or pictures")
     return claims
 
 
@@ -73,27 +72,16 @@ def _claims_in_sentences(summary: Note, note: Note) -> Iterator[str]:
 
 
 def _passages_of_file(path: Path) -> list[Passage]:
-    data = _read_bytes(path)
-    suffix = path.suffix.lower()
-    if suffix == ".docx":
-        from cuaderno.notes.formats.word import read_docx
-
-        return read_docx(data, MAX_BYTES).passages
-    if suffix == ".pdf":
-        from cuaderno.notes.formats.pdf import read_pdf
-
-        return read_pdf(data, MAX_BYTES).passages
-    return _passages_of_text(decode(data), plain=suffix == ".txt")
+    content = read_content(path)
+    if isinstance(content, str) and holds_a_report(content):  # Markdown, whatever its name ends in
+        return _passages_of_text(content)
+    return document_from_content(content, path).passages
 
 
-def _passages_of_text(text: str, plain: bool = False) -> list[Passage]:
-    from cuaderno.notes.formats.markdown import read_markdown
-
+def _passages_of_text(text: str) -> list[Passage]:
     if holds_a_report(text):
         text = _report_as_prose(text)
-    elif plain:
-        return read_plain(enumerate(_normalize(text).split("\n"), start=1))
-    return read_markdown(_normalize(text)).passages
+    return document_from_text(text).passages
 
 
 def _report_as_prose(report: str) -> str:
