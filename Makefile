@@ -35,6 +35,7 @@ bench: $(VENV)/.all
 	$(BIN)/python -m benchmarks.controls
 	$(BIN)/python -m benchmarks.commands $(NOTES)
 	$(BIN)/python -m benchmarks.models
+	$(BIN)/python -m benchmarks.notes $(NOTES)
 	$(BIN)/python -m benchmarks.notebook $(NOTES)
 	$(BIN)/python -m benchmarks.explorer
 

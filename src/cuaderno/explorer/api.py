@@ -13,8 +13,8 @@ from cuaderno.lab import examples
 from cuaderno.lab.branching import Position, Workbench
 from cuaderno.lab.comparison import count_draws
 from cuaderno.language import LANGUAGES, catalogue
-from cuaderno.notebook.summarize.job import summarize
-from cuaderno.notebook.titles.job import titles
+from cuaderno.notebook.summarize import summarize
+from cuaderno.notebook.titles import titles
 from cuaderno.notes import Sentence, note_from_text
 from cuaderno.reports.outline import summary_remarks
 from cuaderno.sampling import formulas

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Literal
 
 from cuaderno.errors import InputError
-from cuaderno.language.plot_seal import is_unedited_plot
 from cuaderno.notes.formats.plain import read_plain
 from cuaderno.notes.passages import MISSING_WORDS, Document, Passage
 from cuaderno.notes.report_mark import is_report
 from cuaderno.notes.sentences import to_sentences
 from cuaderno.notes.structure import Note, title_of
+from cuaderno.outputs.plot_seal import is_unedited_plot
 from cuaderno.text.words import language_of
 
 MAX_BYTES = 50_000_000
 _MAX_MEGABYTES = MAX_BYTES // 10**6
-_ENCODINGS = ["utf_8", "utf_8_sig", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _CONTROLS = [chr(code) for code in range(32) if chr(code) not in "\t\n\v\f\r\x1b"]
 _INVISIBLE = [*_CONTROLS, "\N{SOFT HYPHEN}", "\N{ZERO WIDTH SPACE}", "\N{BYTE ORDER MARK}", MISSING_WORDS]
@@ -98,13 +98,13 @@ def document_from_text(text: str, path: Path | None = None, *, plain: bool = Fal
 
 
 def decode(data: bytes) -> str:
-    import bytesense
+    import chardet
 
-    # With hints, a note about HTML that mentions a charset would be decoded as that.
-    encoding = bytesense.from_bytes(data, cp_isolation=_ENCODINGS, use_hints=False).encoding
-    if encoding is None:
-        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252; a note can also be .docx or PDF")
-    return data.decode(encoding)
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    try:
+        return data.decode(encoding or "undefined")  # that codec always raises
+    except UnicodeError:
+        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252; a note can also be .docx or PDF") from None
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cuaderno.errors import InputError
-from cuaderno.language.output_files import OutputKind
-from cuaderno.language.plot_seal import PLOT_FORMATS, is_unedited_plot, sealed_plot
+from cuaderno.outputs.files import OutputKind
+from cuaderno.outputs.plot_seal import PLOT_FORMATS, is_unedited_plot, sealed_plot
 
 Panel = Callable[[Axes], object]  # draws one plot on the axes that it is given
 _PLOT = OutputKind("plot", is_unedited_plot)

@@ -6,9 +6,9 @@ from itertools import count
 from pathlib import Path
 
 from cuaderno.errors import InputError
-from cuaderno.language.output_files import OutputKind
 from cuaderno.notes import decode
 from cuaderno.notes.report_mark import is_unedited_report
+from cuaderno.outputs.files import OutputKind
 from cuaderno.reports.markdown import as_markdown
 from cuaderno.reports.outline import Line
 

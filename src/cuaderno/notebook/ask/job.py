@@ -7,8 +7,7 @@ from typing import Any
 from cuaderno.errors import InputError, check_count
 from cuaderno.notebook.ask.grouping import group_answers
 from cuaderno.notebook.ask.passages import passages_for
-from cuaderno.notebook.ask.results import Answer as Answer
-from cuaderno.notebook.ask.results import Answers as Answers
+from cuaderno.notebook.ask.results import Answer, Answers
 from cuaderno.notebook.checking import Checker, open_judge
 from cuaderno.notebook.client import WriterClient
 from cuaderno.notebook.jobs import MAX_REPLIES, Job

@@ -11,8 +11,7 @@ from cuaderno.notebook.replies import mean_entropy, total_cost
 from cuaderno.notebook.sources import Source, as_note
 from cuaderno.notebook.titles.distinct import DistinctTitles
 from cuaderno.notebook.titles.key_phrases import draw_key_phrases
-from cuaderno.notebook.titles.results import Title
-from cuaderno.notebook.titles.results import Titles as Titles
+from cuaderno.notebook.titles.results import Title, Titles
 from cuaderno.notebook.titles.written import TitleWriter
 from cuaderno.notebook.writers import Reply, Request, open_writer
 from cuaderno.notes import Note

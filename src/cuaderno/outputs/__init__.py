@@ -1,0 +1,1 @@
+"""Writing a file without ever replacing what a person wrote or edited."""
