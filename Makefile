@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 SOURCES := src tests benchmarks docs
 
-.PHONY: run test test-all wheel lint docs bench servers
+.PHONY: run test test-all test-oldest wheel lint docs bench servers
 
 run: $(VENV)/.base
 	$(BIN)/cuaderno generate --top-p 0.9 --seed 1 -n 3 $(if $(NOTES),--notes "$(NOTES)")
@@ -14,6 +14,15 @@ test: $(VENV)/.test
 
 test-all: $(VENV)/.all servers
 	$(BIN)/pytest
+
+# Every ">=" in pyproject.toml becomes an "==", in an environment of its own.
+OLDEST := .cache/oldest
+test-oldest: servers
+	$(PYTHON) -m venv $(OLDEST)
+	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > $(OLDEST)/constraints.txt
+	$(OLDEST)/bin/python -m pip install --quiet "pip>=25.1"
+	$(OLDEST)/bin/python -m pip install --quiet -c $(OLDEST)/constraints.txt -e ".[local,gguf,claude]" --group dev
+	NUMBA_CACHE_DIR=$(OLDEST)/numba $(OLDEST)/bin/pytest
 
 # The wheel, with no extras, runs outside the checkout.
 wheel: $(VENV)/.base
