@@ -155,7 +155,7 @@ def test_a_pasted_note_stays_text_and_its_evidence_lights_up(visit):
 
 def test_two_tabs_write_at_once_and_closing_or_stopping_ends_the_work(visit, library, monkeypatch):
     model, reads = library.bench("model").model, []
-    monkeypatch.setattr(model, "read", lambda *given, read=model.read: reads.append(1) or read(*given))
+    monkeypatch.setattr(model, "forward", lambda *given, forward=model.forward: reads.append(1) or forward(*given))
     tabs = [visit("?view=text&source=model&prompt=1, 2, 3,&temperature=0&max_tokens=2000") for _ in range(2)]
     for tab in tabs:
         tab.click("#write")

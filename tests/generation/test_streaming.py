@@ -47,7 +47,17 @@ def test_held_text_appears_when_the_limit_is_reached():
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"n": 0}, {"max_tokens": 0}, {"stop": [""]}, {"rng": -1}, {"chat": True}, {"system": "x"}]
+    "arguments",
+    [
+        {"n": 0},
+        {"max_tokens": 0},
+        {"stop": [""]},
+        {"rng": -1},
+        {"chat": True},
+        {"system": "x"},
+        {"stop": 5},
+        {"alternatives": -1},
+    ],
 )
 def test_bad_arguments_fail_before_the_first_token(arguments):
     with pytest.raises(ValueError, match=f"{next(iter(arguments))}|seed"):
@@ -91,6 +101,18 @@ def test_sequences_need_not_share_a_prompt_or_a_length():
         generate(model, prompt, rng=index, max_tokens=length)[0] for index, (prompt, length) in enumerate(requests)
     ]
     assert Stream(model, sequences, len(sequences)).finish() == alone
+
+
+def test_the_last_step_comes_with_its_finish_reason():
+    steps = stream(Script("a", "b", "c"), max_tokens=2)
+    assert [steps.generations[0].finish_reason for _ in steps] == [None, "length"]
+
+
+def test_a_seed_sequence_gives_the_same_texts_again():
+    model, seed = NGramModel.from_notes(), np.random.SeedSequence(1)
+    assert generate(model, n=3, rng=seed) == generate(model, n=3, rng=seed)
+    with pytest.raises(ValueError, match="RandomState"):
+        generate(model, n=2, rng=np.random.RandomState(1))
 
 
 def test_a_stream_that_is_closed_frees_its_cache():

@@ -141,6 +141,15 @@ def test_a_row_that_ends_early_keeps_its_own_steps(tiny, host, ending):
     assert [step.token for step in adapter.rows[1]] == rows[1][:4]
 
 
+def test_a_call_may_tell_the_host_to_go_on_past_its_end_token(tiny, host):
+    tokens = tokens_of(expected(tiny, SAMPLERS[1])[0])
+    host.generation_config.eos_token_id = tokens[3]
+    adapter = for_transformers(host, SAMPLERS[1], 5)
+    assert written(tiny, host, adapter, eos_token_id=None) == [tokens] == [[step.token for step in adapter.steps]]
+    assistant = {"assistant_model": tiny.network("llama")}
+    assert written(tiny, host, adapter, **assistant) == [tokens[:4]] == [[step.token for step in adapter.steps]]
+
+
 def test_a_model_with_no_saved_tokenizer_takes_one(tiny, host):
     host.name_or_path = ""
     adapter = for_transformers(host, SAMPLERS[0])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from cuaderno import CuadernoError, NGramModel
+from cuaderno import CuadernoError, InputError, NGramModel
 from cuaderno.models import Extension
 
 full = pytest.mark.full
@@ -53,6 +53,24 @@ def test_random_extensions_forks_truncations_and_drops(request, engine, family, 
                 for prediction, from_scratch in zip(predictions, fresh, strict=True):
                     assert prediction.logits == approx(from_scratch.logits, abs=tolerance)
         assert cache.sequences() == expected
+
+
+@pytest.mark.parametrize(
+    ("misuse", "cause"),
+    [
+        (lambda cache: cache.truncate(0, -1), "0 or more"),
+        (lambda cache: cache.fork(7), "no sequence 7"),
+        (lambda cache: cache.extend([Extension(0, [])]), "logits_to_keep"),
+        (lambda cache: cache.extend([Extension(0, [5], logits_to_keep=2)]), "logits_to_keep"),
+        (lambda cache: cache.extend([Extension(0, [5]), Extension(0, [6])]), "a sequence of its own"),
+    ],
+)
+def test_misuse_is_refused_and_changes_nothing(misuse, cause):
+    cache = NGramModel.from_notes().new_cache()
+    cache.extend([Extension(cache.new_sequence(), [3, 4])])
+    with pytest.raises(InputError, match=cause):
+        misuse(cache)
+    assert cache.sequences() == {0: [3, 4]}
 
 
 @full
@@ -115,7 +133,7 @@ def test_a_pass_that_is_interrupted_leaves_nothing_stale(request, monkeypatch, e
         with pytest.raises(KeyboardInterrupt):
             cache.extend([Extension(sequence_id, [8])])
     ((prediction,),) = cache.extend([Extension(sequence_id, [9])])
-    assert prediction.logits == approx(model.predict([5, 6, 7, 8, 9]).logits, abs=1e-2)
+    assert prediction.logits == approx(model.predict([5, 6, 7, 9]).logits, abs=1e-2)
 
 
 @full

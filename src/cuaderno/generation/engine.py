@@ -19,7 +19,7 @@ class Output(NamedTuple):
 
 
 def run_engine(runner: ModelRunner, sequences: Iterable[Sequence]) -> Generator[Output, None, None]:
-    """Writes every sequence to its end. Nothing is drawn until the last output has been taken."""
+    """Writes every sequence to its end. It is lazy: each draw waits until the output before it is consumed."""
     scheduler = Scheduler(sequences)
     try:
         # Schedule: choose the sequences for this pass.

@@ -14,39 +14,27 @@ class ModelRunner:
         self._cache = model.new_cache(expected_sequences)
 
     def run(self, batch: list[Sequence]) -> list[Prediction]:
-        """The prediction for each sequence's next token: a prefill for a new one, and one token for the rest.
-
-        New sequences with the same prompt read it once, and are then forked.
-        """
-        extensions = []
-        reading: dict[tuple[int, ...], int] = {}  # each new prompt, and the cache id of the sequence that reads it
-        sources = []  # the cache id whose prediction each sequence gets
-        for sequence in batch:
-            if sequence.cache_id is not None:
-                extensions.append(Extension(sequence.cache_id, sequence.output[-1:]))
-                sources.append(sequence.cache_id)
-            elif sequence.prompt in reading:
-                sources.append(reading[sequence.prompt])
-            else:
-                sequence.cache_id, unread = self._start(sequence.prompt)
-                extensions.append(Extension(sequence.cache_id, unread))
-                reading[sequence.prompt] = sequence.cache_id
-                sources.append(sequence.cache_id)
-
-        results = self._cache.extend(extensions)
-        if len(extensions) == len(batch):
-            return [prediction for (prediction,) in results]
-
-        for sequence, source in zip(batch, sources, strict=True):
-            if sequence.cache_id is None:
-                sequence.cache_id = self._cache.fork(source)
-        by_cache_id = {extension.sequence_id: result for extension, result in zip(extensions, results, strict=True)}
-        return [by_cache_id[source][0] for source in sources]
+        """The prediction for each sequence's next token: a prefill for a new one, and one token for the rest."""
+        followers = _followers_of_a_shared_prompt(batch)
+        leaders = [sequence for sequence in batch if sequence not in followers]
+        extensions = {sequence: self._unread_tokens(sequence) for sequence in leaders}
+        results = self._cache.extend(list(extensions.values()))
+        predictions = {sequence: prediction for sequence, (prediction,) in zip(leaders, results, strict=True)}
+        for follower, leader in followers.items():
+            follower.cache_id = self._cache.fork(extensions[leader].sequence_id)
+            predictions[follower] = predictions[leader]
+        return [predictions[sequence] for sequence in batch]
 
     def release(self, sequence: Sequence) -> None:
         if sequence.cache_id is not None:
             cache_id, sequence.cache_id = sequence.cache_id, None
             self._finish(cache_id)
+
+    def _unread_tokens(self, sequence: Sequence) -> Extension:
+        if sequence.cache_id is not None:
+            return Extension(sequence.cache_id, sequence.output[-1:])
+        sequence.cache_id, unread = self._start(sequence.prompt)
+        return Extension(sequence.cache_id, unread)
 
     def _start(self, prompt: abc.Sequence[int], least_unread: int = 1) -> tuple[int, abc.Sequence[int]]:
         """A sequence in the cache for this prompt, and the prompt's tokens that it still has to read."""
@@ -54,6 +42,18 @@ class ModelRunner:
 
     def _finish(self, cache_id: int) -> None:
         self._cache.drop(cache_id)
+
+
+def _followers_of_a_shared_prompt(batch: list[Sequence]) -> dict[Sequence, Sequence]:
+    """Of the new sequences with one prompt, the first reads it. Each of the others follows that one, as its fork."""
+    first_with_prompt: dict[tuple[int, ...], Sequence] = {}
+    followers = {}
+    for sequence in batch:
+        if sequence.cache_id is None:
+            leader = first_with_prompt.setdefault(sequence.prompt, sequence)
+            if leader is not sequence:
+                followers[sequence] = leader
+    return followers
 
 
 class PrefixCachingRunner(ModelRunner):

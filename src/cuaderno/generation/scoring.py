@@ -12,7 +12,6 @@ from cuaderno.errors import InputError
 from cuaderno.generation.detokenizer import detokenizer_for
 from cuaderno.generation.results import perplexity_of
 from cuaderno.models import LanguageModel, Model, Prediction, as_language_model
-from cuaderno.models.base import check_one_format
 from cuaderno.sampling.formulas import log_probability
 
 
@@ -93,12 +92,8 @@ def score(model: Model, text: str, chat: bool = False, *, special_tokens: bool =
 
 
 def _tokens_and_texts(model: LanguageModel, text: str, chat: bool, special_tokens: bool) -> tuple[list[int], list[str]]:
-    check_one_format(chat, special_tokens)
-    texts = None
-    if chat:
-        tokens = model.encode_chat(text, None)
-    elif special_tokens:
-        tokens = model.encode_with_special_tokens(text)
+    if chat or special_tokens:
+        tokens, texts = model.encode_as(text, chat, None, special_tokens), None
     else:
         tokens, texts = model.encode_whole(text)
     if texts is None:

@@ -1,13 +1,15 @@
 """Ending a text at a stop string, without ever showing any part of one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from cuaderno.errors import InputError
 from cuaderno.sampling.steps import Step
 
 
 def as_stop_strings(stop: Sequence[str] | str | None) -> list[str]:
-    stops = [stop] if isinstance(stop, str) else list(stop or ())
+    if stop is None:
+        return []
+    stops = list(stop) if isinstance(stop, Iterable) and not isinstance(stop, str) else [stop]
     if not all(isinstance(text, str) and text for text in stops):
         raise InputError(f"a stop string must be text, and not empty; got {stop!r}")
     return stops

@@ -16,7 +16,7 @@ from cuaderno.models import LanguageModel, Model, as_language_model
 from cuaderno.sampling.inputs import refuse_id
 from cuaderno.sampling.rng import one_generator_each, seeded
 from cuaderno.sampling.sampler import Sampler
-from cuaderno.sampling.steps import Step
+from cuaderno.sampling.steps import Step, check_alternatives
 
 DEFAULT_MAX_TOKENS = 128
 MAX_SAMPLES = 100_000
@@ -76,6 +76,7 @@ def stream(
     model = as_language_model(model)
     check_count("n", n, MAX_SAMPLES)
     check_count("max_tokens", max_tokens)
+    check_alternatives(alternatives)
     check_sampler(sampler, model)
     stops = as_stop_strings(stop)
     generators = one_generator_each(seeded(rng), n)
@@ -141,5 +142,7 @@ class Stream(Iterator[tuple[int, Step]]):
                 generation = self.generations[sequence.index - self._handed_over]
                 for step in steps:
                     generation.steps.append(step)
+                    if step is steps[-1]:  # so that a reader who holds the last step can see that it is
+                        generation.finish_reason = sequence.finish_reason
                     yield sequence.index, step
-                generation.finish_reason = sequence.finish_reason
+                generation.finish_reason = sequence.finish_reason  # a blocked text ends with no step

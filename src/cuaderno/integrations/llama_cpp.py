@@ -67,7 +67,7 @@ class _HookedZero(float):
         if caller.f_code.co_name == "_init_sampler":
             host = caller.f_locals
             if not {"self", "sampler", "grammar", "logits_processor"} <= host.keys():
-                raise CuadernoError("the adapter does not fit this llama-cpp-python; install the [gguf] extra's")
+                raise CuadernoError("the adapter needs the version of llama-cpp-python that the [gguf] extra installs")
             edits_logits = host["grammar"] is not None or host["logits_processor"] is not None
             self._adapter.take_over(host["self"], host["sampler"], edits_logits)
         return other == 0.0

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from cuaderno.errors import CuadernoError, notify
+from cuaderno.errors import CuadernoError, check_count, notify
 from cuaderno.generation.detokenizer import detokenizer_for
 from cuaderno.integrations.adapter import Adapter
 from cuaderno.models.tokenizer import Tokenizer
@@ -20,6 +20,7 @@ from cuaderno.sampling.rng import one_generator_each, seeded
 from cuaderno.sampling.sampler import Checkpoint, Run, Sampler
 from cuaderno.sampling.steps import Step
 
+_ANY_TOKEN = 0  # where the host will not use the token, but its softmax needs one to be possible
 # Every setting of a generation config that edits the logits or replaces sampling, with the value that turns it off.
 _TURNED_OFF: dict[str, Any] = {
     "num_beams": 1,
@@ -51,6 +52,7 @@ def for_transformers(model: Any, sampler: Sampler, rng: Any = None, n: int = 1, 
 class _TransformersAdapter(Adapter):
     def __init__(self, model: Any, sampler: Sampler, rng: Any, n: int, tokenizer: Any) -> None:
         seeded(rng)  # a bad seed is refused here, rather than inside the host
+        check_count("n", n)
         self._model = model
         self._sampler = sampler
         self._rng = rng
@@ -64,12 +66,9 @@ class _TransformersAdapter(Adapter):
         super().__init__(keywords)
 
     def start_call(self, prompts: list[list[int]]) -> "_Call":
-        from cuaderno.models.transformers.tokenizer import end_tokens_of
-
-        end_tokens = end_tokens_of(self._model.generation_config)
         generators = one_generator_each(seeded(self._rng), len(prompts))
         runs = [self._sampler.start(generator) for generator in generators]
-        return _Call([_Row(prompt, run, end_tokens) for prompt, run in zip(prompts, runs, strict=True)])
+        return _Call([_Row(prompt, run) for prompt, run in zip(prompts, runs, strict=True)])
 
     @property
     def rows(self) -> list[list[Step]]:
@@ -79,7 +78,20 @@ class _TransformersAdapter(Adapter):
                 detokenizer = detokenizer_for(self._tokenizer, row.prompt)
                 for step in row.steps:
                     detokenizer.add_step(step)
-        return [row.steps for row in rows]
+        return [self._without_padding(row.steps) for row in rows]
+
+    def _without_padding(self, steps: list[Step]) -> list[Step]:
+        """Less the draws after an end token, unless the tokens that followed show that the host went on."""
+        from cuaderno.models.transformers.tokenizer import end_tokens_of
+
+        config = self._model.generation_config
+        end_tokens = end_tokens_of(config)
+        padding = {config.pad_token_id, *end_tokens}
+        for position, step in enumerate(steps):
+            # The last draw is left out of the test, since no later call shows whether the host used it.
+            if step.token in end_tokens and all(later.token in padding for later in steps[position + 1 : -1]):
+                return steps[: position + 1]
+        return steps
 
     @cached_property
     def _tokenizer(self) -> Tokenizer | None:
@@ -101,11 +113,10 @@ class _TransformersAdapter(Adapter):
 class _Row:
     """One sequence of the host's batch."""
 
-    def __init__(self, prompt: list[int], run: Run, end_tokens: set[int]) -> None:
+    def __init__(self, prompt: list[int], run: Run) -> None:
         self.prompt = prompt
         self.steps: list[Step] = []
         self._run = run
-        self._end_tokens = end_tokens
         self._tokens = prompt.copy()  # then the token of each step
         self._checkpoints: list[Checkpoint] = []  # the run before each step
 
@@ -113,12 +124,12 @@ class _Row:
         """Whether `tokens` are the prompt and then some of our own draws."""
         return len(tokens) >= len(self.prompt) and tokens == self._tokens[: len(tokens)]
 
-    def draw_after(self, tokens: list[int], logits: Any) -> int | None:
-        """The next token after some of our own draws; any later draws are undone. None after an end token."""
-        position = len(tokens) - len(self.prompt)
-        if position > 0 and tokens[-1] in self._end_tokens:
-            return None
-        self.undo_from(position)
+    def draw_after(self, tokens: list[int], logits: Any) -> int:
+        """The next token after some of our own draws; any later draws are undone.
+
+        It draws after an end token too, since the call may have told the host to go on past it.
+        """
+        self.undo_from(len(tokens) - len(self.prompt))
         self._checkpoints.append(self._run.checkpoint())
         step = self._run.step(logits)
         self.steps.append(step)
@@ -149,7 +160,7 @@ class _Call:
     def draw(self, batch: list[list[int]], logits: Any) -> list[int | None]:
         """Each row's next token, or None where the host will not use it."""
         self._previous_batch = batch
-        drawn = []
+        drawn: list[int | None] = []
         for row, tokens, row_logits in zip(self.rows, batch, logits, strict=True):
             if row.was_drawn_here(tokens):
                 drawn.append(row.draw_after(tokens, row_logits))
@@ -187,7 +198,7 @@ class _Processor:
             call = self._calls[logits.shape[1]] = self._adapter.start_call(batch)
         self._adapter.latest_call = call
         for index, token in enumerate(call.draw(batch, logits)):
-            forced[index, token or 0] = 0.0
+            forced[index, _ANY_TOKEN if token is None else token] = 0.0
         return forced
 
 

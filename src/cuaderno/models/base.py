@@ -55,6 +55,13 @@ class LanguageModel(ABC):
         """A finished text's tokens; and their texts, if decoding them would not give those back."""
         return self.encode(text), None
 
+    def encode_as(self, text: str, chat: bool, system: str | None, special_tokens: bool) -> list[int]:
+        if chat and special_tokens:
+            raise InputError("special tokens are for a text that has its template already, so they do not go with chat")
+        if chat:
+            return self.encode_chat(text, system)
+        return self.encode_with_special_tokens(text) if special_tokens else self.encode(text)
+
     def prompt_tokens(
         self, prompt: str, chat: bool, system: str | None = None, *, special_tokens: bool = False
     ) -> list[int]:
@@ -63,14 +70,8 @@ class LanguageModel(ABC):
             raise InputError(f"the prompt must be text; got {type(prompt).__name__}")
         if system is not None and not chat:
             raise InputError("a system message needs a model with a chat template, and chat rather than raw text")
-        check_one_format(chat, special_tokens)
         self.refuse_if_far_too_long(f"{system or ''}{prompt}")
-        if chat:
-            tokens = self.encode_chat(prompt, system)
-        elif special_tokens:
-            tokens = self.encode_with_special_tokens(prompt)
-        else:
-            tokens = self.encode(prompt)
+        tokens = self.encode_as(prompt, chat, system, special_tokens)
         self.check_room(len(tokens))
         return tokens
 
@@ -143,8 +144,3 @@ class LanguageModel(ABC):
     def attention_after(self, cache: KVCache, sequence_id: int, tokens: Sequence[int], queries: int) -> Floats:
         """Like `attention`, for a text that starts with a sequence in this model's cache and goes on with `tokens`."""
         return self.attention([*cache.sequences()[sequence_id], *tokens], queries)
-
-
-def check_one_format(chat: bool, special_tokens: bool) -> None:
-    if chat and special_tokens:
-        raise InputError("special tokens are for a text that has its template already, so they do not go with chat")

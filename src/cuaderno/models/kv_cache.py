@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from cuaderno.errors import CuadernoError
+from cuaderno.errors import CuadernoError, InputError
 
 
 class Prediction(NamedTuple):
@@ -54,24 +54,37 @@ class KVCache(ABC):
             return sequence_id
 
     def extend(self, extensions: Sequence[Extension]) -> list[list[Prediction]]:
-        """Adds tokens to several sequences, in as few passes as the model allows. Returns each one's predictions."""
+        """Adds tokens to several sequences, in as few passes as the model allows. Returns each one's predictions.
+
+        If it fails, no sequence is changed.
+        """
         with self._lock:
-            for extension in extensions:
-                self._tokens[extension.sequence_id].extend(extension.tokens)
-            return self._run(extensions)
+            self._check(extensions)
+            for sequence_id, tokens, _ in extensions:
+                self._tokens[sequence_id].extend(tokens)
+            try:
+                return self._run(extensions)
+            except BaseException:
+                for sequence_id, tokens, _ in extensions:
+                    del self._tokens[sequence_id][-len(tokens) :]
+                    self._discard_state(sequence_id)
+                raise
 
     def fork(self, sequence_id: int) -> int:
         """The id of a new sequence with the same tokens. Nothing is computed again."""
         with self._lock:
+            tokens = self._tokens_of(sequence_id).copy()
             child_id = self.new_sequence()
-            self._tokens[child_id] = self._tokens[sequence_id].copy()
+            self._tokens[child_id] = tokens
             self._on_fork(sequence_id, child_id)
             return child_id
 
     def truncate(self, sequence_id: int, length: int) -> None:
         """Keeps only the first `length` tokens."""
         with self._lock:
-            if length >= len(self._tokens[sequence_id]):
+            if length < 0:
+                raise InputError(f"length is how many tokens to keep, 0 or more; got {length}")
+            if length >= len(self._tokens_of(sequence_id)):
                 return
             if not self.can_truncate:
                 raise CuadernoError("this model cannot take tokens back; check can_truncate, and start a new sequence")
@@ -80,8 +93,24 @@ class KVCache(ABC):
 
     def drop(self, sequence_id: int) -> None:
         with self._lock:
+            if sequence_id not in self._tokens:
+                return
             del self._tokens[sequence_id]
-            self._on_drop(sequence_id)
+            self._discard_state(sequence_id)
+
+    def _tokens_of(self, sequence_id: int) -> list[int]:
+        if sequence_id not in self._tokens:
+            raise InputError(f"the cache has no sequence {sequence_id!r}")
+        return self._tokens[sequence_id]
+
+    def _check(self, extensions: Sequence[Extension]) -> None:
+        seen = set()
+        for sequence_id, tokens, logits_to_keep in extensions:
+            if sequence_id in seen or sequence_id not in self._tokens:
+                raise InputError(f"each extension needs a sequence of its own, in the cache; got {sequence_id!r}")
+            seen.add(sequence_id)
+            if not 1 <= logits_to_keep <= len(tokens):
+                raise InputError(f"logits_to_keep must be from 1 to the {len(tokens)} new tokens; got {logits_to_keep}")
 
     @abstractmethod
     def _run(self, extensions: Sequence[Extension]) -> list[list[Prediction]]:
@@ -94,7 +123,7 @@ class KVCache(ABC):
     def _on_truncate(self, sequence_id: int, length: int) -> None: ...
 
     @abstractmethod
-    def _on_drop(self, sequence_id: int) -> None: ...
+    def _discard_state(self, sequence_id: int) -> None: ...
 
 
 class StatelessCache(KVCache):
@@ -120,5 +149,5 @@ class StatelessCache(KVCache):
     def _on_truncate(self, sequence_id: int, length: int) -> None:
         pass
 
-    def _on_drop(self, sequence_id: int) -> None:
+    def _discard_state(self, sequence_id: int) -> None:
         pass

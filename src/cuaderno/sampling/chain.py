@@ -14,14 +14,13 @@ from cuaderno.sampling.history import History
 from cuaderno.sampling.inputs import Floats, Integers, as_ids, as_logit_array, for_kernels, refuse_id, refuse_logits
 from cuaderno.sampling.kernels import drawing
 from cuaderno.sampling.kernels.compiling import address_of
+from cuaderno.sampling.kernels.drawing import NO_MU
 from cuaderno.sampling.kernels.input_checks import float16_to_float32
 from cuaderno.sampling.kernels.row import Row
 from cuaderno.sampling.penalties import Penalties
 from cuaderno.sampling.rng import Bools, Randomness
 from cuaderno.sampling.settings import NUMERIC_SETTINGS, Params, Settings
-from cuaderno.sampling.steps import Alternative, Step
-
-NO_MU = 0.0  # stands in for Mirostat's μ where Mirostat is off
+from cuaderno.sampling.steps import Alternative, Step, check_alternatives
 
 _FLOAT16, _FLOAT32, _FLOAT64 = np.dtype(np.float16), np.dtype(np.float32), np.dtype(np.float64)
 _NO_IDS = np.empty(0, np.int64)
@@ -47,11 +46,11 @@ class Chain:
         self.settings = settings
         self.randomness = Randomness(settings.xtc_probability)
         self._penalties = Penalties(settings)
-        self._needs_history = settings.reads_history
+        self._setting_that_reads_history = settings.reads_history
         self._stages = _StageAddresses(settings.stages)
         self._values = np.array([settings.value(name) or 0 for name in NUMERIC_SETTINGS], np.float64)
         self._narrowest_dtype = _FLOAT32 if _float32_is_exact_enough(settings) else _FLOAT64
-        edits_rows = self._penalties.are_on or self._needs_history
+        edits_rows = self._penalties.are_on or self._setting_that_reads_history is not None
         self._ready_dtypes = () if edits_rows else (self._narrowest_dtype, _FLOAT64)
 
     # The fast path. Preparing a row takes a microsecond, a tenth of a top-k draw, so a row that needs none skips it.
@@ -90,7 +89,7 @@ class Chain:
             return PreparedRow(raw, raw, tokens, allowed, ids)
 
         # These two edits overwrite logits, and would hide a NaN. It survives the others, and the draw finds it.
-        overwrites = allowed is not None or self.settings.no_repeat_ngram
+        overwrites = allowed is not None or self.settings.no_repeat_ngram is not None
         if overwrites and not drawing.max_logit(raw) < np.inf:
             refuse_logits(raw, ids, None)
         # A low temperature would magnify the rounding of a penalised logit to float32.
@@ -120,26 +119,25 @@ class Chain:
 
     def step(self, row: PreparedRow, apply_xtc: bool, uniform: float, alternatives: int, mu: float = NO_MU) -> Step:
         """The same draw as `draw`, with its figures."""
-        if not isinstance(alternatives, int | np.integer) or alternatives < 0:
-            raise InputError(f"alternatives must be a whole number, 0 or more; got {alternatives!r}")
-        raw, logits, _, _, ids, _ = row
-        table = np.empty((1 + min(alternatives, len(raw)), 3))
-        filled, kept, kept_mass, entropy, model_entropy = drawing.describe(
-            raw.astype(logits.dtype, copy=False),
-            logits,
-            logits is not raw,
-            self._stages[logits.dtype],
+        check_alternatives(alternatives)
+        table = np.empty((1 + min(alternatives, len(row.raw)), drawing.TABLE_WIDTH))
+        lines, kept, kept_mass, entropy, model_entropy = drawing.draw_with_figures(
+            row.raw.astype(row.logits.dtype, copy=False),
+            row.logits,
+            row.logits is not row.raw,
+            self._stages[row.logits.dtype],
             self._values,
             apply_xtc,
             mu,
             uniform,
             table,
         )
-        if not kept:
+        if lines == 0:
             row.refuse()
+        ids = row.ids
         drawn, *likeliest = [
             Alternative(int(column) if ids is None else ids.item(int(column)), probability, model_probability)
-            for column, probability, model_probability in table.tolist()[:filled]
+            for column, probability, model_probability in table.tolist()[:lines]
         ]
         likeliest.sort(key=_MODEL_PROBABILITY, reverse=True)
         return Step(
@@ -187,8 +185,10 @@ class Chain:
 
     def _as_history(self, history: Any, vocabulary_size: int | None) -> Integers:
         if history is None:
-            if self._needs_history:
-                raise InputError(f"{self._needs_history} needs history=, the token ids so far; () is valid")
+            if self._setting_that_reads_history:
+                raise InputError(
+                    f"{self._setting_that_reads_history} needs history=, the token ids so far; () is valid"
+                )
             return _NO_IDS
         if not isinstance(history, History):
             return as_ids(history, "history", vocabulary_size)

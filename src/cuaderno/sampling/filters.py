@@ -37,7 +37,7 @@ def temperature(row: Row, params: Params) -> Row:
     """logits / T, where 0 is greedy."""
     t = _dynamic_temperature(row, params) if params.temperature_range > 0 else params.temperature
     if t == 0:
-        return _keep_first_maxima(row, 1.0)
+        return _greedy(row)
     return rescaled(row, row.scale / t)
 
 
@@ -51,13 +51,13 @@ def top_n_sigma(row: Row, params: Params) -> Row:
 
 @kernel
 def top_k(row: Row, params: Params) -> Row:
-    """The k most likely."""
+    """The k most likely. `formulas.top_k` is the same cut in plain NumPy."""
     return keep_top_k(row, max(params.top_k, params.min_keep))
 
 
 @kernel
 def top_p(row: Row, params: Params) -> Row:
-    """The shortest most-likely-first prefix with mass ≥ p."""
+    """The shortest most-likely-first prefix with mass ≥ p. `formulas.top_p` is the same cut in plain NumPy."""
     if params.top_p == 1:
         return row
     weights = np.empty(len(row.logits), row.logits.dtype)
@@ -140,12 +140,12 @@ def max_entropy(row: Row, params: Params) -> Row:
     """Lowers the temperature until the entropy is just under the bound."""
     bound = params.max_entropy
     if bound == 0:
-        return _keep_first_maxima(row, 1.0)
+        return _greedy(row)
 
     # The likeliest few have no more entropy than the whole row, and are much quicker to measure.
     likeliest = keep_top_k(row, _LIKELIEST_FEW) if len(row.logits) > _LONG_ROW else row
-    likeliest_exceed_bound = statistics(likeliest)[1] > bound
-    if not likeliest_exceed_bound and statistics(row)[1] <= bound:
+    likeliest_exceed_bound = _entropy(likeliest) > bound
+    if not likeliest_exceed_bound and _entropy(row) <= bound:
         return row
 
     # Aim for the middle of the band that is allowed, and stop anywhere well inside it.
@@ -167,7 +167,7 @@ def max_entropy(row: Row, params: Params) -> Row:
 def _dynamic_temperature(row: Row, params: Params) -> float:
     """From T − range when the model is sure, to T + range when every token is equally likely."""
     choices = select_at_least(row, -np.inf).size
-    relative_entropy = statistics(row)[1] / math.log2(choices) if choices > 1 else 0.0
+    relative_entropy = _entropy(row) / math.log2(choices) if choices > 1 else 0.0
     coldest = max(0.0, params.temperature - params.temperature_range)
     hottest = params.temperature + params.temperature_range
     return float(coldest + (hottest - coldest) * relative_entropy**params.temperature_exponent)
@@ -190,6 +190,17 @@ def _keep_logits_from(row: Row, logit: float, params: Params) -> Row:
     if chosen.size < params.min_keep:
         return keep_top_k(row, params.min_keep)
     return keep(row, chosen)
+
+
+@internal
+def _entropy(row: Row) -> float:
+    _, entropy, _ = statistics(row)
+    return entropy
+
+
+@internal
+def _greedy(row: Row) -> Row:
+    return _keep_first_maxima(row, count=1.0)
 
 
 @internal

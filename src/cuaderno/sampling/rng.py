@@ -1,5 +1,6 @@
 """Where the random numbers come from, and how many each token takes."""
 
+import copy
 import os
 import secrets
 from collections.abc import Iterator
@@ -76,6 +77,8 @@ def as_generator(rng: Any) -> np.random.Generator:
 
 def seeded(rng: Any) -> np.random.Generator:
     """A generator for a whole sequence, from a seed, a generator or None."""
+    if isinstance(rng, np.random.SeedSequence):
+        rng = copy.deepcopy(rng)  # spawning changes it, and the same seed must give the same texts again
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
@@ -89,6 +92,8 @@ def chosen_seed(seed: int | None) -> int:
 
 def one_generator_each(first: np.random.Generator, count: int) -> Iterator[np.random.Generator]:
     """`first` and then its children, so that the i-th is the same whatever `count` is."""
+    if count > 1 and first.bit_generator.seed_seq is None:
+        raise InputError("a legacy RandomState cannot seed several texts; give a seed, or np.random.default_rng(seed)")
     yield first
     for _ in range(count - 1):
         yield first.spawn(1)[0]

@@ -159,6 +159,9 @@ class Run:
 
     def accept(self, token: int, probability: float | None = None) -> None:
         """Adds a token that was chosen elsewhere. Mirostat learns from it only if it has a `probability`."""
+        if not hasattr(token, "__index__"):
+            raise InputError(f"a token id is a whole number; got {token!r}")
+        token = int(token)
         if token < 0:
             refuse_id("history", token, None)
         self._history.append(token)

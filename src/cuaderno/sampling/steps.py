@@ -1,7 +1,10 @@
 """The record of one draw."""
 
 from dataclasses import asdict, dataclass
+from numbers import Integral
 from typing import Any
+
+from cuaderno.errors import InputError
 
 
 @dataclass(slots=True)
@@ -34,3 +37,9 @@ class Step:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def check_alternatives(count: Any) -> None:
+    # int comes first because it is much quicker to check than Integral.
+    if not isinstance(count, (int, Integral)) or count < 0:
+        raise InputError(f"alternatives must be a whole number, 0 or more; got {count!r}")

@@ -33,6 +33,7 @@ class GGUFCache(KVCache):
         self._expected_sequences = expected_sequences
         self._context: Context | None = None
         self._long_rope = False  # which of LongRoPE's two encodings the context holds
+        self._has_grown = False
         self._stored: dict[int, _Stored] = {}
 
     @property
@@ -110,14 +111,17 @@ class GGUFCache(KVCache):
         context = self._model.take_context(size, self._long_rope)
         context.load_state(state)
         self._stored, self._context = stored, context
+        self._has_grown = True
 
     def _current_context(self) -> Context:
         assert self._context is not None
         return self._context
 
     def _release_context(self) -> None:
-        if self._context is not None:
+        # A grown context is freed: the next call starts small, so that the same call grows at the same tokens.
+        if self._context is not None and not self._has_grown:
             self._model.give_back(self._context)
+        self._has_grown = False
         self._context = None
         self._stored = {}
 
@@ -137,7 +141,7 @@ class GGUFCache(KVCache):
         else:
             self._forget(sequence_id)
 
-    def _on_drop(self, sequence_id: int) -> None:
+    def _discard_state(self, sequence_id: int) -> None:
         if self._context is None or self._context.is_freed:
             return
         self._forget(sequence_id)

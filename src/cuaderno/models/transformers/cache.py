@@ -138,7 +138,7 @@ class TransformersCache(KVCache):
         if slot and length < slot.length:
             self._slots[sequence_id] = slot._replace(length=length)
 
-    def _on_drop(self, sequence_id: int) -> None:
+    def _discard_state(self, sequence_id: int) -> None:
         self._slots.pop(sequence_id, None)
 
 

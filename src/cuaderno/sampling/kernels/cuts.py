@@ -26,6 +26,7 @@ from cuaderno.sampling.kernels.simd import LANES, broadcast, load, store, where
 
 # A search would pass over the other tokens only a few times more, so it compacts later than a filter does.
 _UNDECIDED_WORTH_COMPACTING = SHARE_WORTH_COMPACTING / 2
+_SHARE_OF_SPARE_CANDIDATES = 1 / 16  # top-k's lower bound need not be tight: a few tokens too many do no harm
 _NEVER_COMPACT = -1.0
 _SMALLEST_QUOTA = 5e-324  # the least float above 0, which takes one tied token
 
@@ -73,7 +74,7 @@ def _lower_bound_for_top_k(row: Row, k: float) -> float:
 
     parts = scan(part_maxima, row.columns, row.scale)
     unweighted = no_weights(row)
-    bound = _bisect(parts, unweighted, k, -np.inf, k / 16)[0]  # a few tokens too many do no harm
+    bound, _, _, _ = _bisect(parts, unweighted, k, -np.inf, k * _SHARE_OF_SPARE_CANDIDATES)
     reaching, _ = count_and_weigh(parts, unweighted, bound)
     return bound if reaching >= k else -np.inf
 
@@ -83,10 +84,11 @@ def _find_cut(row: Row, weights: Floats, target: float, low: float) -> tuple[flo
     """The logit at the cut, and the weight still wanted from the tokens that tie on it."""
     while True:
         is_long = len(row.logits) > SHORT_ROW
-        few = len(row.logits) * _UNDECIDED_WORTH_COMPACTING if is_long else _NEVER_COMPACT
-        low, high, target, found = _bisect(row, weights, target, low, few)
+        max_undecided = len(row.logits) * _UNDECIDED_WORTH_COMPACTING if is_long else _NEVER_COMPACT
+        low, high, target, found = _bisect(row, weights, target, low, max_undecided)
         if found:
             return low, target
+        # The same search again, on a row of only the undecided tokens, for the weight that is still wanted.
         undecided = select(row, weights, low, high, np.inf)
         row = scan(gather(row.logits, undecided)[0], row.columns, row.scale)
         if len(weights):
@@ -95,8 +97,10 @@ def _find_cut(row: Row, weights: Floats, target: float, low: float) -> tuple[flo
 
 
 @internal_no_alloc
-def _bisect(row: Row, weights: Floats, target: float, low: float, few: float) -> tuple[float, float, float, bool]:
-    """Narrows [low, high) around the cut until it holds one value, or no more than `few` tokens.
+def _bisect(
+    row: Row, weights: Floats, target: float, low: float, max_undecided: float
+) -> tuple[float, float, float, bool]:
+    """Narrows [low, high) around the cut until it holds one value, or no more than `max_undecided` tokens.
 
     Returns both ends, the weight still wanted from between them, and whether one value is left.
     """
@@ -111,7 +115,7 @@ def _bisect(row: Row, weights: Floats, target: float, low: float, few: float) ->
         if snap_to_logits:
             low, greatest = value_range(row, low, high)
         one_value_left = low >= greatest
-        if one_value_left or count_from_low - count_from_high <= few:
+        if one_value_left or count_from_low - count_from_high <= max_undecided:
             return low, high, target - weight_from_high, one_value_left
 
         # A high probe reads few blocks, so probes lean upward until one has fallen under the cut.

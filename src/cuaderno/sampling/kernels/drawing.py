@@ -27,6 +27,10 @@ from cuaderno.sampling.rng import Bools
 from cuaderno.sampling.settings import NUMERIC_SETTINGS, Params
 
 NO_COLUMN = -1  # drawn from a row with a NaN, a +inf or no finite logit; the caller finds out which
+NO_MU = 0.0  # stands in for Mirostat's μ where Mirostat is off
+# The entries in each line of the table that `draw_with_figures` fills. One array is quicker to hand back than three.
+_COLUMN, _PROBABILITY, _MODEL_PROBABILITY = range(3)
+TABLE_WIDTH = 3
 _VALUE_COUNT = len(NUMERIC_SETTINGS)
 _LEAST_EXPONENT = -745.0  # e to anything less is 0 in float64
 
@@ -48,14 +52,14 @@ def draw_each(batch: Floats, stages: Integers, values: Floats, apply_xtc: Bools,
     """One draw from each row."""
     columns = np.empty(len(batch), np.int64)
     for index in range(len(batch)):
-        columns[index] = draw(batch[index], stages, values, apply_xtc[index], 0.0, uniforms[index])[0]
+        columns[index] = draw(batch[index], stages, values, apply_xtc[index], NO_MU, uniforms[index])[0]
     return columns
 
 
 @kernel
 def draw_many(logits: Floats, stages: Integers, values: Floats, apply_xtc: bool, uniforms: Floats) -> Integers:
     """Many draws from one row, which is known to be valid."""
-    row = _run_filters(_whole_row(logits), stages, values, apply_xtc, 0.0)
+    row = _run_filters(_whole_row(logits), stages, values, apply_xtc, NO_MU)
     cumulative = cumulative_weights(row, no_weights(row))
     columns = np.empty(len(uniforms), np.int64)
     for index in range(len(uniforms)):
@@ -87,7 +91,7 @@ def entropy_at(logits: Floats, scale: float) -> tuple[float, float]:
 
 
 @kernel
-def describe(
+def draw_with_figures(
     raw: Floats,
     logits: Floats,
     edited: bool,
@@ -102,7 +106,7 @@ def describe(
 
     Each line of `table` gets a column, its probability and the model's: first the token drawn, then as many of the
     model's likeliest as fit. Returns the lines filled, the tokens kept, the model's mass on them, and both entropies.
-    Nothing is kept of a row that cannot be drawn from.
+    No line is filled for a row that cannot be drawn from.
     """
     model = _whole_row(raw)
     row = _run_filters(_whole_row(logits) if edited else model, stages, values, apply_xtc, mu)
@@ -125,9 +129,9 @@ def describe(
     likeliest = _likeliest_columns(model, len(table) - 1)
     for line in range(1 + len(likeliest)):
         column = likeliest[line - 1] if line else column_at(row, position)
-        table[line, 0] = column
-        table[line, 1] = _weight_of_column(row, column) / total
-        table[line, 2] = _weight_of_column(model, column) / model_total
+        table[line, _COLUMN] = column
+        table[line, _PROBABILITY] = _weight_of_column(row, column) / total
+        table[line, _MODEL_PROBABILITY] = _weight_of_column(model, column) / model_total
     return 1 + len(likeliest), kept, kept_mass, entropy, model_entropy
 
 
@@ -162,7 +166,7 @@ def _model_weight_of_kept(model: Row, row: Row, least_kept_logit: float) -> floa
     """The weight that the model gave to the tokens that `row` keeps."""
     logits = np.empty(len(row.logits), row.logits.dtype)
     for position in range(len(logits)):
-        model_logit = model.logits[row.columns[position] if len(row.columns) else position]
+        model_logit = model.logits[column_at(row, position)]
         logits[position] = model_logit if row.logits[position] >= least_kept_logit else -np.inf
     kept = scan(logits, row.columns, 1.0)
     # Weights are relative to a row's own maximum, so these are brought to the model's.
