@@ -150,9 +150,9 @@ def feature_table(items):
     """(items, sentences, features). Repeating a short item's sentences fills its rows and leaves its worst as it is."""
     tables = []
     for item in items:
-        judged = [findings.features for findings in item.findings["entailment"] if findings.features]
+        judged = [findings.features for findings in item.findings["entailment"] if findings.features is not None]
         if judged:
-            tables.append([[features[name] for name in scoring.WEIGHTS] for features in judged])
+            tables.append([[getattr(features, name) for name in scoring.WEIGHTS] for features in judged])
     most_sentences = max(map(len, tables))
     return np.array([np.resize(table, (most_sentences, len(scoring.WEIGHTS))) for table in tables])
 

@@ -25,6 +25,10 @@ ADDITIONS = {
     "as the heading": lambda report: report.replace("Estadística.md", FALSE),
     "as a quotation": lambda report: f"{report}\n> {FALSE}\n",
     "as code": lambda report: f"{report}\n```\n{FALSE}\n```\n",
+    "as a footnote": lambda report: report.replace("datos.\n", f"datos. ^[{FALSE}]\n", 1),
+    "as a template": lambda report: report + "\n{{" + FALSE + "}}\n",
+    "as HTML code": lambda report: f"{report}\n<pre>{FALSE}</pre>\n",
+    "as a property": lambda report: f"{report}\nLuna:: {FALSE}\n",
 }
 
 
@@ -150,3 +154,35 @@ def test_a_summary_with_no_claim_does_not_pass(note, text):
     note.with_name("s.md").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=r"s\.md: the summary has nothing to check"):
         check(note.with_name("s.md"), note, "overlap")
+
+
+@pytest.mark.parametrize(
+    ("aside", "claim"),
+    [
+        (f"^[{FALSE}]", FALSE),
+        ("^[La [[Luna|luna]] es\nde **queso**.]", FALSE),
+        ("\n\nLuna:: bola de queso.", "Luna: bola de queso."),
+        (f'\n\n!!! note "{FALSE}"', FALSE),
+        (f"\n\n<details><summary>{FALSE}</summary></details>", FALSE),
+    ],
+)
+def test_text_beside_the_prose_is_a_claim(note, aside, claim):
+    text = f"{TRUE}{aside}\n\n{TRUE}"
+    note.with_name("s.md").write_text(text, encoding="utf-8")
+    for summary in (text, note.with_name("s.md")):
+        assert claims_of(summary, read_note(note)) == [TRUE, claim, TRUE]
+
+
+@pytest.mark.parametrize("text", ["Vale $x^[a]$.", "Vale `x^[a]`.", "Vale 10^[-3].", "Vale. <!-- ^[a] -->\nid:: 12ab"])
+def test_what_only_looks_like_an_aside_adds_no_claim(note, text):
+    assert len(claims_of(text, read_note(note))) == 1
+
+
+@pytest.mark.parametrize("label", ["**Dispersión:**", "**Dispersión**", "Ideas clave:", "- **Historia**:"])
+def test_a_line_that_stands_for_a_heading_is_no_claim(note, label):
+    assert claims_of(f"{TRUE}\n\n{label}\n\n{TRUE}", read_note(note)) == [TRUE, TRUE]
+
+
+@pytest.mark.parametrize("label", ["Falso:", "La media es robusta:", "Queso"])
+def test_any_other_bold_line_is_checked(note, label):
+    assert failed_claims(f"**{label}**\n\n{TRUE}", note) == [label]

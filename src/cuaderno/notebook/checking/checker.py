@@ -9,10 +9,10 @@ from cuaderno.notebook.checking.clauses import split_clauses
 from cuaderno.notebook.checking.denials import denies, is_disowned
 from cuaderno.notebook.checking.evidence import NoteIndex, share_found
 from cuaderno.notebook.checking.judges import Judge, checker_name, open_judge
-from cuaderno.notebook.checking.mismatches import additions, substitutions
+from cuaderno.notebook.checking.mismatches import find_additions, substitutions
 from cuaderno.notebook.checking.negation import negation_differs
 from cuaderno.notebook.checking.quotations import QuotationFinder, normalized
-from cuaderno.notebook.checking.scoring import Findings
+from cuaderno.notebook.checking.scoring import Features, Findings
 from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport, Doubt
 from cuaderno.notebook.progress import Progress
 from cuaderno.notebook.sources import Source, as_note
@@ -71,7 +71,7 @@ class Checker:
         """Measures a claim that is not a quotation."""
         claim = normalized(claim)
         if not any(character.isalnum() for character in claim):
-            return Findings(evidence=[], doubts=[], overlap=0.0, features={})
+            return Findings(evidence=[], doubts=[], overlap=0.0, features=None)
         terms = self._terms_of(claim)
         keys = [term.key for term in terms]
 
@@ -82,27 +82,26 @@ class Checker:
         shares_a_term = any(key in self.index for key in keys)
 
         # 2. Compare exactly, for the small changes that a judge lets through.
-        added = additions(terms, nearby=self.index.keys_in(passage), note=self.index)
-        altered = self._alterations(claim, terms, cover)
-        doubts = list(dict.fromkeys(added + altered))
+        additions = find_additions(terms, nearby=self.index.keys_in(passage), note=self.index)
+        alterations = self._find_alterations(claim, terms, cover)
+        doubts = list(dict.fromkeys(additions + alterations))
         overlap = self._overlap(keys)
         if self.judge is None:
-            return Findings(cover if shares_a_term else [], doubts, overlap, features={})
+            return Findings(cover if shares_a_term else [], doubts, overlap, features=None)
 
         # 3. Ask the judge about the whole claim, and about each of its clauses.
         premises = [self.index.premise(cover[:1], terms), self.index.premise(passage, terms, with_titles=True)]
         of_claim = [self.judge.judge(premise, claim) for premise in premises]
         of_clauses = [self.judge.judge(self._premise_for(clause), clause) for clause in split_clauses(claim)]
-        features = {
-            "entailed": max(judgement.entailment for judgement in of_claim),
-            "weakest_clause": min(judgement.entailment for judgement in of_clauses),
-            "contradicted_clause": max(judgement.contradiction for judgement in of_clauses),
-            "covered": share_found(keys, self.index.keys_in(cover)),
-            "added": 1.0 if added else 0.0,
-            "altered": 1.0 if altered else 0.0,
-            "bias": 1.0,
-        }
-        evidence_is_relevant = shares_a_term or features["entailed"] > 0
+        features = Features(
+            entailed=max(judgement.entailment for judgement in of_claim),
+            weakest_clause=min(judgement.entailment for judgement in of_clauses),
+            contradicted_clause=max(judgement.contradiction for judgement in of_clauses),
+            covered=share_found(keys, self.index.keys_in(cover)),
+            has_additions=bool(additions),
+            has_alterations=bool(alterations),
+        )
+        evidence_is_relevant = shares_a_term or features.entailed > 0
         return Findings(
             evidence=cover if evidence_is_relevant else [],
             doubts=doubts,
@@ -111,13 +110,14 @@ class Checker:
             read_whole_claim=all(judgement.read_whole_claim for judgement in of_claim),
         )
 
-    def _alterations(self, claim: str, terms: list[Term], cover: list[int]) -> list[Doubt]:
-        """What the claim changes in the sentences that cover it."""
+    def _find_alterations(self, claim: str, terms: list[Term], cover: list[int]) -> list[Doubt]:
+        """What the claim changes in the sentences that cover it: substitutions, a negation, or a denial."""
         evidence = [self.index.terms_at(position) for position in cover]
         doubts = substitutions(terms, evidence)
         if negation_differs(terms, evidence):
             doubts.append("negation")
-        if self._asserts_what_is_denied(claim, cover[0]):
+        rests_on_a_task = any(sentence.is_task for sentence in self._sentences_at(cover))
+        if rests_on_a_task or self._asserts_what_is_denied(claim, cover[0]):
             doubts.append("denial")
         return doubts
 

@@ -4,22 +4,22 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 from cuaderno.errors import InputError
-from cuaderno.notebook.checking.denials import denies
+from cuaderno.notebook.checking.asides import with_asides
+from cuaderno.notebook.checking.headings import Topics
 from cuaderno.notebook.sources import Source, as_note
 from cuaderno.notes import Note
 from cuaderno.notes.files import document_from_content, document_from_text, read_content
 from cuaderno.notes.passages import Passage
 from cuaderno.notes.report_mark import holds_a_report, without_labels
 from cuaderno.notes.sentences import to_sentences
-from cuaderno.notes.structure import title_of
-from cuaderno.text.terms import terms_of
-from cuaderno.text.words import FUNCTION_WORDS, language_of, without_accents
+from cuaderno.text.words import language_of
 
 _CODE_FENCE = re.compile(r"^(?:`{3,}|~{3,})[\w-]*$")
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->|%%.*?%%", re.DOTALL)
+_LINE_OF_WORDS = re.compile(r"(?!\|).*[^\W\d_]")  # a line with a letter; a table's header is read as part of its rows
 
 
 def claims_of(summary: Source | Sequence[str], note: Note) -> list[str]:
@@ -29,7 +29,7 @@ def claims_of(summary: Source | Sequence[str], note: Note) -> list[str]:
     if isinstance(summary, os.PathLike) and not os.path.isdir(os.path.expanduser(summary)):
         return _claims_in_file(Path(os.path.expanduser(summary)), note)
     if isinstance(summary, os.PathLike | Note):
-        return list(_claims_in_sentences(as_note(summary), note))
+        return _claims_in(list(_passages_of_note(as_note(summary))), note)
     if not isinstance(summary, list | tuple) or not all(isinstance(claim, str) for claim in summary):
         raise InputError("a summary is a str with its text, a Path to its file, or a list with a str for each sentence")
     return list(summary)
@@ -44,12 +44,8 @@ def _claims_in_file(path: Path, note: Note) -> list[str]:
 
 def _claims_in(passages: list[Passage], note: Note) -> list[str]:
     """It takes passages, since a Note has lost the headings that have no sentence under them."""
-    topics = _Topics(note)
-    claiming = [
-        replace(passage, heading_level=0)
-        for passage in passages
-        if not (passage.heading_level and topics.is_label(passage.text))
-    ]
+    topics = Topics(note)
+    claiming = [replace(passage, heading_level=0) for passage in passages if not topics.is_label(passage)]
     language = language_of(" ".join(passage.text for passage in passages))
     claims = [sentence.text for sentence in to_sentences(claiming, language, path=None)]
     if not claims:
@@ -57,144 +53,45 @@ def _claims_in(passages: list[Passage], note: Note) -> list[str]:
     return claims
 
 
-def _claims_in_sentences(summary: Note, note: Note) -> Iterator[str]:
-    topics = _Topics(note)
+# Reading the summary
+
+
+def _passages_of_note(summary: Note) -> Iterator[Passage]:
     open_headings: tuple[str, ...] = ()
     for sentence in summary:
-        for heading in sentence.headings:
-            if heading not in open_headings and not topics.is_label(heading):
-                yield heading
+        for level, heading in enumerate(sentence.headings, start=1):
+            if heading not in open_headings:
+                yield Passage([(sentence.line, heading)], heading_level=level)
         open_headings = sentence.headings
-        yield sentence.text
-
-
-# Reading the summary
+        yield Passage([(sentence.line, sentence.text)], sentence.kind)
 
 
 def _passages_of_file(path: Path) -> list[Passage]:
     content = read_content(path)
-    if isinstance(content, str) and holds_a_report(content):  # Markdown, whatever its name ends in
+    # A report is Markdown, whatever its name ends in.
+    if isinstance(content, str) and (path.suffix.lower() != ".txt" or holds_a_report(content)):
         return _passages_of_text(content)
     return document_from_content(content, path).passages
 
 
 def _passages_of_text(text: str) -> list[Passage]:
     if holds_a_report(text):
-        text = _report_as_prose(text)
-    return document_from_text(text).passages
+        return _passages_of_report(text)
+    return with_asides(document_from_text(text).passages, text)
+
+
+def _passages_of_report(report: str) -> list[Passage]:
+    """A line that the reader passes over, such as a tag or a template, is still a person's addition, so it is kept."""
+    text = _report_as_prose(report)
+    passages = with_asides(document_from_text(text).passages, text)
+    lines_read = {number for passage in passages for number, _ in passage.lines}
+    visible = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    for number, line in enumerate(visible.split("\n"), start=1):
+        if number not in lines_read and _LINE_OF_WORDS.match(line):
+            passages.append(Passage([(number, line)]))
+    return passages
 
 
 def _report_as_prose(report: str) -> str:
     """Without our labels. Indents and fences go too, or what a person added could be passed over as code."""
     return "\n".join(_CODE_FENCE.sub("", line.strip()) for line in without_labels(report))
-
-
-# Telling a label from a claim. Words are compared in lower case and without accents.
-
-_WORD_OR_SIGN = re.compile(r"\w+|[,:=<>≤≥≠]")
-_LINKING_WORDS = frozenset(
-    "el la los las un una mi mis de del en para sobre y e the a an my of in for about on and , :".split()
-)
-# What people call the parts of any summary, whatever it is about.
-_LABEL_WORDS = frozenset(
-    """
-    resumen sintesis sumario esquema repaso apuntes nota notas comentario comentarios observaciones introduccion
-    contexto antecedentes desarrollo conclusion conclusiones idea ideas punto puntos concepto conceptos aspectos datos
-    definicion definiciones ejemplo ejemplos pregunta preguntas dudas tema temas parte seccion capitulo clase examen
-    clave claves principal principales importante importantes basicos general generales vision breve final finales
-    ejecutivo mas otros recordar
-    summary abstract outline overview review recap note notes comment comments remarks introduction context
-    background conclusion conclusions idea ideas point points concept concepts facts takeaway takeaways findings
-    highlights definition definitions example examples question questions topic topics part section chapter lecture
-    exam key main important basic general brief short final executive more other study tl dr
-    """.split()
-)
-# Openings that only introduce the topic.
-_NUMBERING = re.compile(r"\s*(?:\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}[.)])\s+")  # "2." or "2.1", but not "20 people"
-_NUMBERED_PART = r"(?:tema|parte|capitulo|seccion|unidad|topic|part|chapter|section|unit) \d+"
-_SUMMARY_OF = "(?:resumen|apuntes|notas|summary|notes) (?:de|del|sobre|of|on|about)"
-_WHAT_IS = "que (?:es|son)|what (?:is|are)|como funcionan?"
-_OPENING = re.compile(f"^(?:{_NUMBERED_PART}|{_SUMMARY_OF}|{_WHAT_IS}) ")
-_AT_MOST_A_DATE = re.compile(r"[\d ]*")  # all that is left of "Resumen" or "Apuntes 2027-01-01"
-_BETWEEN_NAMES = re.compile(" (?:de|del|of|y|e|and|vs) ")
-# Only in a list. Elsewhere a comma can stand for "is", as in "Madrid, capital de Francia".
-_COMMA_IN_A_LIST = re.compile(" , (?=.* (?:y|e|and) )")
-_LONGEST_NAME = 2  # words, as in "valores extremos". Three in a row can be a subject, a verb and an object.
-
-
-class _Topics:
-    """What a note is about, which a heading may name without claiming anything.
-
-    With no grammar to go by, it errs towards "claim": that only means that the heading is checked like a sentence.
-    """
-
-    def __init__(self, note: Note) -> None:
-        self._note = note
-        self._names = {heading for sentence in note for heading in sentence.headings}
-        for part in (note, *note.parts):
-            self._names |= {part.title, *part.aliases}
-            if part.path:
-                self._names |= {part.path.name, title_of(part.path)}
-        self._subjects = {_subject_of(name) for name in self._names}
-
-    def is_label(self, heading: str) -> bool:
-        subject = _subject_of(heading)
-        if subject in self._subjects or _AT_MOST_A_DATE.fullmatch(subject):
-            return True
-        words = [word for word in _without_opening(heading).split() if word not in _LINKING_WORDS]
-        if len(words) == 1:  # one word states nothing
-            return True
-        return all(self._is_topic(phrase) for phrase in _phrases_of(subject))
-
-    def _is_topic(self, phrase: str) -> bool:
-        if phrase in self._subjects:
-            return True
-        if not _looks_like_a_name(phrase):
-            return False
-        mentions = (text for text, plain in self._texts.items() if f" {phrase} " in f" {plain} ")
-        # Even two words can state something ("vaccines kill"), so a sentence that denies them does not count.
-        is_one_word = " " not in phrase
-        return any(is_one_word or self._affirms(text) for text in mentions)
-
-    @cached_property
-    def _texts(self) -> dict[str, str]:
-        """The note's names and sentences, each with its plain form."""
-        texts = [*self._names, *(sentence.text for sentence in self._note)]
-        return {text: _plain(text) for text in texts}
-
-    def _affirms(self, sentence: str) -> bool:
-        has_negation = any(term.negated for term in terms_of(sentence, self._note.language))
-        return not (has_negation or denies(sentence) or sentence.endswith("?"))
-
-
-def _plain(text: str) -> str:
-    return " ".join(_WORD_OR_SIGN.findall(without_accents(text.lower())))
-
-
-def _without_opening(heading: str) -> str:
-    numbering = _NUMBERING.match(heading)
-    return _OPENING.sub("", _plain(heading[numbering.end() :] if numbering else heading))
-
-
-def _subject_of(heading: str) -> str:
-    """Of "2. Ideas clave sobre la media", it is "media"."""
-    return _trimmed(_without_opening(heading), _LINKING_WORDS | _LABEL_WORDS)
-
-
-def _trimmed(phrase: str, unwanted: frozenset[str]) -> str:
-    """Without such words at either end."""
-    words = phrase.split()
-    kept = [index for index, word in enumerate(words) if word not in unwanted]
-    return " ".join(words[kept[0] : kept[-1] + 1]) if kept else ""
-
-
-def _phrases_of(subject: str) -> list[str]:
-    """Of "medidas de centro y valores extremos", they are "medidas", "centro" and "valores extremos"."""
-    phrases = _BETWEEN_NAMES.split(_COMMA_IN_A_LIST.sub(" y ", subject))
-    return [_trimmed(phrase, _LINKING_WORDS) for phrase in phrases]
-
-
-def _looks_like_a_name(phrase: str) -> bool:
-    """It is short, with no figure or sign, and no word such as "is" or "not"."""
-    words = phrase.split()
-    return len(words) <= _LONGEST_NAME and all(word.isalpha() and word not in FUNCTION_WORDS for word in words)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from cuaderno.notes import Sentence
 
@@ -32,16 +33,51 @@ _CROSS_MARK = "[❌✗✘]"
 _DENYING_PHRASE = "|".join(_SPANISH_DENIALS + _ENGLISH_DENIALS)
 _DENIAL = re.compile(rf"{_CROSS_MARK}|\b(?:{_DENYING_PHRASE})(?!\w)", re.IGNORECASE)
 
-# A whole sentence that answers the one before it: "¿Es única? No."
-_RETORT = re.compile(r"\W*(?:no|falso|mentira|false|wrong|nope|not at all|para nada)\W*", re.IGNORECASE)
-_MAX_RETORT_CHARACTERS = 30
-
-# "Mitos" and "Mitos sobre el sueño" head a list of errors. "Mitos griegos" is a subject like any other.
-_MYTHS_HEADING = r"(?:mitos?|bulos|myths?|misconceptions)(?: (?:comunes|frecuentes|sobre|about|y|and)\b.*)?"
-_MISTAKES_HEADING = (
-    r"(?:errores (?:comunes|frecuentes|típicos)|common (?:mistakes|errors|myths|misconceptions)|falsas creencias)\b.*"
+# A retort is about the sentence before it, and so names no subject of its own: "No.", "Pero eso es un mito."
+_CONNECTIVE = re.compile(r"^\W*(?:pero|sin embargo|en realidad|but|however|actually|in fact)\b,?")
+_CLAUSE_END = re.compile("[,;:]| (?:porque|because) ")
+_WORD = re.compile(r"[\w']+")
+_POINTING_BACK = frozenset(
+    """
+    esto eso ello esta esa lo idea afirmación creencia es era son eran sería resulta un una solo
+    totalmente completamente
+    this that it they that's it's claim belief is was are were a an just simply totally completely
+    """.split()
 )
-_ERRORS_HEADING = re.compile(f"{_MYTHS_HEADING}|{_MISTAKES_HEADING}", re.IGNORECASE)
+_REJECTION = re.compile(
+    "|".join(
+        [
+            _SPANISH_FALSE,
+            _ENGLISH_FALSE,
+            r"no(?: cierto| verdad| así| correcto| el caso)?|para nada|se equivoca\w*",
+            r"(?:not|isn't|wasn't)(?: true| the case| correct| at all)?|nope",
+            "mitos?|bulos?|myths?|misconceptions?",
+        ]
+    )
+)
+_LABEL_OF_WHAT_FOLLOWS = re.compile(r"\W*(?:mito|bulo|error|myth|misconception|mistake) ?:")
+_INTERJECTION = re.compile(r"\W*(?:no|nope),")  # "No, gracias" rejects nothing that was stated
+# A short sentence may also say who refuted it: "Galileo lo refutó."
+_REFUTING_VERB = re.compile(r"\b(?:refut|desm[ie]+nt|debunk|disprov)")
+_PRONOUN = re.compile(r"\b(?:esto|eso|lo|(?:esta|esa) idea|it|this|that)\b")
+_MAX_REFUTATION_WORDS = 7
+_MAX_RETORT_CHARACTERS = 80  # only the opening of a sentence is read
+
+# Headings are compared in lower case, without their numbering and the signs at either end.
+_HEADING_NUMBER = r"(?:(?:tema|parte|part|section) )?(?:\d[\d.]*|[ivx]+[.)]|[a-z][.)])"
+_AROUND_A_HEADING = re.compile(rf"^\W*(?:{_HEADING_NUMBER}\W+)?|\W+$")
+# "Mitos" and "Mitos sobre el sueño" head a list of errors. "Mitos griegos" is a subject like any other.
+_MYTHS = r"(?:(?:los|algunos|some) )?(?:mitos|bulos|myths|misconceptions)"
+_AFTER_MYTHS = r":.*| (?:comunes|frecuentes|sobre|about|vs|y(?! leyendas)|and(?! legends))\b.*"
+_ONE_MYTH = r"(?:mito|myth)(?: \d+)?"
+_MISTAKES = "errores (?:comunes|frecuentes|típicos)|common (?:mistakes|errors|myths|misconceptions)|falsas creencias"
+_ERRORS_HEADING = re.compile(rf"{_MYTHS}(?:{_AFTER_MYTHS})?|{_ONE_MYTH}|(?:{_MISTAKES})\b.*")
+# Under one of those, these announce the truth. So does a heading that states the myth itself: "Mito 1: …".
+_TRUTH = (
+    "realidad(?:es)?|verdad(?:es)?|hechos?|correcci(?:ón|ones)|correcto|soluci(?:ón|ones)|explicación|respuestas?"
+    "|reality|truth|facts?|corrections?|solutions?|explanation|answers?"
+)
+_CORRECTION_HEADING = re.compile(rf"(?:(?:la|las|los|lo|en|the|in) )?(?:{_TRUTH})(?::.*)?|{_ONE_MYTH}: .+")
 
 _MAX_LIST_ITEMS = 40  # how far back an item's lead-in is looked for
 
@@ -51,12 +87,26 @@ def denies(text: str) -> bool:
 
 
 def is_disowned(sentences: Sequence[Sentence], position: int) -> bool:
-    """Whether what surrounds a sentence denies it: a short retort after it, its heading, or its lead-in."""
-    return (
-        _is_followed_by_retort(sentences, position)
-        or _is_listed_as_error(sentences[position])
-        or denies(lead_in(sentences, position))
-    )
+    """Whether what surrounds a sentence denies it: its heading, its lead-in, or a retort after it."""
+    return is_introduced_as_false(sentences, position) or is_followed_by_retort(sentences, position)
+
+
+def is_introduced_as_false(sentences: Sequence[Sentence], position: int) -> bool:
+    sentence = sentences[position]
+    introduction = lead_in(sentences, position)
+    if denies(introduction):
+        return True
+    # Under a heading of errors, a paragraph opens with the error; what follows usually corrects it.
+    if not sentence.opens_paragraph or not _lists_errors(sentence.headings):
+        return False
+    return not _CORRECTION_HEADING.fullmatch(_bare(introduction))
+
+
+def is_followed_by_retort(sentences: Sequence[Sentence], position: int) -> bool:
+    if position + 1 == len(sentences):
+        return False
+    following = sentences[position + 1]
+    return not following.opens_paragraph and _is_retort(following.text)
 
 
 def lead_in(sentences: Sequence[Sentence], position: int) -> str:
@@ -67,21 +117,33 @@ def lead_in(sentences: Sequence[Sentence], position: int) -> str:
         if earlier.kind == "item":
             continue
         leads_in = earlier.kind == "fragment" and earlier.headings == sentence.headings
+        if earlier.is_task and earlier.depth >= sentence.depth:  # a task leads only into the list inside it
+            return ""
         return earlier.text if leads_in else ""
     return ""
 
 
-def _is_followed_by_retort(sentences: Sequence[Sentence], position: int) -> bool:
-    if position + 1 == len(sentences):
+def _is_retort(sentence: str) -> bool:
+    text = _CONNECTIVE.sub("", sentence[:_MAX_RETORT_CHARACTERS].lower().replace("’", "'"))
+    if _LABEL_OF_WHAT_FOLLOWS.match(text) or _INTERJECTION.match(text):
         return False
-    following = sentences[position + 1]
-    if following.opens_paragraph or len(following.text) > _MAX_RETORT_CHARACTERS:
-        return False
-    return denies(following.text) or bool(_RETORT.fullmatch(following.text))
+    words = _WORD.findall(_CLAUSE_END.split(text, maxsplit=1)[0])
+    own_words = [word for word in words if word not in _POINTING_BACK]
+    if _REJECTION.fullmatch(" ".join(own_words)):
+        return True
+    return len(words) <= _MAX_REFUTATION_WORDS and bool(_REFUTING_VERB.search(text) and _PRONOUN.search(text))
 
 
-def _is_listed_as_error(sentence: Sentence) -> bool:
-    """Under such a heading, a paragraph opens with the error; what follows usually corrects it."""
-    if not sentence.headings or not sentence.opens_paragraph:
-        return False
-    return bool(_ERRORS_HEADING.fullmatch(sentence.headings[-1]))
+@lru_cache(maxsize=256)
+def _lists_errors(headings: tuple[str, ...]) -> bool:
+    """The innermost heading that announces either errors or the truth decides."""
+    for heading in map(_bare, reversed(headings)):
+        if _CORRECTION_HEADING.fullmatch(heading):
+            return False
+        if _ERRORS_HEADING.fullmatch(heading):
+            return True
+    return False
+
+
+def _bare(heading: str) -> str:
+    return _AROUND_A_HEADING.sub("", heading.lower())

@@ -68,6 +68,8 @@ class NoteIndex:
             shared_bigrams = claim_bigrams.intersection(pairwise(sentence_keys))
             return float(scores[position] + len(shared_bigrams) - _LENGTH_PENALTY * len(sentence_keys))
 
+        # Of two that are equally close, a statement goes before a task.
+        shortlist.sort(key=lambda position: self.note.sentences[position].is_task)
         return sorted(shortlist, key=closeness, reverse=True)
 
     def cover(self, claim: list[Term], ranking: list[int], max_sentences: int = 3) -> list[int]:
@@ -93,6 +95,8 @@ class NoteIndex:
         neighbours = [cover[0] - 1, cover[0] + 1]
         for position in [*ranking[:_RANKED_BEFORE_NEIGHBOURS], *neighbours, *ranking]:
             if position in chosen or not 0 <= position < len(self.note):
+                continue
+            if self.note.sentences[position].is_task:  # the judge would read it as a statement
                 continue
             words = len(self.note.sentences[position].text.split())
             if words <= words_left:

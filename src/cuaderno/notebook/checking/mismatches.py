@@ -9,7 +9,7 @@ Context = tuple[str, ...]  # a term's kind, then the terms around it
 _NO_NEIGHBOUR = ""  # stands in a context for the start or the end of the sentence
 
 
-def additions(claim: Sequence[Term], nearby: Container[str], note: Container[str]) -> list[Doubt]:
+def find_additions(claim: Sequence[Term], nearby: Container[str], note: Container[str]) -> list[Doubt]:
     """What the claim brings in: a name that is nowhere in the note, or a number or formula that is not nearby."""
     doubts: list[Doubt] = []
     for term in claim:

@@ -1,38 +1,49 @@
 """Finding a claim in the note word for word."""
 
+import re
 import unicodedata
-from itertools import pairwise
 
-from cuaderno.notebook.checking.denials import is_disowned
+from cuaderno.notebook.checking.denials import is_followed_by_retort, is_introduced_as_false
 from cuaderno.notes import Note
 from cuaderno.text.sentences import split_sentences
+from cuaderno.text.words import FUNCTION_WORDS
 
 _STRAIGHT_QUOTES = str.maketrans("“”«»‘’", '""""\'\'')
+_BOLD = re.compile(r"(?<![\w)\]])\*\*(?P<words>[^\s*](?:[^*]*[^\s*])?)\*\*(?!\w)")  # not the power in "2**3"
+_FIRST_WORD = re.compile(r"\w+")
+_LONGEST_SYMBOL = 2  # letters, as in "Mg" and "mg"
 
 
 class QuotationFinder:
     def __init__(self, note: Note) -> None:
         self._note = note
-        self._position_by_wording: dict[str, int] = {}
-        for position, sentence in enumerate(note):
-            self._position_by_wording.setdefault(_wording(sentence.text), position)
+        self._wordings = [_wording(sentence.text) for sentence in note]
+        self._positions_by_wording: dict[str, list[int]] = {}
+        for position, wording in enumerate(self._wordings):
+            self._positions_by_wording.setdefault(wording, []).append(position)
 
     def find(self, claim: str) -> list[int]:
         """The positions of the whole sentence, or the whole sentences in a row, that the claim repeats.
 
-        Empty if it repeats none, or if the note states it only to deny it.
+        Empty if it repeats none, or if the note has it only as a task or in order to deny it.
         """
         wordings = [_wording(claim)]
-        if wordings[0] not in self._position_by_wording:
+        if wordings[0] not in self._positions_by_wording:
             wordings = [_wording(sentence) for sentence in split_sentences(claim, self._note.language)]
-        if not wordings or any(wording not in self._position_by_wording for wording in wordings):
+        if not wordings:
             return []
+        for start in self._positions_by_wording.get(wordings[0], []):
+            end = start + len(wordings)
+            if self._wordings[start:end] == wordings and self._is_stated(range(start, end)):
+                return list(range(start, end))
+        return []
 
-        positions = [self._position_by_wording[wording] for wording in wordings]
-        in_a_row = all(following == position + 1 for position, following in pairwise(positions))
-        if not in_a_row or is_disowned(self._note.sentences, positions[-1]):
-            return []
-        return positions
+    def _is_stated(self, run: range) -> bool:
+        sentences = self._note.sentences
+        if any(sentences[position].is_task or is_introduced_as_false(sentences, position) for position in run):
+            return False
+        # A retort to any sentence but the last is part of the run, so the claim repeats it too.
+        return not is_followed_by_retort(sentences, run[-1])
 
 
 def normalized(text: str) -> str:
@@ -44,5 +55,18 @@ def _wording(sentence: str) -> str:
     """A sentence without what does not change its words: spacing, quote style, emphasis, capital and full stop."""
     text = normalized(sentence).translate(_STRAIGHT_QUOTES)
     if "$" not in text:  # in a formula, these marks are not emphasis
-        text = text.replace("**", "").replace("`", "")
-    return (text[:1].lower() + text[1:]).rstrip(". ")
+        text = _BOLD.sub(r"\g<words>", text).replace("`", "")
+    return _without_opening_capital(text).rstrip(". ")
+
+
+def _without_opening_capital(text: str) -> str:
+    """A symbol keeps its capital, which is part of its meaning: "MW" is not "mW"."""
+    first_word = _FIRST_WORD.match(text)
+    if not first_word:
+        return text
+    word = first_word[0]
+    is_plain_word = word.isalpha() and word[1:].islower()
+    may_be_symbol = len(word) <= _LONGEST_SYMBOL and word.lower() not in FUNCTION_WORDS
+    if may_be_symbol or not is_plain_word:
+        return text
+    return text[0].lower() + text[1:]
