@@ -19,6 +19,16 @@ from cuaderno.text.sentences import split_sentences
         "Es un dato.¹|Otro no lo es.",
         "Vale $a. B$ y $$c.$$|Luego no.",
         "Hay peras, uvas, etc. y más.|Hay nueces, etc.|Ana las come.",
+        "La conc. de sal y la temp. del agua suben en la disol. acuosa.|La func. es cont. en todo punto.",
+        "Se firmó en la Cía. de Jesús según el cód. civil y el rdto. es alto.",
+        "todo salió bien.|fuimos al mar.|hay sal.|usa tcp.|sube la conc. de sal.|de hecho baja.",
+        "Salió bien.|fuimos al mar.|Vimos la casa.|tiene luz.|Hay sol.|luego nada.|Es ácido.|pH bajo.",
+        "Fue el 3 de mar. de 2020.",
+        "Viajó a EE. UU.|Allí estudió.|El presidente de EE. UU. Barack Obama habló.",
+        "Roma cayó en el 476 d. C.|Bizancio duró.|Se sabe que hacia el 300 a. C. Roma era otra.",
+        "Tienen vitamina C.|Pasteur no lo sabía, ni el químico L. Pauling.",
+        "La respuesta es no.|25 alumnos fallaron la no. 5 ayer.",
+        'Mide 24".|Es grande.|El otro mide 27".|Dijo "Son 2. Quiero 3" y se fue.',
     ],
 )
 def test_where_sentences_end(parted):

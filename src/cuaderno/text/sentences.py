@@ -22,9 +22,15 @@ _CANNOT_OPEN_A_SENTENCE = ",;:)/=×·"
 _INNER_STOP = re.compile(r"[.?!…。？！](?:[^\s.?!…]*+\s|(?<=[。？！]).)")
 _LONG_WORD_AND_STOP = r"[a-záéíóúñ]{7}\."  # too long to be an abbreviation
 _PLAIN_END = re.compile(rf"(?<={_LONG_WORD_AND_STOP}) [A-Z]")
-_STOP_BEFORE_A_NEW_START = re.compile(rf"""\.(?<!{_LONG_WORD_AND_STOP})(?= ["“«(]?[¿¡A-ZÁÉÍÓÚÑ\d])""")
+_NEW_START = r""" ["“«(]?[¿¡A-ZÁÉÍÓÚÑ\d]"""
+_LOWER_CASE_START = r" (?!de \d)[a-záéíóúñ]"  # but not the rest of a date: "3 de mar. de 2020"
+_AFTER_A_MISTAKEN_WORD = r"(?:(?<= bien\.)|(?<= mar\.)|(?<= no\.))"  # sentencex has these as abbreviations
+_STOP_BEFORE_A_NEW_START = re.compile(
+    rf"\.(?<!{_LONG_WORD_AND_STOP})(?={_NEW_START}|{_AFTER_A_MISTAKEN_WORD}{_LOWER_CASE_START})"
+)
 _STOP_WITH_A_FOOTNOTE = re.compile(rf"\.[{_FOOTNOTE_DIGITS}]+(?= )")
 _QUOTES = re.compile(r"""['"“”‘’«»()\[\]]""")
+_STRAIGHT_QUOTATION_OR_INCHES = re.compile(r'''(?P<inches>(?<=\d)")|"[^"]*+"''')
 _FACTORIAL = re.compile(r"(?:\b[A-Za-z]|\d|\))!$")
 
 # Abbreviations that lead into something: "p. ej. Ana", "Fig. 3", "Dra. Ruiz".
@@ -38,7 +44,38 @@ _NEVER_LAST = frozenset(
 # These end a sentence only if a word such as "La" or "The" follows: "en EE. UU. La casa", but "en EE. UU. Ana vio".
 _SOMETIMES_LAST = frozenset("UU Inc Ltd Ud Uds a.C d.C U.S U.K a.m p.m ed eds op cit".split())
 _SHORTEST_PLAIN_WORD = 4  # before a number, a shorter word may well be an abbreviation: "mar. 2020", "no. 5"
+_NO_AS_AN_ANSWER = re.compile(r"\b(?:es|era|fue|que|o|dijo|is|was|or|said) no\.$")
 
+# Words that have a capital only at the start of a sentence.
+_OPENING_WORDS = FUNCTION_WORDS | frozenset(
+    """
+    allí ahí allá ahora antes después hoy ayer aún todavía siempre nunca tras durante finalmente actualmente solo sólo
+    muchos muchas ambos ambas varios varias nadie nada after before later now today many most during finally only
+    """.split()
+)
+# After one of these, a capital letter is a name and not an initial: "vitamina C".
+_NAMED_BY_A_LETTER = frozenset(
+    """
+    vitamina hepatitis gripe tipo grupo clase serie fase plan opción anexo apéndice figura tabla punto eje conjunto
+    matriz vector variable lenguaje rayos linfocito linfocitos célula células proteína
+    vitamin type group class phase option appendix figure table point axis set matrix cell cells protein
+    """.split()
+)
+_ERAS = (" a. C.", " d. C.", "a.C.", "d.C.")
+_CLAUSE_BREAK = re.compile(r"[,;:] (?:y |pero )?| (?:que|pero|porque|cuando|aunque|y(?= en )) ")
+_DATE_PREPOSITIONS = frozenset(
+    "en hacia desde hasta entre para por durante a al del alrededor antes después ya".split()
+)
+
+# For a full stop before a lower-case word.
+_LONGEST_ABBREVIATION = 6  # letters
+_WHOLE_WORDS = FUNCTION_WORDS | {"bien", "mal", "mar"}
+_WHOLE_ENDING = re.compile(r"[aeiouáéíóú][^aeiouáéíóú][aeo]s?$")  # "casa" and "redes", but not "rdto" or "disol"
+_USUAL_OPENERS = frozenset("el la los las un una luego después pero además esto the it this then but we".split())
+_CONTINUING_WORDS = frozenset("de del y e o".split())
+_SPANISH_LAST_LETTERS = "aeiouáéíóúydlnrsz"
+
+_LONGEST_CLAUSE = 200  # characters
 _CONTEXT = 24  # the characters on each side of an end that decide it
 _LONGEST_QUOTATION = 600  # a longer one is probably a quotation mark that was never closed
 _WINDOW = 3000  # sentencex takes quadratic time on some texts, so it is never given more than this
@@ -57,10 +94,12 @@ def sentence_spans(text: str, language: str | None) -> list[tuple[int, int]]:
         return [(0, len(text))]
     if "$" in text:
         text = _mask_formulas(text)
+    if '"' in text:
+        text = _STRAIGHT_QUOTATION_OR_INCHES.sub(_mask_inches, text)
     spans = []
     start = 0
     for end in _proposed_ends(_expose_full_stops(text), language or "en"):
-        if start < end < len(text) and _is_an_end(text, end):
+        if start < end < len(text) and _is_an_end(text, start, end):
             spans.append((start, end))
             start = end + 1 if text[end] == " " else end
     if start < len(text):
@@ -79,6 +118,11 @@ def _mask_formulas(text: str) -> str:
     return "".join(pieces) + text[position:]
 
 
+def _mask_inches(found: re.Match[str]) -> str:
+    """A straight quote that follows a digit and closes no quotation opens none either."""
+    return "″" if found["inches"] else found[0]
+
+
 def _expose_full_stops(text: str) -> str:
     """sentencex takes "bien." and "mar." for abbreviations, and misses the stop in "fin.¹". It always sees a "!"."""
     text = _STOP_WITH_A_FOOTNOTE.sub(lambda stop: "!".rjust(len(stop[0]), "x"), text)
@@ -90,10 +134,20 @@ def _exposed(stop: re.Match[str]) -> str:
     before, after = _context(stop.string, stop.end())
     word = _last_word(before)
     if after[0].isdigit():
-        may_be_last = word.islower() and len(word) >= _SHORTEST_PLAIN_WORD
+        may_be_last = _is_a_plain_word(word, before)
     else:
-        may_be_last = not word.istitle() or _opens_a_sentence(after)
+        may_be_last = (
+            not word.istitle()
+            or _opens_a_sentence(after)
+            or _is_a_naming_letter(word, before)
+            or before.endswith(_ERAS)
+        )
     return "!" if may_be_last else "."
+
+
+def _is_a_plain_word(word: str, before: str) -> bool:
+    """Whether it is no abbreviation, though a number follows."""
+    return (word.islower() and len(word) >= _SHORTEST_PLAIN_WORD) or bool(_NO_AS_AN_ANSWER.search(before))
 
 
 def _proposed_ends(text: str, language: str) -> Iterator[int]:
@@ -124,7 +178,8 @@ def _ends_in_window(text: str, language: str, start: int) -> Iterator[int]:
         start += len(segment)
 
 
-def _is_an_end(text: str, position: int) -> bool:
+def _is_an_end(text: str, start: int, position: int) -> bool:
+    """Whether the sentence that opens at `start` ends here."""
     if text[position] != " ":  # not in "n!/k!" or "example.org/?q=a"
         return text[position - 1] in _STOPS_WITH_NO_SPACE_AFTER or _lacks_a_space(text, position)
     if _PLAIN_END.match(text, position):  # the commonest end, and the quickest to see
@@ -141,9 +196,38 @@ def _is_an_end(text: str, position: int) -> bool:
     word = _last_word(before)
     if word in _NEVER_LAST:
         return False
+    if has_capital and before.endswith(_ERAS):
+        return _opens_a_sentence(after) or not _is_an_opening_date(
+            text[max(start, position - _LONGEST_CLAUSE) : position]
+        )
+    if has_capital and _is_a_naming_letter(word, before):
+        return True
     if word in _SOMETIMES_LAST or before.endswith(" et al.") or _is_an_initial(word, before):
         return _opens_a_sentence(after)
+    next_word = after.partition(" ")[0].rstrip(",.;:")
+    if word.isalpha() and next_word.isalpha() and next_word.islower():
+        writer_uses_capitals = text[start : start + _CONTEXT].lstrip(_OPENING_MARKS + "¿¡")[:1].isupper()
+        return not _is_an_unlisted_abbreviation(word, next_word, writer_uses_capitals)
     return True
+
+
+def _is_an_unlisted_abbreviation(word: str, next_word: str, writer_uses_capitals: bool) -> bool:
+    """For a full stop before a lower-case word. That is a sign only if the writer opens sentences with a capital."""
+    if word in _WHOLE_WORDS or word.isupper() or _WHOLE_ENDING.search(word) or next_word in _USUAL_OPENERS:
+        return False
+    if writer_uses_capitals and len(word) <= _LONGEST_ABBREVIATION:
+        return True
+    return word[-1] not in _SPANISH_LAST_LETTERS and next_word in _CONTINUING_WORDS  # "la conc. de sal"
+
+
+def _is_an_opening_date(sentence: str) -> bool:
+    """Whether its last clause is only a date so far, as in "En el 300 a. C.", and so must go on."""
+    clause = _CLAUSE_BREAK.split(sentence)[-1]
+    return clause.lstrip(_OPENING_MARKS).partition(" ")[0].lower() in _DATE_PREPOSITIONS
+
+
+def _is_a_naming_letter(word: str, before: str) -> bool:
+    return len(word) == 1 and _last_word(before.removesuffix(f"{word}.")).lower() in _NAMED_BY_A_LETTER
 
 
 def _lacks_a_space(text: str, position: int) -> bool:
@@ -172,7 +256,7 @@ def _last_word(before: str) -> str:
 def _opens_a_sentence(after: str) -> bool:
     """Whether it starts with a word that has a capital only at the start of a sentence."""
     word = after.lstrip(_OPENING_MARKS).partition(" ")[0].rstrip(",")
-    return word.startswith(("¿", "¡")) or (word[:1].isupper() and word.lower() in FUNCTION_WORDS)
+    return word.startswith(("¿", "¡")) or (word[:1].isupper() and word.lower() in _OPENING_WORDS)
 
 
 def is_finished(text: str) -> bool:
