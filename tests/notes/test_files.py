@@ -4,8 +4,8 @@ import random
 import pytest
 
 from cuaderno import InputError, Notice, read_note
-from cuaderno.notes import Note, decode, survey_notes
-from cuaderno.notes.report_mark import sealed_report
+from cuaderno.notes import Note, decode, find_notes, note_from_text, survey_notes
+from cuaderno.notes.report_mark import REPORT_MARK, sealed_report
 from tests.notes.builders import lines, paragraph, row, table, write_docx, write_pdf
 
 REPORT = sealed_report(["1. No."], labels=[])
@@ -135,3 +135,27 @@ def test_a_damaged_file_is_read_or_named(tmp_path, suffix):
         (result,) = survey_notes(path)
         outcomes.add(type(result).__name__)
     assert outcomes == {"Note", "Skipped"}
+
+
+def test_documents_in_other_formats_are_counted_and_attachments_are_not(tmp_path, cuaderno):
+    for name in ("a.md", "b.odt", "c.RTF", "d.doc", "e.pptx", "f.png", "g.mp3", "~$h.doc"):
+        (tmp_path / name).write_text("Es una nota.")
+    with pytest.warns(Notice, match=r"skipped 4 files .*\(4 in an unsupported format\)"):
+        assert find_notes(tmp_path) == [tmp_path / "a.md"]
+    assert cuaderno("notes", tmp_path, "--lang", "en").stdout.count("unsupported format") == 4
+    with pytest.raises(InputError, match=r"c\.RTF: .*save it as \.docx or PDF"):
+        read_note(tmp_path / "c.RTF")
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt"])
+def test_a_pasted_report_gives_its_items_and_not_its_labels(tmp_path, name):
+    labels = ["    - literal, línea 3", "Son frases de la propia nota."]
+    report = sealed_report(["", "1. Es una frase.", labels[0], "", labels[1]], labels)
+    (tmp_path / name).write_text(f"Es mía.\n{report}\nEs mía también.", encoding="utf-8")
+    note = read_note(tmp_path / name)
+    assert [(s.text, s.line) for s in note] == [("Es mía.", 1), ("Es una frase.", 4), ("Es mía también.", 11)]
+
+
+def test_an_old_report_takes_no_line_from_the_note_above_it():
+    note = note_from_text(f"literal\n\n{REPORT_MARK}\n\n## a.md\n\n1. Es una frase.\n    - literal, línea 3\n")
+    assert [(s.text, s.line, s.headings) for s in note] == [("literal", 1, ()), ("Es una frase.", 7, ("a.md",))]

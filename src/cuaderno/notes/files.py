@@ -11,7 +11,7 @@ from typing import Literal
 from cuaderno.errors import InputError
 from cuaderno.notes.formats.plain import read_plain
 from cuaderno.notes.passages import MISSING_WORDS, Document, Passage
-from cuaderno.notes.report_mark import is_report
+from cuaderno.notes.report_mark import is_report, without_boilerplate
 from cuaderno.notes.sentences import to_sentences
 from cuaderno.notes.structure import Note, title_of
 from cuaderno.outputs.plot_seal import is_unedited_plot
@@ -28,7 +28,13 @@ _SAMPLED_PASSAGES = 20  # spread over the note, to tell its language
 _SAMPLED_LINES = 2  # of each passage
 _SAMPLED_CHARACTERS = 150  # of each line
 
-Reason = Literal["empty", "no prose", "unreadable", "link", "not a note"]
+# Documents and slides: people keep notes in these, so they are not passed over in silence as attachments are.
+UNSUPPORTED_SUFFIXES = tuple(
+    ".doc .docm .dot .dotx .odt .fodt .ott .rtf .pages .wpd .wps .one .epub .ppt .pptx .pptm .pps .ppsx .odp".split()
+)
+UNSUPPORTED_MESSAGE = "its format is not supported; save it as .docx or PDF"
+
+Reason = Literal["empty", "no prose", "unreadable", "unsupported", "link", "not a note"]
 
 
 class UnusableNoteError(InputError):
@@ -54,10 +60,13 @@ def load_file(path: Path) -> str | bytes:
 
 def read_content(path: Path) -> str | bytes:
     """The text of a text file, or the bytes of a .docx or a PDF."""
+    suffix = path.suffix.lower()
+    if suffix in UNSUPPORTED_SUFFIXES and os.path.lexists(path):
+        raise UnusableNoteError(UNSUPPORTED_MESSAGE, "unsupported")
     data = _read_bytes(path)
     if not data or data.isspace():
         raise UnusableNoteError("it is empty", "empty")
-    return data if path.suffix.lower() in (".docx", ".pdf") else decode(data)
+    return data if suffix in (".docx", ".pdf") else decode(data)
 
 
 def parse_file(content: str | bytes, path: Path) -> Note:
@@ -89,7 +98,7 @@ def document_from_text(text: str, path: Path | None = None, *, plain: bool = Fal
         raise UnusableNoteError("it is empty" if path else "the text is empty", "empty")
     if len(text) > MAX_BYTES:
         raise InputError(f"the text is over the limit of {_MAX_MEGABYTES} MB")
-    text = _normalize(text)
+    text = without_boilerplate(_normalize(text))
     if plain:
         return Document(read_plain(enumerate(text.split("\n"), start=1)))
     from cuaderno.notes.formats.markdown import read_markdown

@@ -11,7 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cuaderno.errors import InputError, notify
-from cuaderno.notes.files import Reason, UnusableNoteError, load_file, parse_file
+from cuaderno.notes.files import (
+    UNSUPPORTED_MESSAGE,
+    UNSUPPORTED_SUFFIXES,
+    Reason,
+    UnusableNoteError,
+    load_file,
+    parse_file,
+)
 from cuaderno.notes.structure import Note, title_of
 from cuaderno.text.words import language_of
 
@@ -19,7 +26,13 @@ SUFFIXES = (".md", ".markdown", ".txt", ".docx", ".pdf")
 _MOST_NAMED = 3  # with more files than this to tell of, one notice counts them
 _LANGUAGE_SAMPLE = 200  # sentences, spread over the folder
 _BATCH_SIZE = 200_000  # characters
-_COUNTED_AS = {"empty": "empty", "no prose": "with no prose", "unreadable": "unreadable", "link": "linked from outside"}
+_COUNTED_AS = {
+    "empty": "empty",
+    "no prose": "with no prose",
+    "unreadable": "unreadable",
+    "unsupported": "in an unsupported format",
+    "link": "linked from outside",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +174,8 @@ def _list_folder(root: Path) -> list[Path | Skipped]:
             path = folder / entry.name
             if entry.is_dir(follow_symlinks=False):
                 pending.append(path)
+            elif entry.name.lower().endswith(UNSUPPORTED_SUFFIXES):
+                found[entry.path] = Skipped(path, "unsupported", UNSUPPORTED_MESSAGE)
             elif entry.is_file(follow_symlinks=False):
                 found[entry.path] = path
             elif entry.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(root.resolve()):
@@ -174,7 +189,7 @@ def _may_hold_notes(entry: os.DirEntry[str]) -> bool:
     is_hidden = name.startswith((".", "~$"))  # "~$" marks Word's lock on an open file
     if is_hidden or name == "node_modules" or name.endswith(".excalidraw.md"):
         return False
-    return name.endswith(SUFFIXES) or os.path.isdir(entry)
+    return name.endswith(SUFFIXES) or name.endswith(UNSUPPORTED_SUFFIXES) or os.path.isdir(entry)
 
 
 def _notify_skipped(folder: Path, skipped: list[Skipped]) -> None:

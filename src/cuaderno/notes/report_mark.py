@@ -43,23 +43,46 @@ def is_report(text: str) -> bool:
 
 def holds_a_report(text: str) -> bool:
     """Whether there is a report anywhere in the text, edited or not."""
+    if "<" not in text:  # the quickest thing to look for
+        return False
     return REPORT_MARK in text or _OPENING in text or bool(_CLOSING.search(text))
 
 
 def without_labels(text: str) -> list[str]:
     """The text's lines, with the labels of any report in it left blank. Items, and all that a person wrote, remain."""
-    fingerprints = {word for closing in _CLOSING.finditer(text) for word in closing["fingerprints"].split()}
-    has_old_report = REPORT_MARK in text
-    text = _CLOSING.sub("", text).replace(_OPENING, "").replace(REPORT_MARK, "")
-    lines = []
-    for line in _lines_of(text):
+    return _without_labels(_lines_of(_without_comments(text)), _fingerprints_in(text), REPORT_MARK in text)
+
+
+def without_boilerplate(text: str) -> str:
+    """A note, with the labels of any report in it left blank. Its headings stay, to part it from the rest."""
+    if not holds_a_report(text):
+        return text
+    lines = _without_comments(text).split("\n")
+    fingerprints = _fingerprints_in(text)
+    old_start = text.partition(REPORT_MARK)[0].count("\n") if REPORT_MARK in text else len(lines)
+    kept = _without_labels(lines[:old_start], fingerprints, has_old_report=False)
+    kept += _without_labels(lines[old_start:], fingerprints, has_old_report=True)
+    return "\n".join(line if line.startswith("## ") else rest for line, rest in zip(lines, kept, strict=True))
+
+
+def _fingerprints_in(text: str) -> set[str]:
+    return {word for closing in _CLOSING.finditer(text) for word in closing["fingerprints"].split()}
+
+
+def _without_comments(text: str) -> str:
+    return _CLOSING.sub("", text).replace(_OPENING, "").replace(REPORT_MARK, "")
+
+
+def _without_labels(lines: list[str], fingerprints: set[str], has_old_report: bool) -> list[str]:
+    kept = []
+    for line in lines:
         if _fingerprint(line) in fingerprints:
-            lines.append("")
+            kept.append("")
         elif has_old_report:
-            lines.append(_without_old_label(line))
+            kept.append(_without_old_label(line))
         else:
-            lines.append(line)
-    return lines
+            kept.append(line)
+    return kept
 
 
 def _lines_of(text: str) -> list[str]:

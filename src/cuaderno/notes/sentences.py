@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 
-from cuaderno.notes.passages import MISSING_WORDS, PICTURE, Passage
+from cuaderno.notes.passages import CHECKBOXES, MISSING_WORDS, PICTURE, Passage
 from cuaderno.notes.structure import Kind, Sentence
 from cuaderno.text.formulas import FORMULA
 from cuaderno.text.sentences import is_finished, sentence_spans
@@ -18,7 +18,8 @@ _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _PICTOGRAM = "[\U0001f000-\U0001faff\u2600-\u2668\u2670-\u27bf\u2b50\ufe0f\u200d]"
 _BEYOND_PUNCTUATION = re.compile("[\u2600-\U0001faff]")
 _FORMULA_OR_PICTOGRAM = re.compile(f"{FORMULA}|{_PICTOGRAM}")
-_MEANINGFUL_SIGNS = "♀♂✓✔✗✘✕✖❌✅➡➔➜➝➞➕➖➗"
+_MEANINGFUL_SIGNS = "♀♂✓✔✗✘✕✖❌✅➡➔➜➝➞➕➖➗" + "".join(CHECKBOXES)
+_CHECKBOX = re.compile("|".join(CHECKBOXES))
 
 
 def to_sentences(passages: Iterable[Passage], language: str | None, path: Path | None) -> list[Sentence]:
@@ -45,11 +46,16 @@ def _heading_title(heading: Passage) -> str:
 
 def _split(passage: Passage, headings: tuple[str, ...], language: str | None, path: Path | None) -> list[Sentence]:
     text, line_numbers, line_ends = _join_lines(passage.lines)
+    has_checkbox = not _is_latin_1(text) and bool(_CHECKBOX.search(text))
+    if has_checkbox:
+        passage.is_task = True
     is_one_piece = passage.kind in ("row", "formula")
     spans = [(0, len(text))] if is_one_piece else sentence_spans(text, language)
     sentences: list[Sentence] = []
     for start, end in spans:
         words = text[start:end].strip(PICTURE + " ")
+        if has_checkbox:
+            words = _without_own_checkbox(words)
         if not _LETTER_OR_DIGIT.search(words):
             continue
         is_first = not sentences
@@ -63,6 +69,13 @@ def _split(passage: Passage, headings: tuple[str, ...], language: str | None, pa
             Sentence(shown, line, end_line, headings, kind, is_first, path, passage.depth, marker, passage.is_task)
         )
     return sentences
+
+
+def _without_own_checkbox(words: str) -> str:
+    """One that opens a task is its label. Those of "☐ sí ☒ no" are part of what it says."""
+    if words.startswith(CHECKBOXES) and not _CHECKBOX.search(words, 1):
+        return words[1:].lstrip()
+    return words
 
 
 def _join_lines(lines: list[tuple[int, str]]) -> tuple[str, list[int], list[int]]:
@@ -81,12 +94,16 @@ def _join_lines(lines: list[tuple[int, str]]) -> tuple[str, list[int], list[int]
 
 def _tidy(text: str) -> str:
     """With single spaces, and no decoration. Most lines are so already, which is quicker to see than to redo."""
-    is_latin_1 = len(text.encode("latin-1", "ignore")) == len(text)
-    if not is_latin_1 and _BEYOND_PUNCTUATION.search(text):
+    if not _is_latin_1(text) and _BEYOND_PUNCTUATION.search(text):
         text = _FORMULA_OR_PICTOGRAM.sub(_without_decoration, text)
     if "  " in text or not text.isprintable():
         return " ".join(text.split())
     return text.strip()
+
+
+def _is_latin_1(text: str) -> bool:
+    """Most text is, and this is far quicker to see than that it lacks some sign."""
+    return text.isascii() or len(text.encode("latin-1", "ignore")) == len(text)
 
 
 def _without_decoration(found: re.Match[str]) -> str:

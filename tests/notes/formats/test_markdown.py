@@ -296,3 +296,41 @@ def test_links_keep_their_words():
 def test_the_trail_has_every_heading_above():
     note = note_from_text("# A\n### B $x$\n###### [[C]]\nUno.\n## D\n- #### E\n  Dos.")
     assert [s.headings for s in note] == [("A", "B $x$", "C"), ("A", "D", "E")]
+
+
+@pytest.mark.parametrize(
+    ("markdown", "expected"),
+    [
+        ('Es el <span style="color:red; text-decoration: line-through">lunes</span> jueves.', ["Es el jueves."]),
+        ("Es la <SPAN STYLE='DISPLAY:NONE'>muy <span>vieja</span> y fea</SPAN> nueva.", ["Es la nueva."]),
+        ("Es <b hidden>falso</b> cierto.", ["Es cierto."]),
+        ('Es <span class="a hidden b" aria-hidden="true">muy</span> cierto.', ["Es muy cierto."]),
+        ("Usa `<b hidden>a</b>` aquí.", ["Usa <b hidden>a</b> aquí."]),
+        ("<ul>\n<li hidden>No.</li>\n<li>Sí.</li>\n</ul>", ["Sí."]),
+        (
+            "<table>\n<tr><th>A</th><th>B</th></tr>\n<tr hidden><td>1</td><td>2</td></tr>\n"
+            '<tr><td style="text-decoration:line-through">3</td><td>4</td></tr>\n</table>',
+            ["B: 4"],
+        ),
+    ],
+)
+def test_what_an_attribute_hides_or_strikes_is_left_out(markdown, expected):
+    assert texts(markdown) == expected
+
+
+def test_a_hidden_element_may_hold_several_blocks():
+    note = note_from_text("Uno.\n\n<div hidden>\n\n# No\n\nTampoco.\n\n</div>\n\nDos.")
+    assert [(s.text, s.line, s.headings) for s in note] == [("Uno.", 1, ()), ("Dos.", 11, ())]
+
+
+def test_logseq_headings_and_picture_sizes():
+    note = note_from_text(
+        "- Red\n  id:: 1\n  heading:: true\n\t- ![a](a.png){:height 200, :width 300}\n"
+        "\t- IP\n\t  heading:: true\n\t\t- Enruta.\n- Enlace\n  heading:: 2\n- Une.\n  heading:: false"
+    )
+    assert [(s.text, s.line, s.headings) for s in note] == [("Enruta.", 7, ("Red", "IP")), ("Une.", 10, ("Enlace",))]
+
+
+def test_inline_queries_are_holes():
+    note = note_from_text("Hay `$= dv.pages().length` en `= this.file.name`. Usa `=SUMA(A1)`, `=` o `== 0`.")
+    assert [(s.text, s.kind) for s in note] == [("Hay […] en […].", "fragment"), ("Usa =SUMA(A1), = o == 0.", "prose")]

@@ -206,3 +206,48 @@ def test_a_displayed_equation_joins_its_sentence(read):
 def test_endless_nesting_is_refused(read):
     with pytest.raises(InputError, match="nested too deeply"):
         read("<w:tbl><w:tr><w:tc>" * 2000 + "</w:tc></w:tr></w:tbl>" * 2000)
+
+
+def in_font(text, font):
+    return run(text, f'<w:rFonts w:ascii="{font}" w:hAnsi="{font}"/>')
+
+
+def moved(text, half_points):
+    return run(text, f'<w:position w:val="{half_points}"/>')
+
+
+@pytest.mark.parametrize(
+    ("runs", "expected"),
+    [
+        (run("Son 5 ") + in_font("m", "Symbol") + run("g."), "Son 5 μg."),
+        (in_font("D", "Symbol") + run("G") + in_font(" \uf0a3 -2.5", "Symbol"), "ΔG ≤ −2.5"),
+        (run("Es ") + run("a", '<w:rStyle w:val="Griego"/>'), "Es α"),
+        (run("Es ") + in_font("J", "Wingdings") + run(" y ") + in_font("ab", "Webdings") + run("."), "Es […] y […]."),
+        (in_font("Es texto.", "Segoe UI Symbol"), "Es texto."),
+        (run("Hay 10") + moved("6", 8) + run(" de H") + moved("2", "-3pt") + run("O."), "Hay 10⁶ de H₂O."),
+        (moved("Hay 10", 6) + moved("6", 14) + moved(" más.", 6), "Hay 10⁶ más."),
+        (run("Hay 10") + moved("6", 1), "Hay 106"),
+        (run("Vale ") + '<w:r><w:rPr><w:position w:val="-24"/></w:rPr><w:object/></w:r>' + run("."), "Vale […]."),
+    ],
+)
+def test_symbol_fonts_and_moved_text_are_read_as_they_look(read, runs, expected):
+    greek = style("Griego", "Griego", '<w:rPr><w:rFonts w:ascii="Symbol"/></w:rPr>')
+    assert texts(read(paragraph(runs), styles=greek)) == [expected]
+
+
+def test_checkboxes_make_tasks(read):
+    form_box = "<w:r><w:fldChar><w:ffData><w:checkBox><w:checked/></w:checkBox></w:ffData></w:fldChar></w:r>"
+    body = paragraph(run("Es un hecho.") + "<w:r><w:br/></w:r>" + run("☐ Leer. Copiar."))
+    body += paragraph('<w:r><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>' + run(" Sumar."))
+    body += paragraph(form_box + run(" Restar.")) + paragraph("Actúa en el ☐ colon ☒ estómago")
+    body += paragraph("Dividir.", '<w:numPr><w:numId w:val="1"/></w:numPr>')
+    body += table(row("Frase", "Cierta"), row("Es azul", "☐"))
+    numbering = (
+        '<w:abstractNum w:abstractNumId="0"><w:lvl w:ilvl="0"><w:numFmt w:val="bullet"/><w:lvlText w:val="☐"/></w:lvl>'
+        '</w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>'
+    )
+    fact, *tasks = read(body, numbering=numbering)
+    assert (fact.text, fact.is_task) == ("Es un hecho.", False)
+    assert texts(tasks)[:4] == ["Leer.", "Copiar.", "Sumar.", "Restar."]
+    assert texts(tasks)[4:] == ["Actúa en el ☐ colon ☒ estómago", "Dividir.", "Frase: Es azul; Cierta: ☐"]
+    assert all(task.is_task for task in tasks)

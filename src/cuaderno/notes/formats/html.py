@@ -11,7 +11,7 @@ from cuaderno.notes.structure import Kind
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = {"ul", "ol"}
-_BLOCKS = {"p", "div", "li", "dt", "dd", "blockquote", "details", "figure", "section", *_LISTS, *_HEADINGS}
+BLOCKS = {"p", "div", "li", "dt", "dd", "blockquote", "details", "figure", "section", *_LISTS, *_HEADINGS}
 _UNSEEN = {"script", "style", "svg", "pre", "nav", "iframe", "math", "summary", "figcaption"}
 _STRUCK = {"s", "del", "strike"}
 _SCRIPTS = ("sup", "sub")
@@ -117,9 +117,9 @@ class _BlockReader(HTMLParser):
             self._start_table()
         elif self._tables and tag in ("tr", "td", "th"):
             self._start_row_or_cell(tag, dict(attrs))
-        elif self._tables and tag in _BLOCKS:
+        elif self._tables and tag in BLOCKS:
             self._text.pieces.append(" ")
-        elif tag in _BLOCKS:
+        elif tag in BLOCKS:
             self._start_block(tag)
         else:
             self._note_first_line()
@@ -130,7 +130,7 @@ class _BlockReader(HTMLParser):
             self._open_unseen = max(0, self._open_unseen - 1)
         elif tag == "table" and self._tables:
             self._end_table()
-        elif tag in _BLOCKS and not self._tables:
+        elif tag in BLOCKS and not self._tables:
             self._end_passage()
             self._heading_level = 0
             if tag == "li":

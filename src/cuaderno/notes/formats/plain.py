@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
-from cuaderno.notes.passages import Passage
+from cuaderno.notes.passages import CHECKBOXES, Passage
 from cuaderno.text.words import FUNCTION_WORDS
 
 BULLET = re.compile(r"\s*(?:[-*+•◦▪–·]|(?P<number>\d{1,2})[.)])\s+")
@@ -70,7 +70,7 @@ def unwrap(passage: Passage, widths: list[int], *, exact_widths: bool = True) ->
     starts = [0]
     for index in range(1, len(lines)):
         before, after = lines[index - 1][1], lines[index][1]
-        if index in bullets:
+        if index in bullets or after.startswith(CHECKBOXES):
             starts.append(index)
         elif not after[:1].islower():  # most wrapped lines are settled by this alone
             opens_a_label = has_labels and _LABEL.match(after) and _last_word(before) not in FUNCTION_WORDS

@@ -6,6 +6,7 @@ A pattern opens with a literal character and looks behind only after it, which l
 
 import re
 
+from cuaderno.notes.formats.markdown.hidden import without_hidden_elements
 from cuaderno.notes.formats.markdown.links import resolve_wikilinks
 from cuaderno.notes.formats.markdown.masking import FOLD, Masks, count_lines
 from cuaderno.notes.passages import MISSING_WORDS
@@ -24,6 +25,16 @@ _METADATA_LINE = re.compile(
 )
 _LOGSEQ_CODE = re.compile(r"#\+BEGIN_(?:QUERY|SRC|COMMENT|EXPORT)(?:[^#]++|#(?!\+))*+#\+END_\w+")
 _BLOCK_REFERENCE = re.compile(r"\(\([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\)\)")
+_PICTURE_SIZE = re.compile(r"\{:(?<=\)\{:)[^{}\n]{1,200}+\}")  # Logseq's "![](a.png){:height 200, :width 300}"
+
+# Logseq makes a heading of a bullet that has "heading:: true", or a level, among the properties under it.
+_HEADING_BULLET = re.compile(
+    r"\n(?P<indent>[ \t]*+)- (?!#+ )"
+    rf"(?=.*+(?:\n[ \t]*+{_PROPERTY}.*+)*?\n[ \t]*+heading:: (?P<level>true|[1-6]){_LINE_END})",
+    re.MULTILINE,
+)
+_TOP_BULLET_LEVEL = 2
+_DEEPEST_HEADING = 6
 
 # Labels that the reader does not see as part of the sentence.
 _BRACKETED = r"(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]{0,500}+\]){0,500}+\])"  # a character, a [link] or a [[link]]
@@ -49,15 +60,28 @@ _EMPTY_BULLET = re.compile(rf"\n[ \t>]*+-{_LINE_END}")  # it does not underline 
 
 def to_commonmark(text: str, masks: Masks) -> tuple[str, list[Link]]:
     """The text, and the wikilinks that it had."""
+    text = without_hidden_elements(text)
+    if "heading:: " in text:
+        text = _HEADING_BULLET.sub(_heading_bullet, text)
     text = _without_metadata(text)
     text = _without_labels(text)
     text, wikilinks = resolve_wikilinks(text, masks)
     return _with_literal_signs(text, masks), wikilinks
 
 
+def _heading_bullet(bullet: re.Match[str]) -> str:
+    if bullet["level"] == "true":  # its depth decides, at a tab or two spaces for each step
+        depth = len(bullet["indent"].replace("  ", "\t"))
+        level = min(_TOP_BULLET_LEVEL + depth, _DEEPEST_HEADING)
+    else:
+        level = int(bullet["level"])
+    return bullet[0] + "#" * level + " "
+
+
 def _without_metadata(text: str) -> str:
     text = _LOGSEQ_CODE.sub(lambda block: "\n" * block[0].count("\n"), text)
     text = _METADATA_LINE.sub(lambda line: line["margin"] + FOLD * line[0].count(FOLD), text)
+    text = _PICTURE_SIZE.sub("", text)
     return _BLOCK_REFERENCE.sub(MISSING_WORDS, text)
 
 

@@ -28,6 +28,8 @@ _TICKS = re.compile("`+")
 _CODE_SPAN = re.compile(
     rf"(?P<ticks>`++)(?P<code>(?:[^`\n]++|\n(?!{_NEXT_BLOCK})|(?!(?P=ticks)(?!`))`++){{1,40}}+)(?P=ticks)"
 )
+# Dataview shows the result in place of such code. "=SUM(A1)", "== 0" and "= 5" are only code.
+_INLINE_QUERY = re.compile(r"\$=\s*+\S|= ++[A-Za-z\[(]|=(?:this\.|date\(|\[\[)")
 _OPENING_FENCE = re.compile(r"(?P<fence>`{3,}+|~{3,}+)[^`\n]*+(?=\n|\Z)")
 _CLOSING_FENCE = r"[ \t>]*+(?P<fence>`{3,}+|~{3,}+)(?!\w).*+"
 # Code also ends with the quote or the list item that it is in.
@@ -132,6 +134,8 @@ def _backticks(text: str, start: int, masks: Masks) -> Found:
     if block := _fenced_code(text, start, masks):
         return block
     if span := _CODE_SPAN.match(text, start):
+        if _INLINE_QUERY.match(span["code"]):
+            return span.end(), _unknown_text(text, start, span.end())
         return span.end(), masks.add(_without_quote_marks(span["code"], text, start).strip())
     ticks = _TICKS.match(text, start)
     return (ticks.end(), masks.add(ticks[0])) if ticks else None

@@ -76,6 +76,7 @@ class Reader:
         if depth and self._passages and not self._passages[-1].depth:
             mark_lead_in(self._passages)
         passage = Passage(lines, "item" if depth else "prose", depth=depth, marker=marker)
+        passage.is_task = bool(depth) and self._lists.has_checkbox(paragraph)
         self._passages += unwrap(passage, [NOT_WRAPPED] * len(lines))
 
     def _read_table(self, table: Element) -> None:

@@ -4,24 +4,25 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from cuaderno.notes.formats.scripts import lowered, raised
 from cuaderno.notes.formats.word.equations import to_latex
-from cuaderno.notes.formats.word.package import value
+from cuaderno.notes.formats.word.fonts import as_seen, inserted_symbol
+from cuaderno.notes.formats.word.package import switch, value
 from cuaderno.notes.formats.word.styles import Styles
 from cuaderno.notes.passages import MISSING_WORDS, PICTURE
 
 _FIXED_TEXT = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "object": MISSING_WORDS}
-# The Symbol font has Greek letters and signs in the places of Latin-1's.
-_SYMBOL_FONT = dict(
-    zip(
-        "abcdefghiklmnopqrstuwxyzDFGLPQSWXY£¥«¬®°±³´·¸¹º»ÎÖÞÛ",
-        "αβχδεφγηικλμνοπθρστυωξψζΔΦΓΛΠΘΣΩΞΨ≤∞↔←→°±≥×•÷≠≡≈∈√⇒⇔",
-        strict=True,
-    )
-)
-_WINGDINGS_ARROWS = {"à": "→", "è": "→", "ß": "←", "ç": "←", "ó": "⇔"}  # what Word's AutoCorrect makes of "-->"
+_RUN_PARTS = ("t", "sym", "checkBox", "drawing", "pict", "footnoteReference", "endnoteReference", *_FIXED_TEXT)
+_LEAST_RISE = 1.5  # points. Converters from PDF nudge ordinary text by less.
+
+
+class _Piece(NamedTuple):
+    text: str
+    position: str = "baseline"  # this and the next are as in `RunFormat`
+    rise: float | None = None  # None for what has no letters to raise, such as a picture
 
 
 @dataclass
@@ -47,32 +48,42 @@ def standing(parent: Element, wanted: tuple[str, ...]) -> Iterator[Element]:
 def paragraph_text(paragraph: Element, styles: Styles) -> ParagraphText:
     result = ParagraphText()
     paragraph_styles = styles.chain(value(paragraph, "pPr/pStyle"))
-    pieces = []  # the position and the text of each
+    pieces = []
     for element in standing(paragraph, ("r", "m_oMath", "m_oMathPara")):
         if element.tag != "r":
-            pieces.append(("baseline", _equation(element)))
+            pieces.append(_Piece(_equation(element)))
             continue
         run_format = styles.run_format(element, paragraph_styles)
-        text = _run_text(element, result) if run_format.is_shown else ""
-        if text:
-            pieces.append((run_format.position, text))
+        text = _run_text(element, run_format.font, result) if run_format.is_shown else ""
+        if text.strip(f" \n{PICTURE}{MISSING_WORDS}"):
+            pieces.append(_Piece(text, run_format.position, run_format.rise))
+        elif text:
+            pieces.append(_Piece(text, run_format.position))
         if text.strip() and not run_format.is_bold:
             result.is_bold = False
     result.text = unicodedata.normalize("NFC", _with_scripts(pieces).replace("\xad", "").replace("\u200b", ""))
     return result
 
 
-def _with_scripts(pieces: list[tuple[str, str]]) -> str:
+def _with_scripts(pieces: list[_Piece]) -> str:
     """Word parts runs anywhere, so a script's runs are joined before it is written."""
     written = [""]
-    for position, run in groupby(pieces, key=lambda piece: piece[0]):
-        text = "".join(text for _, text in run)
+    # A whole paragraph may be moved up or down, and then it is not a script.
+    baseline = min((piece.rise for piece in pieces if piece.rise is not None), key=abs, default=0)
+    for position, run in groupby(pieces, key=lambda piece: _seen_position(piece, baseline)):
+        text = "".join(piece.text for piece in run)
         if position == "superscript":
             text = raised(text, before=written[-1])
         elif position == "subscript":
             text = lowered(text)
         written.append(text)
     return "".join(written)
+
+
+def _seen_position(piece: _Piece, baseline: float) -> str:
+    if piece.position != "baseline" or piece.rise is None or abs(piece.rise - baseline) < _LEAST_RISE:
+        return piece.position
+    return "superscript" if piece.rise > baseline else "subscript"
 
 
 def _equation(element: Element) -> str:
@@ -83,12 +94,14 @@ def _equation(element: Element) -> str:
     return "".join(f" $${latex}$$ " for latex in lines if latex)
 
 
-def _run_text(run: Element, paragraph: ParagraphText) -> str:
+def _run_text(run: Element, font: str, paragraph: ParagraphText) -> str:
     """Its text boxes and its references to notes are added to `paragraph`."""
     pieces = []
-    for part in standing(run, ("t", "sym", "drawing", "pict", "footnoteReference", "endnoteReference", *_FIXED_TEXT)):
+    for part in standing(run, _RUN_PARTS):
         if part.tag == "t":
-            pieces.append((part.text or "").replace("\n", " "))
+            pieces.append(as_seen((part.text or "").replace("\n", " "), font))
+        elif part.tag == "checkBox":  # a form's
+            pieces.append("☒" if _is_ticked(part) else "☐")
         elif part.tag == "sym":
             pieces.append(_symbol(part))
         elif part.tag in _FIXED_TEXT:
@@ -102,11 +115,15 @@ def _run_text(run: Element, paragraph: ParagraphText) -> str:
     return "".join(pieces)
 
 
+def _is_ticked(checkbox: Element) -> bool:
+    is_ticked = switch(checkbox, "checked")
+    return bool(switch(checkbox, "default")) if is_ticked is None else is_ticked
+
+
 def _symbol(symbol: Element) -> str:
     """Its code is such as "F061", of which the last byte is the place in the font."""
     try:
-        character = chr(int(symbol.get("char", "")[-2:], 16))
+        place = int(symbol.get("char", "")[-2:], 16)
     except ValueError:
         return MISSING_WORDS
-    font = {"Symbol": _SYMBOL_FONT, "Wingdings": _WINGDINGS_ARROWS}.get(symbol.get("font", ""), {})
-    return font.get(character, PICTURE)
+    return inserted_symbol(place, symbol.get("font", ""))

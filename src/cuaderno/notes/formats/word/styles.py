@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
 from cuaderno.notes.formats.word.package import Package, number, switch, value
+from cuaderno.notes.passages import CHECKBOXES
 
 TITLE_LEVEL = 1  # the document's title is above "Heading 1", which is level 2
 _BODY_TEXT = 9  # the outline level of a paragraph that is no heading
@@ -15,6 +16,7 @@ _HEADING_STYLE = re.compile(r"(?:heading|t[íi]?tulo|encabezado) ?(?P<level>[1-9
 _TITLE_STYLE = re.compile(r"title|t[íi]?tulo|puesto", re.IGNORECASE)
 _CONTENTS_STYLE = re.compile(r"(?:toc|tdc|contents) ?[1-9]", re.IGNORECASE)
 _NESTED_LIST_STYLE = re.compile(r"list (?:bullet|number) (?P<depth>[2-9])", re.IGNORECASE)
+_LENGTH = re.compile(r"(?P<amount>-?\d{1,5}(?:\.\d+)?)(?P<in_points>pt)?")  # in half points, if it has no unit
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,8 @@ class RunFormat:
     is_shown: bool  # neither hidden nor struck out
     is_bold: bool
     position: str  # "baseline", "superscript" or "subscript"
+    rise: float  # in points: text can also be moved up or down without being made a script
+    font: str
 
 
 class Styles:
@@ -68,7 +72,8 @@ class Styles:
         properties = [found for source in sources if (found := source.find("rPr")) is not None]
         is_gone = any(_is_on(properties, name) for name in ("vanish", "strike", "dstrike", "del"))
         positions = filter(None, (value(found, "vertAlign") for found in properties))
-        return RunFormat(not is_gone, _is_on(properties, "b"), next(positions, "baseline"))
+        position = next(positions, "baseline")
+        return RunFormat(not is_gone, _is_on(properties, "b"), position, _rise(properties), _font(properties))
 
 
 class Lists:
@@ -82,6 +87,13 @@ class Lists:
             for level in definitions.get(value(instance, "abstractNumId"), instance).findall("lvl"):
                 self._levels[instance.get("numId", ""), level.get("ilvl", "")] = level
         self._counts: dict[int, dict[int, int]] = {}  # for each list, its items so far at each level
+
+    def has_checkbox(self, paragraph: Element) -> bool:
+        """Whether it is an item whose bullet is a checkbox."""
+        list_id = self._styles.inherited_number(paragraph, "pPr/numPr/numId")
+        level = self._styles.inherited_number(paragraph, "pPr/numPr/ilvl") or 0
+        definition = self._levels.get((str(list_id), str(level)))
+        return definition is not None and value(definition, "lvlText") in CHECKBOXES
 
     def next_item(self, paragraph: Element) -> tuple[int, str]:
         """The paragraph's depth and marker, as in `Sentence`."""
@@ -101,6 +113,23 @@ class Lists:
             return depth, ""
         first = number(definition, "start") or 1
         return depth, f"{first + counts[level] - 1}."
+
+
+def _rise(properties: list[Element]) -> float:
+    for found in properties:
+        if length := _LENGTH.fullmatch(value(found, "position")):
+            amount = float(length["amount"])
+            return amount if length["in_points"] else amount / 2
+    return 0
+
+
+def _font(properties: list[Element]) -> str:
+    """That of the Latin letters. A theme's font is never one of symbols, so its name is not looked up."""
+    for found in properties:
+        fonts = found.find("rFonts")
+        if fonts is not None and (font := fonts.get("asciiTheme") or fonts.get("ascii")):
+            return font
+    return ""
 
 
 def _is_on(properties: list[Element], name: str) -> bool:
