@@ -57,6 +57,18 @@ def lines(*texts, y=100, x=72, leading=14):
     return [Text(text, y + leading * index, x) for index, text in enumerate(texts)]
 
 
+def symbol(code, y, x):
+    """The character with this code in the Symbol font."""
+    return f"BT /Symbol 11 Tf 0 Ts {x} {842 - y} Td <{code:02x}> Tj ET"
+
+
+def rule(left, top, right, bottom):
+    return f"0.4 w {left} {842 - top} m {right} {842 - bottom} l S"
+
+
+FULL_PAGE_PICTURE = "q 595 0 0 800 0 42 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID f0> EI Q"
+
+
 def _drawn(item):
     if isinstance(item, str):  # the page's own operators
         return item
@@ -69,7 +81,9 @@ def _drawn(item):
 def write_pdf(path, *pages):
     """Each page is a list of `Text`, in the order that they are drawn."""
     font = "<< /Type /Font /Subtype /Type1 /BaseFont /{} /Encoding /WinAnsiEncoding >>"
-    resources = f"<< /Font << /Plain {font.format('Helvetica')} /Bold {font.format('Helvetica-Bold')} >> >>"
+    symbol = "<< /Type /Font /Subtype /Type1 /BaseFont /Symbol >>"
+    fonts = f"/Plain {font.format('Helvetica')} /Bold {font.format('Helvetica-Bold')} /Symbol {symbol}"
+    resources = f"<< /Font << {fonts} >> >>"
     kids = " ".join(f"{3 + 2 * index} 0 R" for index in range(len(pages)))
     objects = ["<< /Type /Catalog /Pages 2 0 R >>", f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>"]
     for page in pages:

@@ -2,8 +2,8 @@ import textwrap
 
 import pytest
 
-from cuaderno import Notice, read_note
-from tests.notes.builders import Text, lines, write_pdf
+from cuaderno import InputError, Notice, read_note
+from tests.notes.builders import FULL_PAGE_PICTURE, Text, lines, rule, symbol, write_pdf
 
 PARAGRAPHS = [
     "Los volcanes expulsan lava y gases cuando la presión del magma vence a la roca que los cubre.",
@@ -189,3 +189,140 @@ def test_a_cell_of_several_lines_is_not_mixed_with_its_neighbour(read, drop):
         "Roca: Basalto; Origen: Lava que se enfría muy deprisa",
         "Roca: Mármol; Origen: Caliza que cambia con el calor",
     ]
+
+
+@pytest.mark.parametrize(
+    ("covered", "width", "degree", "written"),
+    [("2", 6.1, [], "√2"), ("x+1", 18, [], "√(x+1)"), ("8", 6.1, [Text("3", 109, 102, size=6)], "[…]")],
+)
+def test_a_root_stays_with_what_it_covers(read, covered, width, degree, written):
+    root = [*degree, symbol(0xD6, 105, 100), rule(106, 105, 106 + width, 105), Text(covered, 114, 106)]
+    page = [Text("Esta línea va por encima.", 100), Text("Mide", 114), *root, Text("metros.", 114, 110 + width)]
+    assert texts(read(page)) == ["Esta línea va por encima.", f"Mide {written} metros."]
+
+
+@pytest.mark.parametrize(
+    ("bar", "written"),
+    [
+        (rule(106.5, 105, 112.6, 105), "0,3\u0305+1"),
+        (rule(106.5, 105, 125.1, 105), "0,[…]"),
+        (rule(106.5, 116, 112.6, 116), "0,3+1"),
+        (rule(60, 105, 300, 105), "0,3+1"),
+    ],
+    ids=["a digit", "a sum", "an underline", "a table's rule"],
+)
+def test_an_overline_is_a_bar_or_a_hole(read, bar, written):
+    assert texts(read([Text("Vale 0,3+1 justo.", 114), bar])) == [f"Vale {written} justo."]
+
+
+def test_a_slash_through_a_sign_negates_it(read):
+    unequal = [Text("Si a", 100), Text("/", 100, 97), Text("= b, vale 1/2.", 100, 96)]
+    outside = [Text("Así x", 114), Text("/", 114, 102), symbol(0xCE, 114, 101), Text("A.", 114, 112)]
+    assert texts(read(unequal + outside)) == ["Si a ≠ b, vale 1/2.", "Así x ∉ A."]
+
+
+def with_scripts(text, y, size=11):
+    """What is between two "^" is raised."""
+    pieces = enumerate(text.split("^"))
+    return Text([(piece, 0.7 * size, 4) if index % 2 else (piece, size, 0) for index, piece in pieces if piece], y)
+
+
+@pytest.mark.parametrize(
+    ("drawn", "written"),
+    [
+        ("El terreno mide 30 m^2^ en total.", "El terreno mide 30 m en total."),
+        ("Caben 8 m^3^ y pesan 25^2^ kilos.", "Caben 8 m³ y pesan 25 kilos."),
+        ("Mide 4 m^2^ según el manual^2^ del curso.", "Mide 4 m² según el manual del curso."),
+        ("Mide 4 m^2^ y pesa 25^2^ kilos.", "Mide 4 m[…] y pesa 25[…] kilos."),
+        ("Caben 8 m^32^ en total.", "Caben 8 m[…] en total."),
+    ],
+)
+def test_a_footnotes_mark_is_no_exponent(read, drawn, written):
+    first = [Text(PARAGRAPHS[0], 100), with_scripts(drawn, 114), with_scripts("^2^En seco.", 760, size=8)]
+    note = read(first, [with_scripts("La sala tiene 9 m^2^ de suelo.", 100)])
+    assert texts(note) == [PARAGRAPHS[0], written, "En seco.", "La sala tiene 9 m² de suelo."]
+
+
+@pytest.mark.parametrize("label", ["Escaneado con CamScanner", "Apuntes de clase, hoja 7"])
+def test_a_scan_with_only_a_label_is_unread(read, label):
+    scan = [FULL_PAGE_PICTURE, Text(label, 822, 400, size=9)]
+    with pytest.warns(Notice, match="page 2 has no text"):
+        note = read(lines("El agua hierve a"), scan, lines("cero grados."))
+    assert [(s.text, s.kind) for s in note] == [("El agua hierve a […]", "fragment"), ("[…] cero grados.", "fragment")]
+    with pytest.warns(Notice, match="page 2 has no text"):
+        assert texts(read(lines("El agua hierve a"), scan)) == ["El agua hierve a […]"]
+    with pytest.raises(InputError, match="OCR"):
+        read(scan)
+
+
+def test_text_over_a_picture_is_read_without_the_stamp(read):
+    note = read([FULL_PAGE_PICTURE, Text(PARAGRAPHS[0], 300), Text("Scanned with CamScanner", 822, 400)])
+    assert (texts(note), note.unread_pages) == ([PARAGRAPHS[0]], ())
+
+
+@pytest.mark.parametrize("name", ["{number} {upper}", "TEMA {number}. {upper}", "{title}"])
+def test_a_head_that_names_the_section_is_dropped(read, name):
+    pages = []
+    for number, title, text in zip((1, 3, 4), ("Volcanes", "Glaciares", "Ríos"), PARAGRAPHS, strict=True):
+        section = Text(name.format(number=number, upper=title.upper(), title=title), 104, 430)
+        head = [*lines("Universidad del Sur", "Facultad de Ciencias", y=90), section]
+        pages.append([*head, Text(f"{number} {title}", 150, size=14, bold=True), Text(text, 170)])
+    assert texts(read(*pages)) == PARAGRAPHS
+
+
+@pytest.mark.parametrize(
+    ("formulas", "after", "written"),
+    [
+        (["N = a + b"], "donde a es la tasa.", ["Se cumple la ley N = a + b donde a es la tasa."]),
+        (["a = 2", "b = 3"], "Donde a es la tasa.", ["Se cumple la ley a = 2; b = 3, Donde a es la tasa."]),
+        (["F = ma."], "La masa no cambia.", ["Se cumple la ley F = ma.", "La masa no cambia."]),
+    ],
+)
+def test_a_displayed_formula_stays_in_its_sentence_without_its_number(read, formulas, after, written):
+    page = lines(PARAGRAPHS[0], "Se cumple la ley")
+    for index, formula in enumerate(formulas):
+        page += [Text(formula, 138 + 16 * index, 270), Text(f"(2.{index})", 138 + 16 * index, 500)]
+    assert texts(read([*page, Text(after, 180)])) == [PARAGRAPHS[0], *written]
+
+
+def cells(*rows, y=100):
+    """In columns 100 points wide and rows 16 high. The first row is bold."""
+    return [
+        Text(text, y + 16 * down, 76 + 100 * along, bold=down == 0)
+        for down, row in enumerate(rows)
+        for along, text in enumerate(row)
+        if text
+    ]
+
+
+def test_a_table_in_one_column_is_kept_from_the_prose_in_the_other(read):
+    table = cells(("Roca", "Dureza"), *((f"Tipo {letter}", "7") for letter in "ABCDEFG"))
+    head = [Text("Facultad", 70, 76), Text("Geología", 70, 400)]
+    note = read([*head, *table, *column(" ".join(PARAGRAPHS[:2]), 300, y=101)])
+    assert texts(note)[-9:] == [*(f"Roca: Tipo {letter}; Dureza: 7" for letter in "ABCDEFG"), *PARAGRAPHS[:2]]
+
+
+def test_a_table_that_opens_a_page_has_headings_unless_it_may_go_on(read):
+    def table(*rows):
+        return [cell._replace(bold=False) for cell in cells(*rows)]
+
+    note = read(
+        lines(PARAGRAPHS[0]), table(("Roca", "Color"), ("Yeso", "Blanco")), table(("Jade", "Verde"), ("Oro", "Gualda"))
+    )
+    assert texts(note)[1:] == ["Roca: Yeso; Color: Blanco", "Jade; Verde", "Oro; Gualda"]
+
+
+CLIMATE = [("Ciudad", "Temperatura", ""), ("", "Mín", "Máx"), ("Lima", "15", "27"), ("", "9", "20")]
+
+
+def test_merged_cells_of_a_ruled_table_are_spread(read):
+    level = [rule(left, y, 372, y) for left, y in [(72, 88), (172, 104), (72, 120), (172, 136), (72, 152)]]
+    upright = [rule(x, top, x, 152) for x, top in [(72, 88), (172, 88), (272, 104), (372, 88)]]
+    assert texts(read(cells(*CLIMATE) + level + upright)) == [
+        "Ciudad: Lima; Temperatura, Mín: 15; Temperatura, Máx: 27",
+        "Ciudad: Lima; Temperatura, Mín: 9; Temperatura, Máx: 20",
+    ]
+
+
+def test_merged_headings_with_no_rules_are_not_guessed(read):
+    assert texts(read(cells(*CLIMATE))) == ["Ciudad; Temperatura", "Mín; Máx", "Lima; 15; 27", "9; 20"]

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from itertools import groupby
 
+from cuaderno.notes.formats.pdf.formulas import looks_like_a_formula
 from cuaderno.notes.formats.pdf.lines import Line, Phrase, group_lines
 from cuaderno.notes.formats.pdf.spans import Page
 from cuaderno.text.sentences import is_finished
@@ -76,14 +77,19 @@ def _sides(band: list[Phrase], gutter: float, page: Page) -> list[list[Phrase]]:
     left_lines, right_lines = group_lines(left, page), group_lines(right, page)
     if not _are_side_by_side(left_lines, right_lines) or not _is_wide(left_lines):
         return []
+    if _are_displayed_formulas(right_lines, left_lines):
+        return []
     # Most programs draw a column to its end, and a table row by row.
     drawn = sorted(band, key=lambda phrase: phrase.order)
     runs = [list(run) for _, run in groupby(drawn, key=lambda phrase: phrase.left < gutter)]
     is_a_column = len(right_lines) > 1 or is_finished(right_lines[0].text)  # a lone line may be a remark at the side
     if len(runs) == 2 and is_a_column and _is_wide(right_lines):
         return [left, right]
-    if 2 < len(runs) <= min(len(left_lines), len(right_lines)) and _is_prose(left_lines):
-        return runs
+    if 2 < len(runs) <= min(len(left_lines), len(right_lines)):
+        # The left column may hold a table, or be justified so loosely that it looks like one.
+        has_long_runs = len(left_lines) >= 2 * len(runs)
+        if _is_prose(left_lines) or (has_long_runs and _is_prose(right_lines)):
+            return runs
     return [left, right] if _is_prose(left_lines) and _is_prose(right_lines) else []
 
 
@@ -91,6 +97,12 @@ def _are_side_by_side(left: list[Line], right: list[Line]) -> bool:
     """Whether reading straight across would put some of the right side among the lines of the left."""
     tolerance = left[0].size / 2
     return right[0].baseline < left[-1].baseline - tolerance and right[-1].baseline > left[0].baseline - tolerance
+
+
+def _are_displayed_formulas(lines: list[Line], beside: list[Line]) -> bool:
+    """Centred formulas may lie wholly to the right of the short lines around them, but never level with one."""
+    are_level = any(abs(line.baseline - other.baseline) < line.size for line in lines for other in beside)
+    return not are_level and all(map(looks_like_a_formula, lines))
 
 
 def _is_wide(lines: list[Line]) -> bool:

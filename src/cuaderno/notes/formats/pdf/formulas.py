@@ -1,4 +1,4 @@
-"""A formula's fractions, sums and matrices are stacked over several lines, which cannot be read one after another."""
+"""Displayed formulas. Fractions, sums and matrices are stacked over several lines, which cannot be read in turn."""
 
 import re
 
@@ -10,6 +10,18 @@ _FARTHEST_LIMIT = 1.5  # the small type above and below a sum or an integral
 _LONGEST_LIMIT = 6  # characters
 _WORD = re.compile(r"[^\W\d_]{4,}")
 _MOST_WORDS_IN_A_FORMULA = 2
+RELATION = re.compile("[=≠≈≃≅≡∝<>≤≥∈∉⊂⊆→⇒⇔↔⇌⇄⟶]")
+_EQUATION_NUMBER = re.compile(r"\((?:[A-Z]\.)?\d{1,3}(?:\.\d{1,3})*[a-z]?\)")
+
+
+def looks_like_a_formula(line: Line) -> bool:
+    return bool(RELATION.search(line.text)) and count_words(line) <= _MOST_WORDS_IN_A_FORMULA
+
+
+def without_equation_number(line: Line) -> Line:
+    """The same line, if it has none."""
+    is_numbered = len(line.phrases) > 1 and _EQUATION_NUMBER.fullmatch(line.text_of(line.phrases[-1:]))
+    return Line(line.phrases[:-1], line.page) if is_numbered and looks_like_a_formula(line) else line
 
 
 def with_holes_for_formulas(lines: list[Line]) -> list[Line]:

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from cuaderno.notes.passages import MISSING_WORDS
 
@@ -28,6 +30,28 @@ _T1_ENCODING = str.maketrans(
     | {"\x1b": "ff", "\x1c": "fi", "\x1d": "fl", "\x1e": "ffi", "\x1f": "ffl"}
 )
 _T1_OPENING_MARK = re.compile(r"(?<!\d)[½¾](?=[^\W\d])")
+
+
+class Style(NamedTuple):
+    angle: int  # in degrees
+    baseline: float
+    size: float
+    is_bold: bool
+    font: bytes  # its name, if it has one
+
+
+@dataclass(eq=False, slots=True)
+class Glyph:
+    text: str
+    space_before: str
+    left: float
+    right: float
+    style: Style
+    index: int
+
+    @property
+    def centre(self) -> float:
+        return (self.left + self.right) / 2
 
 
 def readable(text: str, may_be_tex_bitmap: bool) -> str:

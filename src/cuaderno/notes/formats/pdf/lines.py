@@ -130,7 +130,7 @@ class Line:
 def to_lines(page: Page) -> list[Line]:
     """Each as wide as the page, whatever columns it has."""
     phrases = _phrases(page.spans)
-    _add_drawn_bullets(phrases, page.dots)
+    _add_drawn_bullets(phrases, page.drawings.dots)
     return group_lines(phrases, page)
 
 

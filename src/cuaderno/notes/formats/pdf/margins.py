@@ -10,9 +10,8 @@ from cuaderno.notes.formats.pdf.metrics import Metrics, measure
 from cuaderno.text.sentences import is_finished
 
 _MOST_LINES = 5  # in one head or foot
-_SHARE_OF_PAGES = (
-    0.3  # that a line must be on: left and right pages may each have their own, and a chapter's first none
-)
+# A line must be on this many: left and right pages may each have their own, and a chapter's first none.
+_SHARE_OF_PAGES = 0.3
 _OUTER_MARGIN = 0.08  # of the page's height
 _SAME_HEIGHT = 3  # points
 _LONGEST_LINE = 300  # characters
@@ -22,6 +21,9 @@ _PAGE_LABEL = re.compile(
     rf"[-–— ]*(?P<word>{_PAGE_WORD.pattern})?(?P<number>\d{{1,4}}|[ivx]{{1,5}})(?: ?(?:/|de|of) ?\d+)?[-–— ]*",
     re.IGNORECASE,
 )
+_BETWEEN_NAMES = re.compile(r"[\d.:|·–—]+| - ")
+
+_Titles = dict[str, tuple[float, bool]]  # the largest type that each name is set in, and whether that is bold
 
 
 class _Candidate(NamedTuple):
@@ -39,7 +41,9 @@ def without_heads_and_feet(pages: list[list[Line]]) -> list[list[Line]]:
     fewest = max(2, _SHARE_OF_PAGES * sum(1 for lines in pages if lines))
     # Large type that repeats is the title of several slides.
     candidates = [found for found in candidates if found.is_in_the_margin or not metrics.is_large(found.line)]
-    likely = _recurring([found for found in candidates if _may_run(found, metrics)], _keys, fewest)
+    titles = _titles(pages, metrics)
+    may_run = [found for found in candidates if _may_run(found, metrics)]
+    likely = _recurring(may_run, lambda line: _keys(line) + _keys_without_titles(line, titles), fewest)
     # A line that is no sentence and is on most pages needs no white space to set it apart.
     unfinished = [found for found in candidates if not is_finished(found.line.text)]
     certain = _recurring(unfinished, lambda line: [line.text], max(3, 2 * fewest))
@@ -99,6 +103,38 @@ def _keys(line: Line) -> list[Hashable]:
         if _NUMBER.fullmatch(end):
             keys.append(int(end) - page)
     return keys
+
+
+def _keys_without_titles(line: Line, titles: _Titles) -> list[Hashable]:
+    """A head may repeat the title of its section in plainer type. The rest of it stays the same from page to page."""
+    style = (line.size, line.is_bold)
+    names = [name for phrase in line.phrases for name in _names(line.text_of([phrase]))]
+    rest = tuple(name for name in names if not _is_a_title(name, style, titles))
+    return [rest] if len(rest) < len(names) else []
+
+
+def _is_a_title(name: str, style: tuple[float, bool], titles: _Titles) -> bool:
+    """A title may be wrapped, so its first words are enough."""
+    words = name.split()
+    beginnings = [" ".join(words[:count]) for count in range(2, len(words))]
+    return any(titles.get(beginning, style) > style for beginning in [name, *beginnings])
+
+
+def _titles(pages: list[list[Line]], metrics: Metrics) -> _Titles:
+    titles: _Titles = {}
+    # By phrase, since a line still runs across the page's columns.
+    for part in (Line([phrase], line.page) for lines in pages for line in lines for phrase in line.phrases):
+        if metrics.is_large(part) or part.is_bold:
+            style = (part.size, part.is_bold)
+            for name in _names(part.text):
+                titles[name] = max(style, titles.get(name, style))
+    return titles
+
+
+def _names(text: str) -> list[str]:
+    """ "TEMA 2. VIRUS" has the names "tema" and "virus"."""
+    parts = _BETWEEN_NAMES.split(text[:_LONGEST_LINE].casefold())
+    return [part.strip() for part in parts if part.strip()]
 
 
 def _may_run(candidate: _Candidate, metrics: Metrics) -> bool:

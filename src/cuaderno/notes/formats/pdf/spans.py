@@ -5,24 +5,24 @@ import math
 import re
 import sys
 import threading
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
 from cuaderno.errors import InputError
-from cuaderno.notes.formats.pdf.glyphs import LOOSE_ACCENTS, accented, readable
+from cuaderno.notes.formats.pdf.drawings import Drawings, read_drawings, turned
+from cuaderno.notes.formats.pdf.glyphs import Glyph, Style, readable
+from cuaderno.notes.formats.pdf.marks import join_marks
+from cuaderno.notes.passages import MISSING_WORDS
 
 MAX_PAGES = 5000
 WORD_GAP = 0.7  # of the font's size: anything wider may part two columns or two cells
 _SAME_BASELINE = 0.1  # of the font's size
-_FARTHEST_ACCENT = 150  # glyphs from its letter
 _ANGLE_STEP = 10  # degrees: a scan's text layer is never quite level
-_DOT_SIZES = (1.5, 7.0)  # of a shape that may be a list's bullet
 _BOLD_FONT = re.compile(rb"bold|black|heavy|demi|-medi|cmbx|cmb10|sfbx|sfsx", re.IGNORECASE)
 _PDFIUM = threading.Lock()  # the library is not thread-safe
 
@@ -46,27 +46,10 @@ class Page:
 
     number: int
     spans: list[Span]
-    dots: list[tuple[float, float]]  # the centre of each small shape
+    drawings: Drawings
+    picture_share: float  # of its area
     top: float
     bottom: float
-
-
-class _Style(NamedTuple):
-    angle: int  # in degrees
-    baseline: float
-    size: float
-    is_bold: bool
-    has_font_name: bool
-
-
-@dataclass(slots=True)
-class _Glyph:
-    text: str
-    space_before: str
-    left: float
-    right: float
-    style: _Style
-    index: int
 
 
 def read_pages(data: bytes, max_characters: int) -> list[Page]:
@@ -86,28 +69,23 @@ def _pages(document: pypdfium2.PdfDocument, room: int) -> Iterator[Page]:
             room -= text.count_chars()
             if room < 0:
                 raise InputError("it unpacks to more text than the limit for a note")
-            angle, spans = _upright_spans(text.raw)
-            left, bottom, right, top = page.get_bbox()
-            edges = [_turned(left, top, angle)[1], _turned(right, bottom, angle)[1]]
-            dots = [_turned(x, y, angle) for x, y in _dots(page.raw)]
-            yield Page(number, spans, dots, min(edges), max(edges))
+            yield _page(number, page, _glyphs(text.raw))
 
 
-def _upright_spans(text_page: object) -> tuple[int, list[Span]]:
-    by_angle: dict[int, list[Span]] = defaultdict(list)
-    characters: Counter[int] = Counter()
-    for style, span in _spans(text_page):
-        span.text = readable(span.text, may_be_tex_bitmap=not style.has_font_name)
-        by_angle[style.angle].append(span)
-        characters[style.angle] += len(span.text)
-    angle = max(characters, key=characters.__getitem__, default=0)
-    return angle, by_angle[angle]
+def _page(number: int, page: pypdfium2.PdfPage, glyphs: list[Glyph]) -> Page:
+    angles = Counter(glyph.style.angle for glyph in glyphs)
+    angle = max(angles, key=angles.__getitem__, default=0)
+    upright = [glyph for glyph in glyphs if glyph.style.angle == angle]
+    drawings = read_drawings(page.raw, angle)
+    join_marks(upright, drawings.level_rules)
+    left, bottom, right, top = page.get_bbox()
+    picture_share = drawings.picture_area / max(1.0, (right - left) * (top - bottom))
+    edges = [turned(left, top, angle)[1], turned(right, bottom, angle)[1]]
+    return Page(number, list(_spans(upright)), drawings, picture_share, min(edges), max(edges))
 
 
-def _spans(text_page: object) -> Iterator[tuple[_Style, Span]]:
-    glyphs = _glyphs(text_page)
-    _put_accents_on_their_letters(glyphs)
-    run: list[_Glyph] = []
+def _spans(glyphs: list[Glyph]) -> Iterator[Span]:
+    run: list[Glyph] = []
     for glyph in glyphs:
         if not glyph.text:
             continue
@@ -119,13 +97,16 @@ def _spans(text_page: object) -> Iterator[tuple[_Style, Span]]:
         yield _span(run)
 
 
-def _span(run: list[_Glyph]) -> tuple[_Style, Span]:
+def _span(run: list[Glyph]) -> Span:
     first, style = run[0], run[0].style
     text = "".join([glyph.space_before + glyph.text for glyph in run]).lstrip(" ")
-    return style, Span(text, first.left, run[-1].right, style.baseline, style.size, style.is_bold, first.index)
+    text = readable(text, may_be_tex_bitmap=not style.font)
+    return Span(text, first.left, run[-1].right, style.baseline, style.size, style.is_bold, first.index)
 
 
-def _follows(last: _Glyph, glyph: _Glyph) -> bool:
+def _follows(last: Glyph, glyph: Glyph) -> bool:
+    if last.text == MISSING_WORDS:  # the space after it may have gone with the glyphs that it stands for
+        return False
     one, other = last.style, glyph.style
     if one is not other:
         is_alike = (one.angle, one.size, one.is_bold) == (other.angle, other.size, other.is_bold)
@@ -134,23 +115,7 @@ def _follows(last: _Glyph, glyph: _Glyph) -> bool:
     return -one.size < glyph.left - last.right < WORD_GAP * one.size
 
 
-def _put_accents_on_their_letters(glyphs: list[_Glyph]) -> None:
-    """LaTeX draws an accent as a glyph of its own: before its letter, or, for a capital, after the whole line."""
-    for index, accent in enumerate(glyphs):
-        if accent.text not in LOOSE_ACCENTS:
-            continue
-        centre = (accent.left + accent.right) / 2
-        for letter in glyphs[index + 1 : index + 2] + glyphs[max(0, index - _FARTHEST_ACCENT) : index]:
-            is_in_its_line = abs(letter.style.baseline - accent.style.baseline) < letter.style.size / 2
-            if is_in_its_line and letter.left < centre < letter.right and letter.text.isalpha():
-                letter.text = accented(letter.text, accent.text)
-                if letter.index > accent.index:
-                    letter.space_before = accent.space_before
-                accent.text = ""
-                break
-
-
-def _glyphs(text_page: object) -> list[_Glyph]:
+def _glyphs(text_page: object) -> list[Glyph]:
     glyphs = []
     box = pdfium.FS_RECTF()
     last_object = b""
@@ -170,13 +135,13 @@ def _glyphs(text_page: object) -> list[_Glyph]:
         pdfium.FPDFText_GetLooseCharBox(text_page, index, box)
         left, right = box.left, box.right
         if style.angle:
-            left, right = sorted([_turned(left, box.bottom, style.angle)[0], _turned(right, box.top, style.angle)[0]])
-        glyphs.append(_Glyph(character, space, left, right, style, index))
+            left, right = sorted([turned(left, box.bottom, style.angle)[0], turned(right, box.top, style.angle)[0]])
+        glyphs.append(Glyph(character, space, left, right, style, index))
         space = ""
     return glyphs
 
 
-def _style(text_page: object, index: int) -> _Style:
+def _style(text_page: object, index: int) -> Style:
     matrix = pdfium.FS_MATRIX()
     pdfium.FPDFText_GetMatrix(text_page, index, matrix)
     size = pdfium.FPDFText_GetFontSize(text_page, index)
@@ -189,25 +154,5 @@ def _style(text_page: object, index: int) -> _Style:
     name = ctypes.create_string_buffer(128)
     pdfium.FPDFText_GetFontInfo(text_page, index, name, len(name), None)
     shown_size = max(1.0, round(abs(size) * math.hypot(matrix.c, matrix.d), 1))
-    baseline = _turned(x.value, y.value, angle)[1]
-    return _Style(angle, baseline, shown_size, bool(_BOLD_FONT.search(name.value)), bool(name.value))
-
-
-def _dots(page: object) -> Iterator[tuple[float, float]]:
-    """Browsers, and LaTeX in Spanish, draw a list's bullets as shapes."""
-    left, bottom, right, top = (ctypes.c_float() for _ in range(4))
-    smallest, largest = _DOT_SIZES
-    for index in range(pdfium.FPDFPage_CountObjects(page)):
-        shape = pdfium.FPDFPage_GetObject(page, index)
-        if pdfium.FPDFPageObj_GetType(shape) != pdfium.FPDF_PAGEOBJ_PATH:
-            continue
-        pdfium.FPDFPageObj_GetBounds(shape, left, bottom, right, top)
-        width, height = right.value - left.value, top.value - bottom.value
-        if smallest <= width <= largest and math.isclose(width, height, rel_tol=0.2):
-            yield left.value + width / 2, bottom.value + height / 2
-
-
-def _turned(x: float, y: float, angle: int) -> tuple[float, float]:
-    """How far along, and how far down, a point is for text that runs at this angle."""
-    cosine, sine = math.cos(math.radians(angle)), math.sin(math.radians(angle))
-    return x * cosine + y * sine, x * sine - y * cosine
+    baseline = turned(x.value, y.value, angle)[1]
+    return Style(angle, baseline, shown_size, bool(_BOLD_FONT.search(name.value)), name.value)

@@ -1,9 +1,11 @@
-"""Finding tables: rows one under another whose wide gaps line up. Gaps are measured in font sizes."""
+"""Finding tables: rows one under another whose wide gaps line up, or a ruled grid. Gaps are in font sizes."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from cuaderno.notes.formats.pdf.formulas import count_words
-from cuaderno.notes.formats.pdf.lines import Line, Phrase
+from cuaderno.notes.formats.pdf.grids import Area, Grid, grids_with_merged_cells
+from cuaderno.notes.formats.pdf.lines import Line, Phrase, group_lines
 from cuaderno.notes.formats.tables import Cell, Row
 
 _CELL_GAP = 0.9
@@ -26,13 +28,50 @@ class Table:
 
 def find_tables(lines: list[Line]) -> list[Table | list[Line]]:
     """A column as its tables, and the runs of other lines between them."""
+    parts: list[Table | list[Line]] = []
+    for grid in sorted(grids_with_merged_cells(lines[0].page), key=lambda grid: grid.ys[0]):
+        inside = [index for index, line in enumerate(lines) if grid.is_level_with(line.phrases[0])]
+        if inside and (rows := _ruled_rows(grid, lines[inside[0] : inside[-1] + 1])):
+            parts += [*_tables_by_gaps(lines[: inside[0]]), Table(lines[inside[0]], rows)]
+            lines = lines[inside[-1] + 1 :]
+    return parts + _tables_by_gaps(lines)
+
+
+def _ruled_rows(grid: Grid, lines: list[Line]) -> list[Row]:
+    """Nothing if the text does not fill the grid as a table's does."""
+    page = lines[0].page
+    contents: dict[Area, list[Phrase]] = defaultdict(list)
+    for phrase in (phrase for line in lines for phrase in line.phrases):
+        area = grid.area_of(phrase)
+        if area is None:
+            return []
+        contents[area].append(phrase)
+    areas = {area for row in grid.areas for area in row}
+    cell_lines = {area: group_lines(contents.get(area, []), page) for area in areas}
+    if 2 * len(contents) < len(areas) or any(has_cells(line) for area in areas for line in cell_lines[area]):
+        return []
+    cells = {area: _cell(cell_lines[area]) for area in areas}
+    rows = []
+    for row in grid.areas:
+        own = [phrase for area in dict.fromkeys(row) if len(area.rows) == 1 for phrase in contents.get(area, [])]
+        bands = _bands(group_lines(own, page))
+        if len(bands) < 2 or not all(len(_columns(band)) > 1 for band in bands):
+            rows.append(Row([cells[area] for area in row], page.number))
+            continue
+        for band in bands:  # rows with no rule between them
+            parts = {area: _cell(_only(band, contents.get(area, []))) for area in row if len(area.rows) == 1}
+            rows.append(Row([parts.get(area, cells[area]) for area in row], page.number))
+    return rows
+
+
+def _tables_by_gaps(lines: list[Line]) -> list[Table | list[Line]]:
     bands = _bands(lines)
     parts: list[Table | list[Line]] = []
     index = 0
     while index < len(bands):
         members, columns = _table_at(bands, index)
         if members:
-            parts.append(Table(members[0][0], [_row(band, columns) for band in members]))
+            parts.append(Table(members[0][0], _rows(members, columns)))
         elif parts and isinstance(parts[-1], list):
             parts[-1] += bands[index]
         else:
@@ -130,14 +169,30 @@ def _merged(extents: list[_Extent], gap: float) -> list[_Extent]:
     return merged
 
 
+def _rows(bands: list[_Band], columns: list[_Extent]) -> list[Row]:
+    rows = [_row(band, columns) for band in bands]
+    # A column with no heading may share its neighbour's, and only rules could tell which. So none is marked as one.
+    if not all(cell.text for cell in rows[0].cells[1:]):
+        for cell in rows[0].cells:
+            cell.stands_out = False
+    return rows
+
+
 def _row(band: _Band, columns: list[_Extent]) -> Row:
-    cells = []
-    for left, right in columns:
-        inside = [(line, [phrase for phrase in line.phrases if left <= phrase.left <= right]) for line in band]
-        text = " ".join(line.text_of(phrases) for line, phrases in inside if phrases)
-        is_bold = all(_is_bold(phrase) for _, phrases in inside for phrase in phrases)
-        cells.append(Cell(text, stands_out=bool(text) and is_bold))
-    return Row(cells, band[0].page.number)
+    phrases = [phrase for line in band for phrase in line.phrases]
+    by_column = [[phrase for phrase in phrases if left <= phrase.left <= right] for left, right in columns]
+    return Row([_cell(_only(band, inside)) for inside in by_column], band[0].page.number)
+
+
+def _only(band: _Band, phrases: list[Phrase]) -> list[Line]:
+    """The band's lines, cut down to these phrases."""
+    parts = [Line([phrase for phrase in line.phrases if phrase in phrases], line.page) for line in band]
+    return [part for part in parts if part.phrases]
+
+
+def _cell(lines: list[Line]) -> Cell:
+    is_bold = all(_is_bold(phrase) for line in lines for phrase in line.phrases)
+    return Cell(" ".join(line.text for line in lines), stands_out=bool(lines) and is_bold)
 
 
 def _is_bold(phrase: Phrase) -> bool:
