@@ -24,6 +24,7 @@ from cuaderno.text.sentences import split_sentences
         "todo salió bien.|fuimos al mar.|hay sal.|usa tcp.|sube la conc. de sal.|de hecho baja.",
         "Salió bien.|fuimos al mar.|Vimos la casa.|tiene luz.|Hay sol.|luego nada.|Es ácido.|pH bajo.",
         "Fue el 3 de mar. de 2020.",
+        "quita $v$.|de ahí sale.|$w$ queda igual.|debe ser así.",
         "Viajó a EE. UU.|Allí estudió.|El presidente de EE. UU. Barack Obama habló.",
         "Roma cayó en el 476 d. C.|Bizancio duró.|Se sabe que hacia el 300 a. C. Roma era otra.",
         "Tienen vitamina C.|Pasteur no lo sabía, ni el químico L. Pauling.",

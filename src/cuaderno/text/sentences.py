@@ -31,6 +31,7 @@ _STOP_BEFORE_A_NEW_START = re.compile(
 _STOP_WITH_A_FOOTNOTE = re.compile(rf"\.[{_FOOTNOTE_DIGITS}]+(?= )")
 _QUOTES = re.compile(r"""['"“”‘’«»()\[\]]""")
 _STRAIGHT_QUOTATION_OR_INCHES = re.compile(r'''(?P<inches>(?<=\d)")|"[^"]*+"''')
+_MASKED_FORMULA = re.compile("Xxx+")
 _FACTORIAL = re.compile(r"(?:\b[A-Za-z]|\d|\))!$")
 
 # Abbreviations that lead into something: "p. ej. Ana", "Fig. 3", "Dra. Ruiz".
@@ -205,8 +206,9 @@ def _is_an_end(text: str, start: int, position: int) -> bool:
     if word in _SOMETIMES_LAST or before.endswith(" et al.") or _is_an_initial(word, before):
         return _opens_a_sentence(after)
     next_word = after.partition(" ")[0].rstrip(",.;:")
-    if word.isalpha() and next_word.isalpha() and next_word.islower():
-        writer_uses_capitals = text[start : start + _CONTEXT].lstrip(_OPENING_MARKS + "¿¡")[:1].isupper()
+    if word.isalpha() and next_word.isalpha() and next_word.islower() and not _MASKED_FORMULA.search(word):
+        opening = text[start : start + _CONTEXT].lstrip(_OPENING_MARKS + "¿¡")
+        writer_uses_capitals = opening[:1].isupper() and not _MASKED_FORMULA.match(opening)
         return not _is_an_unlisted_abbreviation(word, next_word, writer_uses_capitals)
     return True
 
