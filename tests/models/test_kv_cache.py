@@ -8,6 +8,7 @@ from pytest import approx
 
 from cuaderno import CuadernoError, InputError, NGramModel
 from cuaderno.models import Extension
+from cuaderno.models.kv_cache import Prediction, StatelessCache
 
 full = pytest.mark.full
 MODELS = [
@@ -22,6 +23,11 @@ def load(request, engine, family):
         return NGramModel.from_notes(order=3)
     tiny = request.getfixturevalue("tiny")
     return tiny.gguf(family) if engine == "gguf" else tiny.model(family)
+
+
+def test_a_model_with_no_state_predicts_from_no_tokens():
+    cache = StatelessCache(lambda tokens: Prediction([len(tokens)]))
+    assert cache.extend([Extension(cache.new_sequence(), [])]) == [[Prediction([0])]]
 
 
 @pytest.mark.parametrize(("engine", "family", "tolerance"), MODELS)
@@ -60,7 +66,7 @@ def test_random_extensions_forks_truncations_and_drops(request, engine, family, 
     [
         (lambda cache: cache.truncate(0, -1), "0 or more"),
         (lambda cache: cache.fork(7), "no sequence 7"),
-        (lambda cache: cache.extend([Extension(0, [])]), "logits_to_keep"),
+        (lambda cache: cache.extend([Extension(0, [5], logits_to_keep=0)]), "logits_to_keep"),
         (lambda cache: cache.extend([Extension(0, [5], logits_to_keep=2)]), "logits_to_keep"),
         (lambda cache: cache.extend([Extension(0, [5]), Extension(0, [6])]), "a sequence of its own"),
     ],

@@ -31,6 +31,8 @@ class KVCache(ABC):
     discard that at any time: it then computes it again from the tokens.
     """
 
+    _predicts_from_nothing = False  # whether an extension may have no tokens
+
     def __init__(self, lock: "threading.RLock | None" = None) -> None:
         self._lock = lock or threading.RLock()
         self._tokens: dict[int, list[int]] = {}
@@ -66,7 +68,8 @@ class KVCache(ABC):
                 return self._run(extensions)
             except BaseException:
                 for sequence_id, tokens, _ in extensions:
-                    del self._tokens[sequence_id][-len(tokens) :]
+                    held = self._tokens[sequence_id]
+                    del held[len(held) - len(tokens) :]
                     self._discard_state(sequence_id)
                 raise
 
@@ -109,6 +112,8 @@ class KVCache(ABC):
             if sequence_id in seen or sequence_id not in self._tokens:
                 raise InputError(f"each extension needs a sequence of its own, in the cache; got {sequence_id!r}")
             seen.add(sequence_id)
+            if not tokens and logits_to_keep == 1 and self._predicts_from_nothing:
+                continue
             if not 1 <= logits_to_keep <= len(tokens):
                 raise InputError(f"logits_to_keep must be from 1 to the {len(tokens)} new tokens; got {logits_to_keep}")
 
@@ -128,6 +133,8 @@ class KVCache(ABC):
 
 class StatelessCache(KVCache):
     """For a model that keeps nothing between calls: each prediction is made from the whole sequence."""
+
+    _predicts_from_nothing = True  # a text may start from an empty prompt
 
     def __init__(self, predict: Callable[[Sequence[int]], Prediction]) -> None:
         super().__init__()
