@@ -1,6 +1,7 @@
 import pytest
 
 from cuaderno.text.numbers import key_of_digits, key_of_word
+from cuaderno.text.terms import keys_of
 
 
 @pytest.mark.parametrize(
@@ -9,6 +10,10 @@ from cuaderno.text.numbers import key_of_digits, key_of_word
 )
 def test_digits(number, key):
     assert key_of_digits(number) == key
+
+
+def test_a_root_and_a_repeating_decimal_are_other_numbers():
+    assert keys_of("2, √2, 0,3 y 0,3\u0305", "es") == ["2", "√2", "0.3", "0.3\u0305"]
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
-"""Numbers, in digits or in words, as keys that are equal when the values are."""
+"""Numbers, in digits or in words, as keys that the usual spellings of a value share."""
 
 import re
 
 from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
 _MINUS_SIGN = r"(?<![\w)\]%.,-])[-−]"  # not the hyphen of "3-5" or "COVID-19"
-_DIGITS = r"\d+(?:[.,:/]\d+)*"  # 12, 1.600, 0,5, 9:30 and 1/2
+_RUN_OF_DIGITS = r"\d[\d\N{COMBINING OVERLINE}]*"  # an overline marks a repeating decimal
+_DIGITS = rf"{_RUN_OF_DIGITS}(?:[.,:/]{_RUN_OF_DIGITS})*"  # 12, 1.600, 0,5, 9:30 and 1/2
 _ORDINAL_ENDING = "(?:st|nd|rd|th)"
-NUMBER = rf"(?:{_MINUS_SIGN})?{_DIGITS}{_ORDINAL_ENDING}?[²³]?"
+NUMBER = rf"(?:{_MINUS_SIGN})?√?{_DIGITS}{_ORDINAL_ENDING}?[²³]?"
 
 _GROUPED_IN_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
 

@@ -31,6 +31,7 @@ _STOP_BEFORE_A_NEW_START = re.compile(
 _STOP_WITH_A_FOOTNOTE = re.compile(rf"\.[{_FOOTNOTE_DIGITS}]+(?= )")
 _QUOTES = re.compile(r"""['"“”‘’«»()\[\]]""")
 _STRAIGHT_QUOTATION_OR_INCHES = re.compile(r'''(?P<inches>(?<=\d)")|"[^"]*+"''')
+_BRACKET = re.compile(r"[(\[{<)\]}]")
 _MASKED_FORMULA = re.compile("Xxx+")
 _FACTORIAL = re.compile(r"(?:\b[A-Za-z]|\d|\))!$")
 
@@ -95,6 +96,7 @@ def sentence_spans(text: str, language: str | None) -> list[tuple[int, int]]:
         return [(0, len(text))]
     if "$" in text:
         text = _mask_formulas(text)
+    text = _mask_unpaired_brackets(text)
     if '"' in text:
         text = _STRAIGHT_QUOTATION_OR_INCHES.sub(_mask_inches, text)
     spans = []
@@ -117,6 +119,26 @@ def _mask_formulas(text: str) -> str:
         pieces += [text[position:start], "X".ljust(end - start - 1, "x"), last]
         position = end
     return "".join(pieces) + text[position:]
+
+
+def _mask_unpaired_brackets(text: str) -> str:
+    """sentencex ends nothing between "1 < 3" or ":(" and any later closing bracket, nor between "a)" and "b)"."""
+    still_open = []
+    unpaired = []
+    for bracket in _BRACKET.finditer(text):
+        if bracket[0] in "([{":
+            still_open.append(bracket.start())
+        elif still_open and bracket[0] != "<":
+            still_open.pop()
+        else:
+            unpaired.append(bracket.start())
+    unpaired += still_open
+    if not unpaired:
+        return text
+    characters = list(text)
+    for position in unpaired:
+        characters[position] = "_"
+    return "".join(characters)
 
 
 def _mask_inches(found: re.Match[str]) -> str:
