@@ -16,12 +16,13 @@ test-all: $(VENV)/.all servers
 	$(BIN)/pytest
 
 # Every ">=" in pyproject.toml becomes an "==", in an environment of its own.
+# The oldest Starlette's test client needs httpx.
 OLDEST := .cache/oldest
 test-oldest: servers
 	$(PYTHON) -m venv $(OLDEST)
 	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > $(OLDEST)/constraints.txt
 	$(OLDEST)/bin/python -m pip install --quiet "pip>=25.1"
-	$(OLDEST)/bin/python -m pip install --quiet -c $(OLDEST)/constraints.txt -e ".[local,gguf,claude]" --group dev
+	$(OLDEST)/bin/python -m pip install --quiet -c $(OLDEST)/constraints.txt -e ".[local,gguf,claude]" --group dev httpx
 	NUMBA_CACHE_DIR=$(OLDEST)/numba $(OLDEST)/bin/pytest
 
 # The wheel, with no extras, runs outside the checkout.
