@@ -64,7 +64,7 @@ def summary_remarks(summary: Summary, lang: str | None) -> Iterator[str]:
         yield say("notebook.writer_failed", lang, reason=summary.failure.removesuffix("."))
     yield from _unread_pages(summary, lang)
     if summary.model is None:
-        yield say("notebook.extracted", lang)
+        yield say("notebook.extracted" if summary.sentences else "notebook.nothing_to_quote", lang)
         return
 
     agreement = say("notebook.not_measured", lang) if summary.agreement is None else f"{summary.agreement:.2f}"

@@ -16,6 +16,18 @@ def test_with_no_model_it_quotes_whole_sentences_in_order(note):
     assert summary == summarize(note, sentences=3)
 
 
+@pytest.mark.parametrize(
+    "unstated",
+    [
+        "- [ ] El examen es el lunes que viene.\n- [x] Comprar la leche.",
+        "# Mitos\n\nSolo usamos una parte del cerebro.",
+    ],
+)
+def test_tasks_and_myths_are_not_quoted_for_want_of_anything_else(unstated):
+    assert summarize("- Neuronas\n\n# Más\n\n" + unstated, sentences=5).text == "Neuronas."
+    assert summarize(unstated).sentences == []
+
+
 def test_it_leaves_out_repeats_lead_ins_and_what_the_note_denies():
     text = summarize(NOTE + "\n\nLa media es una medida del centro de los datos.", sentences=50).text
     assert text.count("medida del centro") == 1

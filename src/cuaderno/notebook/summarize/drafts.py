@@ -7,7 +7,7 @@ from cuaderno.notebook.checking import CheckedSentence, Checker
 from cuaderno.notebook.checking.evidence import share_found
 from cuaderno.notebook.checking.verdicts import mean_support
 from cuaderno.notebook.replies import claims_in
-from cuaderno.notebook.summarize.extractive import central_sentences
+from cuaderno.notebook.summarize.extractive import central_statements
 from cuaderno.notebook.summarize.fitness import stands_alone
 from cuaderno.notebook.summarize.summary import CLOSING_MARKS, Draft
 from cuaderno.notes import Note, Sentence
@@ -109,7 +109,7 @@ def replace_failed(
     if checker.judge is None or not any(sentence.failed for sentence in sentences):
         return sentences
 
-    fallbacks = central_sentences(part, len(sentences) + 1, checker.note.language)
+    fallbacks = central_statements(part, len(sentences) + 1, checker.note.language)
     used = {sentence.text for sentence in [*earlier, *sentences]}
     result = []
     for sentence in sentences:
@@ -117,6 +117,9 @@ def replace_failed(
             result.append(sentence)
             continue
         candidates = _quotable_evidence(sentence, checker) + fallbacks
+        if not candidates:  # the part states nothing, so the sentence stays, marked
+            result.append(sentence)
+            continue
         unused = [candidate for candidate in candidates if candidate.text not in used]
         replacement = unused[0] if unused else candidates[0]
         used.add(replacement.text)

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from cuaderno.notebook.checking import CheckedSentence
+from cuaderno.notebook.checking.denials import is_disowned
 from cuaderno.notebook.summarize.fitness import fitness_at
 from cuaderno.notes import Sentence
 from cuaderno.notes.structure import title_of
@@ -53,7 +54,16 @@ def default_length(note_sentences: int) -> int:
 
 
 def quote_central(sentences: Sequence[Sentence], count: int, language: str | None) -> list[CheckedSentence]:
-    return [CheckedSentence.quoting(sentence) for sentence in central_sentences(sentences, count, language)]
+    return [CheckedSentence.quoting(sentence) for sentence in central_statements(sentences, count, language)]
+
+
+def central_statements(sentences: Sequence[Sentence], count: int, language: str | None) -> list[Sentence]:
+    """Without tasks or what the note denies, which are central only where there is little else. There may be none."""
+    return [
+        sentences[position]
+        for position in central_positions(sentences, count, language)
+        if not sentences[position].is_task and not is_disowned(sentences, position)
+    ]
 
 
 def central_sentences(sentences: Sequence[Sentence], count: int, language: str | None) -> list[Sentence]:

@@ -15,7 +15,7 @@ from cuaderno.text.words import FUNCTION_WORDS
 
 # Hardly ever worth quoting.
 _FRAGMENT_OR_FORMULA = 0.01
-_DENIED_BY_THE_NOTE = 0.01
+_NOT_STATED_BY_THE_NOTE = 1e-9  # under any sentence that it does state
 _TABLE_ROW = 0.05
 _BREAKS_OFF = 0.05
 _QUESTION = 0.05
@@ -150,8 +150,8 @@ def _context_factors(sentences: Sequence[Sentence], position: int, prose: str) -
         yield _TABLE_ROW
     if sentence.kind == "item":
         yield _LIST_ITEM
-    if is_disowned(sentences, position):
-        yield _DENIED_BY_THE_NOTE
+    if sentence.is_task or is_disowned(sentences, position):
+        yield _NOT_STATED_BY_THE_NOTE
     if _is_side_section(sentence.headings):
         yield _IN_SIDE_SECTION
     # In a note's first sentence, the missing subject is the note's title.
