@@ -1,12 +1,18 @@
 """What can go wrong, as one-line messages that name the cause and the mend."""
 
+import functools
 import importlib.util
 import json
 import math
 import sys
 import warnings
+from collections.abc import Callable, Mapping
 from numbers import Integral
 from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 _EXTRA_MODULES = {
     "local": ("torch", "transformers"),
@@ -21,6 +27,10 @@ class CuadernoError(Exception):
 
 class InputError(CuadernoError, ValueError):
     """An argument, a setting or a file is not acceptable."""
+
+
+class KeywordError(InputError, TypeError):
+    """A function has no such keyword."""
 
 
 class MissingExtraError(CuadernoError, ImportError):
@@ -45,6 +55,37 @@ def check_count(name: str, value: object, most: int | None = None) -> None:
     if not in_range:
         expected = f"1 to {most}" if most else "1 or more"
         raise InputError(f"{name} must be a whole number, {expected}; got {value!r}")
+
+
+def suggests_keywords(
+    hints: Mapping[str, str] | None = None,
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """A decorator. A keyword that the function lacks gets its entry in `hints`, or else the nearest right one."""
+
+    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        code = function.__code__
+        known = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+
+        @functools.wraps(function)
+        def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+            for keyword in keywords:
+                if keyword not in known:
+                    owner = function.__qualname__.removesuffix(".__init__")
+                    hint = (hints or {}).get(keyword) or _nearest_keyword(keyword, known)
+                    raise KeywordError(f"{owner} has no keyword {keyword!r}; {hint}")
+            return function(*arguments, **keywords)
+
+        return checked
+
+    return decorate
+
+
+def _nearest_keyword(keyword: str, known: tuple[str, ...]) -> str:
+    from difflib import get_close_matches
+
+    choices = [name for name in known if name != "self"]
+    nearest = get_close_matches(keyword.lower(), choices, n=1)
+    return f"did you mean {nearest[0]}?" if nearest else f"it takes {', '.join(choices)}"
 
 
 def has_extra(extra: str) -> bool:

@@ -85,6 +85,13 @@ def seeded(rng: Any) -> np.random.Generator:
         raise InputError(f"a seed must be a whole number, 0 or more, or a numpy Generator; got {rng!r}") from None
 
 
+def rng_or_seed(rng: Any, seed: Any) -> Any:
+    """Wherever a seed is meant, `seed=` is another name for `rng=`."""
+    if rng is not None and seed is not None:
+        raise InputError("rng and seed are two names for one argument; give one of them")
+    return rng if seed is None else seed
+
+
 def chosen_seed(seed: int | None) -> int:
     """The seed given, or a new one that is short enough to type again."""
     return secrets.randbelow(10**6) if seed is None else seed

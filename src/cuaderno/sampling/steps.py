@@ -34,6 +34,8 @@ class Step:
     kept_mass: float
     alternatives: list[Alternative]
     text: str | None = None
+    allowed_mass: float = 1.0  # the model's probability for the tokens that a mask allowed
+    forced: bool = False  # the mask left one token
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
