@@ -2,11 +2,17 @@ from . import lab as lab
 from .errors import CuadernoError as CuadernoError
 from .errors import InputError as InputError
 from .errors import Notice as Notice
+from .generation import Choice as Choice
+from .generation import Constraint as Constraint
 from .generation import Generation as Generation
 from .generation import Score as Score
+from .generation import choose as choose
 from .generation import generate as generate
+from .generation import generate_many as generate_many
+from .generation import likeliest as likeliest
 from .generation import score as score
 from .generation import stream as stream
+from .generation import stream_many as stream_many
 from .integrations.llama_cpp import for_llama_cpp as for_llama_cpp
 from .integrations.transformers import for_transformers as for_transformers
 from .models import Model as Model

@@ -70,7 +70,7 @@ def suggests_keywords(
         def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
             for keyword in keywords:
                 if keyword not in known:
-                    owner = function.__qualname__.removesuffix(".__init__")
+                    owner = type(arguments[0]).__name__ if function.__name__ == "__init__" else function.__name__
                     hint = (hints or {}).get(keyword) or _nearest_keyword(keyword, known)
                     raise KeywordError(f"{owner} has no keyword {keyword!r}; {hint}")
             return function(*arguments, **keywords)

@@ -1,8 +1,6 @@
 """How commands write: results to standard output, everything else to standard error, and text as text."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from cuaderno.language import say
@@ -12,8 +10,6 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from cuaderno.language.tables import Table
-
-ReportProgress = Callable[[str, int, int], None]  # takes a label, how much is done, and the total
 
 
 def show(text: str = "") -> None:
@@ -54,25 +50,7 @@ def announce_run(model: str | None, chat: bool, seed: int | None, lang: str | No
         remark(", ".join(parts))
 
 
-@contextmanager
-def progress(wanted: bool = True) -> Iterator[ReportProgress]:
-    """Yields a function to report progress to. It draws a bar if standard error is a terminal."""
-    if not (wanted and sys.stderr.isatty()):
-        yield lambda label, done, total: None
-        return
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
-
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
-    with Progress(*columns, console=_console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=None, visible=False)
-
-        def report(label: str, done: int, total: int) -> None:
-            bar.update(task, description=safe(label), completed=done, total=total, visible=True)
-
-        yield report
-
-
-def _console(*, stderr: bool = False) -> "Console":
+def _console() -> "Console":
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    return Console(markup=False, emoji=False, highlight=False)

@@ -82,7 +82,7 @@ class WriterSession:
     def settings(self) -> dict[str, Any]:
         """What the log shows as the run's settings."""
         if self._sampler:
-            return self._sampler.to_dict()
+            return self._sampler.described()
         if self._effort:
             return {"effort": self._effort}
         return {}

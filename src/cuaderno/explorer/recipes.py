@@ -17,7 +17,7 @@ def recipes(library: Library, request: Recipe) -> dict[str, str]:
 
 
 def _command(library: Library, request: Recipe, sampler: Sampler) -> list[str]:
-    settings = as_flags(sampler.to_dict())
+    settings = as_flags(sampler.described())
     if request.source == "lesson":
         logits = ",".join(map(str, examples.LOGITS))
         return ["inspect", "--logits", logits, "--labels", ",".join(examples.WORDS), *settings]

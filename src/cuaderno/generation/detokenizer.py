@@ -45,17 +45,20 @@ class Detokenizer(ABC):
             alternative.text = vocabulary.piece(alternative.token)
 
 
-def detokenizer_for(vocabulary: Vocabulary, prompt: Sequence[int] = ()) -> Detokenizer:
+def detokenizer_for(
+    vocabulary: Vocabulary, prompt: Sequence[int] = (), keep_leading_space: bool = False
+) -> Detokenizer:
+    """A constraint sees a token's bytes as they are, so under one the text must keep them all."""
     if vocabulary.token_bytes(0) is None:
         return _FromDecode(vocabulary, prompt)
-    return _FromBytes(vocabulary, prompt)
+    return _FromBytes(vocabulary, prompt, vocabulary.drops_leading_space and not keep_leading_space)
 
 
 class _FromBytes(Detokenizer):
-    def __init__(self, vocabulary: Vocabulary, prompt: Sequence[int]) -> None:
+    def __init__(self, vocabulary: Vocabulary, prompt: Sequence[int], drops_leading_space: bool) -> None:
         super().__init__(vocabulary)
         self._decoder = _UTF8_DECODER(errors="replace")
-        self._space_to_drop = vocabulary.drops_leading_space
+        self._space_to_drop = drops_leading_space
         for token in prompt[-_LONGEST_CHARACTER:]:  # the prompt may end inside a character
             self.add(token)
 

@@ -1,13 +1,24 @@
 """A generated text, with the record of how each token was chosen."""
 
+import json
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from cuaderno.errors import InputError
+from cuaderno.generation.constraints.constraint import Constraint, JsonConstraint, QuoteConstraint
+from cuaderno.generation.constraints.fields import tokens_by_field
+from cuaderno.notes import Sentence
 from cuaderno.sampling.steps import Step
 
 FinishReason = Literal["end", "stop", "length", "blocked"]
+_WHY_UNFINISHED = {
+    "length": "it was cut off at max_tokens or the end of the context",
+    "stop": "a stop string cut it off",
+    "blocked": "no token was left to draw",
+    None: "it is not finished",
+}
 _LARGEST_EXPONENT = 1023  # 2 to any more overflows a float
 
 
@@ -17,6 +28,8 @@ class Generation:
 
     steps: list[Step] = field(default_factory=list)
     finish_reason: FinishReason | None = None  # None while it is being written, or if it was interrupted
+    passes: int = field(default=0, compare=False)  # of the model; reading the prompt counts as one
+    constraint: Constraint | None = field(default=None, compare=False)
 
     @property
     def text(self) -> str:
@@ -35,26 +48,82 @@ class Generation:
         """How surprising the model itself finds the text."""
         return perplexity_of(surprise_of(step.model_probability) for step in self.steps)
 
+    @property
+    def log_probability(self) -> float:
+        """The natural logarithm of the model's probability for the steps."""
+        return 0.0 - math.log(2) * math.fsum(surprise_of(step.model_probability) for step in self.steps)
+
+    @property
+    def constraint_bits(self) -> float:
+        """How far the constraint, the bans and `min_tokens` pushed the model: 0 if it wanted nothing else."""
+        return _bits_of(self.steps)
+
+    @property
+    def field_bits(self) -> dict[str, float]:
+        """For JSON: the same for each value by its path, over that value's own tokens. Otherwise it is empty."""
+        if not isinstance(self.constraint, JsonConstraint):
+            return {}
+        fields = tokens_by_field([step.text or "" for step in self.steps])
+        return {path: _bits_of(self.steps[position] for position in positions) for path, positions in fields.items()}
+
+    @property
+    def value(self) -> Any:
+        """The parsed JSON, or an instance of the schema's class. Under any other constraint, the text."""
+        if self.constraint is None:
+            raise InputError("only a text written under a constraint has a value; pass constraint=Constraint.json(...)")
+        if self.finish_reason != "end":
+            raise InputError(f"the text has no value, since {_WHY_UNFINISHED[self.finish_reason]}: {self.text!r:.80}")
+        return self.constraint.value_of(self.text)
+
+    @property
+    def quotes(self) -> list[Sentence]:
+        """Under `Constraint.quote`: the note's sentences that the text holds whole, each with its place."""
+        return self.constraint.sentences_in(self.text) if isinstance(self.constraint, QuoteConstraint) else []
+
     def plot(self, ax: Any = None, lang: str | None = None) -> Any:
         from cuaderno.plots import entropy_timeline
 
         return entropy_timeline(self.steps, ax=ax, lang=lang)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
+    def to_dict(self, steps: bool = True) -> dict[str, Any]:
+        fields = {
             "text": self.text,
             "finish_reason": self.finish_reason,
+            "tokens": len(self.steps),
+            "passes": self.passes,
+            "log_probability": self.log_probability,
             "mean_entropy": self.mean_entropy,
             "mean_model_entropy": self.mean_model_entropy,
             "perplexity": self.perplexity,
-            "steps": [step.to_dict() for step in self.steps],
+            "constraint_bits": self.constraint_bits,
         }
+        if isinstance(self.constraint, JsonConstraint):
+            fields["value"] = json.loads(self.text) if self.finish_reason == "end" else None
+            fields["field_bits"] = self.field_bits
+        if isinstance(self.constraint, QuoteConstraint):
+            fields["quotes"] = [
+                {
+                    "text": quote.text,
+                    "path": quote.path and str(quote.path),
+                    "line": quote.line,
+                    "end_line": quote.end_line,
+                }
+                for quote in self.quotes
+            ]
+        if steps:
+            fields["steps"] = [step.to_dict() for step in self.steps]
+        return fields
 
     def __str__(self) -> str:
         return self.text
 
     def __repr__(self) -> str:
-        return f"Generation({self.text!r}, finish_reason={self.finish_reason!r}, mean_entropy={self.mean_entropy:.3f})"
+        entropies = f"mean_entropy={self.mean_entropy:.3f}, mean_model_entropy={self.mean_model_entropy:.3f}"
+        return f"Generation({self.text!r}, finish_reason={self.finish_reason!r}, {entropies})"
+
+
+def _bits_of(steps: Iterable[Step]) -> float:
+    return math.fsum(surprise_of(step.allowed_mass) for step in steps)
 
 
 def mean(values: Iterable[float]) -> float:

@@ -1,109 +1,101 @@
 """Running the model on a batch of sequences, and keeping their places in its KV cache."""
 
-import threading
 from collections import abc
 
+from cuaderno.generation.prefixes import PrefixCache
 from cuaderno.generation.sequence import Sequence
 from cuaderno.models import Extension, LanguageModel, Prediction
 from cuaderno.sampling.inputs import Floats
 
+_LONGEST_DRAFT = 64
+_DRAFTED_IN_A_PASS = 384  # each drafted token has a row of logits
+_COST_WHEN_ASKED = 0.05  # of a drafted token, where speculation would not pay and is asked for all the same
+
 
 class ModelRunner:
-    def __init__(self, model: LanguageModel, expected_sequences: int = 1) -> None:
-        self._model = model
-        self._cache = model.new_cache(expected_sequences)
-
-    def run(self, batch: list[Sequence]) -> list[Prediction]:
-        """The prediction for each sequence's next token: a prefill for a new one, and one token for the rest."""
-        followers = _followers_of_a_shared_prompt(batch)
-        leaders = [sequence for sequence in batch if sequence not in followers]
-        extensions = {sequence: self._unread_tokens(sequence) for sequence in leaders}
-        results = self._cache.extend(list(extensions.values()))
-        predictions = {sequence: prediction for sequence, (prediction,) in zip(leaders, results, strict=True)}
-        for follower, leader in followers.items():
-            follower.cache_id = self._cache.fork(extensions[leader].sequence_id)
-            predictions[follower] = predictions[leader]
-        return [predictions[sequence] for sequence in batch]
-
-    def release(self, sequence: Sequence) -> None:
-        if sequence.cache_id is not None:
-            cache_id, sequence.cache_id = sequence.cache_id, None
-            self._finish(cache_id)
-
-    def _unread_tokens(self, sequence: Sequence) -> Extension:
-        if sequence.cache_id is not None:
-            return Extension(sequence.cache_id, sequence.output[-1:])
-        sequence.cache_id, unread = self._start(sequence.prompt)
-        return Extension(sequence.cache_id, unread)
-
-    def _start(self, prompt: abc.Sequence[int], least_unread: int = 1) -> tuple[int, abc.Sequence[int]]:
-        """A sequence in the cache for this prompt, and the prompt's tokens that it still has to read."""
-        return self._cache.new_sequence(), prompt
-
-    def _finish(self, cache_id: int) -> None:
-        self._cache.drop(cache_id)
-
-
-def _followers_of_a_shared_prompt(batch: list[Sequence]) -> dict[Sequence, Sequence]:
-    """Of the new sequences with one prompt, the first reads it. Each of the others follows that one, as its fork."""
-    first_with_prompt: dict[tuple[int, ...], Sequence] = {}
-    followers = {}
-    for sequence in batch:
-        if sequence.cache_id is None:
-            leader = first_with_prompt.setdefault(sequence.prompt, sequence)
-            if leader is not sequence:
-                followers[sequence] = leader
-    return followers
-
-
-class PrefixCachingRunner(ModelRunner):
-    """Lasts from call to call, and keeps the latest sequence, so that a prompt that starts alike is not read again.
+    """One that lasts from call to call keeps its latest sequence, so a prompt that starts alike is not read again.
 
     That is quicker, and alters the logits' last digits. Threads may share it.
     """
 
-    def __init__(self, model: LanguageModel) -> None:
-        super().__init__(model, expected_sequences=2)  # the one kept, and its fork
-        self._kept_id: int | None = None
-        self._lock = threading.RLock()  # a sequence must not be dropped between being chosen and being forked
+    def __init__(self, model: LanguageModel, expected_sequences: int = 1, speculate: bool | None = None) -> None:
+        self._model = model
+        self.cache = model.new_cache(expected_sequences)
+        self._prefixes = PrefixCache(self.cache)
+        self._pass_cost = self.cache.pass_cost
+        pays = self._pass_cost(_LONGEST_DRAFT) < _LONGEST_DRAFT
+        if speculate and not pays:
+            self._pass_cost = lambda tokens: 1 + _COST_WHEN_ASKED * (tokens - 1)
+        self._speculates = self.cache.can_truncate and (pays if speculate is None else speculate)
+
+    def run(self, batch: list[Sequence]) -> list[list[Prediction]]:
+        """For each sequence, the prediction for its next token, and then one after each token of its draft."""
+        self._start([sequence for sequence in batch if self._needs_a_start(sequence)])
+        extensions = []
+        for sequence in batch:
+            assert sequence.cache_id is not None
+            sequence.draft = self._draft(sequence, len(batch))
+            unread = sequence.tokens[sequence.cached_length :] + sequence.draft
+            extensions.append(Extension(sequence.cache_id, unread, logits_to_keep=1 + len(sequence.draft)))
+            sequence.cached_length += len(unread)
+            sequence.passes += 1
+        return self.cache.extend(extensions)
+
+    def release(self, sequence: Sequence) -> None:
+        if sequence.cache_id is not None:
+            cache_id, sequence.cache_id = sequence.cache_id, None
+            self._prefixes.finish(cache_id)
+
+    def close(self) -> None:
+        self._prefixes.close()
 
     def predict(self, tokens: abc.Sequence[int]) -> Prediction:
-        cache_id, unread = self._start(tokens)
+        ((cache_id, length),) = self._prefixes.start([tokens])
+        self._prefixes.drop_finished()
         try:
-            return self._cache.extend([Extension(cache_id, unread)])[0][0]
+            return self.cache.extend([Extension(cache_id, tokens[length:])])[0][0]
         finally:
-            self._finish(cache_id)
+            self._prefixes.finish(cache_id)
 
     def attention(self, tokens: abc.Sequence[int], queries: int) -> Floats:
-        cache_id, unread = self._start(tokens, least_unread=queries)
+        ((cache_id, length),) = self._prefixes.start([tokens], least_unread=queries)
         try:
-            return self._model.attention_after(self._cache, cache_id, unread, queries)
+            return self._model.attention_after(self.cache, cache_id, tokens[length:], queries)
         finally:
-            self._cache.drop(cache_id)
+            self.cache.drop(cache_id)
 
-    def _start(self, prompt: abc.Sequence[int], least_unread: int = 1) -> tuple[int, abc.Sequence[int]]:
-        reusable = prompt[: len(prompt) - least_unread]
-        with self._lock:
-            lengths = {
-                cache_id: self._usable_length(tokens, reusable) for cache_id, tokens in self._cache.sequences().items()
-            }
-            length = max(lengths.values(), default=0)
-            if length == 0:
-                return super()._start(prompt)
-            cache_id = self._cache.fork(max(lengths, key=lengths.__getitem__))
-        self._cache.truncate(cache_id, length)
-        return cache_id, prompt[length:]
+    def _needs_a_start(self, sequence: Sequence) -> bool:
+        """It also takes the rejected part of the sequence's last draft out of the cache."""
+        if sequence.cache_id is None:
+            return True
+        kept = len(sequence.tokens) - 1
+        if sequence.cached_length > kept:
+            if not self.cache.can_truncate:
+                self.release(sequence)
+                return True
+            self.cache.truncate(sequence.cache_id, kept)
+            sequence.cached_length = kept
+        return False
 
-    def _usable_length(self, cached: list[int], prompt: abc.Sequence[int]) -> int:
-        length = 0
-        for cached_token, token in zip(cached, prompt, strict=False):
-            if cached_token != token:
-                break
-            length += 1
-        return length if length == len(cached) or self._cache.can_truncate else 0
+    def _start(self, sequences: list[Sequence]) -> None:
+        if sequences:
+            started = self._prefixes.start([sequence.tokens for sequence in sequences])
+            for sequence, (cache_id, length) in zip(sequences, started, strict=True):
+                sequence.cache_id, sequence.cached_length = cache_id, length
+        self._prefixes.drop_finished()
 
-    def _finish(self, cache_id: int) -> None:
-        with self._lock:
-            earlier_id, self._kept_id = self._kept_id, cache_id
-            if earlier_id is not None:
-                self._cache.drop(earlier_id)
+    def _draft(self, sequence: Sequence, batch_size: int) -> list[int]:
+        if not (self._speculates or sequence.guide):
+            return []
+        if batch_size > 1 and not self.cache.batches_any_lengths:  # drafts would put them out of step
+            return []
+        most = min(_LONGEST_DRAFT, _DRAFTED_IN_A_PASS // batch_size)
+        boundary = self._model.longrope_boundary
+        if boundary and len(sequence.tokens) <= boundary:  # a pass that crossed it would change every logit
+            most = min(most, boundary - len(sequence.tokens))
+
+        def cost(length: int) -> float:
+            """As if every sequence in the batch drafted so many."""
+            return self._pass_cost(batch_size * (1 + length))
+
+        return sequence.propose(most, cost if self._speculates else None)

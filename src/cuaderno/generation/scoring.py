@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from cuaderno.errors import InputError
+from cuaderno.errors import InputError, suggests_keywords
+from cuaderno.generation.continuations import predict_along
 from cuaderno.generation.detokenizer import detokenizer_for
 from cuaderno.generation.results import perplexity_of
-from cuaderno.models import LanguageModel, Model, Prediction, as_language_model
+from cuaderno.models import LanguageModel, Model, Prediction, Prompt, as_language_model
 from cuaderno.sampling.formulas import log_probability
 
 
@@ -25,7 +26,7 @@ class ScoredToken:
 
 @dataclass(repr=False)
 class Score:
-    """`context` is the opening token, which nothing predicts and which is not scored."""
+    """`context` is not scored: it is the prompt, or else the opening token, which nothing predicts."""
 
     steps: list[ScoredToken]
     context: str
@@ -73,22 +74,69 @@ class Score:
         return f"Score(tokens={len(self.steps)}, perplexity={self.perplexity:.4g}, impossible={self.impossible})"
 
 
-def score(model: Model, text: str, chat: bool = False, *, special_tokens: bool = False) -> Score:
+@suggests_keywords()
+def score(
+    model: Model,
+    text: str,
+    prompt: Prompt | None = None,
+    *,
+    chat: bool | None = None,
+    system: str | None = None,
+    special_tokens: bool = False,
+) -> Score:
     """Each token's surprise, given the ones before it.
 
-    With `chat`, the text is a user's turn in the template. With `special_tokens`, it has its template already.
+    With a `prompt`, read as `generate` reads one, only the text's tokens are scored. Without, and with `chat`, the text
+    is a user's turn in the template. With `special_tokens`, the prompt, or else the text, has its template already.
     """
     model = as_language_model(model)
-    tokens, texts = _tokens_and_texts(model, text, chat, special_tokens)
+    if not isinstance(text, str):
+        raise InputError(f"the text to score must be a str; got {type(text).__name__}")
+    if isinstance(prompt, bool):
+        raise InputError("the third argument is the prompt; give chat by its name, as chat=True")
+    if prompt is not None:
+        return _score_after(model, text, prompt, model.uses_chat(prompt, chat, special_tokens), system, special_tokens)
+    if system is not None:
+        raise InputError("a system message goes with a prompt")
+
+    tokens, texts = _tokens_and_texts(model, text, bool(chat), special_tokens)
     if len(tokens) < 2:
         raise InputError("there is nothing to score: the text needs a token to start from and one to predict")
     contexts = tokens[:-1]  # nothing follows the last token
-    steps = []
-    for token, token_text, prediction in zip(tokens[1:], texts[1:], _predict_in_windows(model, contexts), strict=True):
-        surprise = _surprise(prediction, token)
-        steps.append(ScoredToken(token, token_text, 2**-surprise, surprise))
+    steps = _scored(tokens[1:], texts[1:], _predict_in_windows(model, contexts))
     windowed = len(contexts) > (model.context_length or math.inf)
-    return Score(steps, texts[0], chat, windowed)
+    return Score(steps, texts[0], bool(chat), windowed)
+
+
+def log_probability_of(prediction: Prediction, tokens: Sequence[int]) -> float:
+    """That the next token is any of these. It is -inf if the prediction has a logit for none."""
+    if prediction.ids is None:
+        columns = [token for token in tokens if token < len(prediction.logits)]
+    else:
+        columns = np.flatnonzero(np.isin(prediction.ids, tokens)).tolist()
+    return log_probability(prediction.logits, columns) if columns else -math.inf
+
+
+def _score_after(
+    model: LanguageModel, text: str, prompt: Prompt, chat: bool, system: str | None, special_tokens: bool
+) -> Score:
+    context = model.prompt_tokens(prompt, chat, system, special_tokens=special_tokens)
+    model.refuse_if_far_too_long(text)
+    tokens = model.encode_continuation(context, text, starts_a_reply=chat)
+    if not tokens:
+        raise InputError("there is nothing to score: the text has no tokens")
+    detokenizer = detokenizer_for(model, context)
+    texts = [detokenizer.add(token) for token in tokens]
+    predictions = (prediction for _, prediction in predict_along(model, context, [tokens[:-1]]))
+    return Score(_scored(tokens, texts, predictions), model.decode(context), chat, windowed=False)
+
+
+def _scored(tokens: Sequence[int], texts: Sequence[str], predictions: Iterator[Prediction]) -> list[ScoredToken]:
+    steps = []
+    for token, text, prediction in zip(tokens, texts, predictions, strict=True):
+        surprise = 0.0 - log_probability_of(prediction, [token]) / math.log(2)
+        steps.append(ScoredToken(token, text, 2**-surprise, surprise))
+    return steps
 
 
 def _tokens_and_texts(model: LanguageModel, text: str, chat: bool, special_tokens: bool) -> tuple[list[int], list[str]]:
@@ -114,14 +162,3 @@ def _predict_in_windows(model: LanguageModel, tokens: Sequence[int]) -> Iterator
         context = [*opening, *tokens[start - overlap + len(opening) : start]]
         new = tokens[start : start + window_size - overlap]
         yield from islice(model.predict_each([*context, *new]), overlap, None)
-
-
-def _surprise(prediction: Prediction, token: int) -> float:
-    """In bits; infinite for a token that the prediction has no logit for."""
-    if prediction.ids is None:
-        columns = [token] if token < len(prediction.logits) else []
-    else:
-        columns = np.flatnonzero(np.asarray(prediction.ids) == token).tolist()
-    if not columns:
-        return math.inf
-    return 0.0 - log_probability(prediction.logits, columns[0]) / math.log(2)

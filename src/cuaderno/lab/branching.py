@@ -11,10 +11,10 @@ import numpy as np
 from cuaderno.errors import InputError
 from cuaderno.generation.detokenizer import detokenizer_for
 from cuaderno.generation.engine import run_engine
+from cuaderno.generation.requests import check_sampler
 from cuaderno.generation.results import FinishReason
-from cuaderno.generation.runner import PrefixCachingRunner
+from cuaderno.generation.runner import ModelRunner
 from cuaderno.generation.sequence import Sequence
-from cuaderno.generation.streaming import check_sampler
 from cuaderno.lab.attention import AttentionMap
 from cuaderno.lab.inspection import Inspection, inspect
 from cuaderno.models import LanguageModel, Prediction
@@ -52,7 +52,7 @@ class Workbench:
 
     def __init__(self, model: LanguageModel) -> None:
         self.model = model
-        self._runner = PrefixCachingRunner(model)
+        self._runner = ModelRunner(model, expected_sequences=2)  # the one kept, and its fork
         self._predictions = _RecentPredictions()
         self._last_attention: tuple[list[int], Floats] | None = None
 

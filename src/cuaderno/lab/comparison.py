@@ -116,7 +116,7 @@ class Comparison(Tabular):
         strategies = [
             {
                 "name": outcome.name,
-                "settings": outcome.sampler.to_dict(),
+                "settings": outcome.sampler.described(),
                 "counts": outcome.counts[columns].tolist(),
                 "expected": outcome.expected[columns].tolist(),
                 "entropy": outcome.entropy,

@@ -178,7 +178,7 @@ class Inspection(Tabular):
             for name, bits in self.entropies.items()
         ]
         return {
-            "settings": self.sampler.to_dict(),
+            "settings": self.sampler.described(),
             "tokens": tokens,
             "stages": stages,
             "notes": self.notes(lang),

@@ -36,7 +36,7 @@ def _default_strategies(whole_texts: bool) -> list[Sampler]:
 
 def name_of(sampler: Sampler) -> str:
     """Its settings, such as top_k=2, unless it is greedy or pure sampling."""
-    settings = sampler.to_dict()
+    settings = sampler.described()
     if settings == {"temperature": 0}:
         return "greedy"
     if not settings:

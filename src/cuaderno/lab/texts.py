@@ -113,7 +113,7 @@ class TextComparison(Tabular):
         for texts in self.strategies:
             entry: dict[str, Any] = {
                 "name": texts.name,
-                "settings": texts.sampler.to_dict(),
+                "settings": texts.sampler.described(),
                 "texts": [generation.text for generation in texts.generations],
             }
             entry.update(texts.measures())

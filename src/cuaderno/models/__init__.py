@@ -8,6 +8,7 @@ from cuaderno.models.custom import as_language_model
 from cuaderno.models.kv_cache import Extension, KVCache, Prediction
 from cuaderno.models.loading import DEFAULT_MODEL, is_claude, load_model
 from cuaderno.models.ngram import NGramModel
+from cuaderno.models.prompts import Prompt
 
 __all__ = [
     "DEFAULT_MODEL",
@@ -17,6 +18,7 @@ __all__ = [
     "Model",
     "NGramModel",
     "Prediction",
+    "Prompt",
     "as_language_model",
     "is_claude",
     "load_model",

@@ -6,7 +6,8 @@ from typing import Any, NoReturn, Protocol, runtime_checkable
 
 from cuaderno.errors import InputError
 from cuaderno.models.kv_cache import Extension, KVCache, Prediction, StatelessCache
-from cuaderno.sampling.inputs import Floats
+from cuaderno.models.prompts import Messages, Prompt, as_messages, is_conversation, is_token_ids
+from cuaderno.sampling.inputs import Floats, as_array, as_ids
 
 _SCORED_AT_ONCE = 128  # tokens whose logits are all held in memory
 
@@ -47,6 +48,13 @@ class LanguageModel(ABC):
         """`text` as a user's turn in the chat template, ready for the reply."""
         raise InputError(f"{self.name} has no chat template, so it can only continue raw text")
 
+    def encode_conversation(self, messages: Messages) -> list[int]:
+        """Several turns in the chat template. If the last is the assistant's, it is left open."""
+        roles = [message["role"] for message in messages]
+        if self.has_chat_template and roles not in (["user"], ["system", "user"]):
+            raise InputError(f"{self.name} takes one user's message; override encode_conversation for more")
+        return self.encode_chat(messages[-1]["content"], messages[0]["content"] if len(messages) > 1 else None)
+
     def encode_with_special_tokens(self, text: str) -> list[int]:
         """For a text in which "<|end|>" and its like are meant as tokens, such as a chat template applied by hand."""
         return self.encode(text)
@@ -62,17 +70,57 @@ class LanguageModel(ABC):
             return self.encode_chat(text, system)
         return self.encode_with_special_tokens(text) if special_tokens else self.encode(text)
 
+    def encode_continuation(self, prompt: Sequence[int], text: str, starts_a_reply: bool) -> list[int]:
+        """The tokens of `text` where it follows `prompt`, and so without what `encode` opens every text with."""
+        tokens = self.encode(text)
+        opening = self.encode("")
+        rest = tokens[len(opening) :]
+        has_opening = tokens[: len(opening)] == opening and self.decode(rest).split() == text.split()
+        return rest if has_opening else tokens
+
+    def uses_chat(self, prompt: Prompt, chat: bool | None, special_tokens: bool = False) -> bool:
+        """Unless `chat` says: a conversation takes the chat template, and so does a text if the model has one."""
+        if chat is not None:
+            return chat
+        if isinstance(prompt, str):
+            return self.has_chat_template and not special_tokens
+        return is_conversation(prompt)
+
     def prompt_tokens(
-        self, prompt: str, chat: bool, system: str | None = None, *, special_tokens: bool = False
+        self, prompt: Prompt, chat: bool, system: str | None = None, *, special_tokens: bool = False
     ) -> list[int]:
         """A prompt that leaves room for a token more, or an error: it is never cut."""
-        if not isinstance(prompt, str):
-            raise InputError(f"the prompt must be text; got {type(prompt).__name__}")
         if system is not None and not chat:
             raise InputError("a system message needs a model with a chat template, and chat rather than raw text")
-        self.refuse_if_far_too_long(f"{system or ''}{prompt}")
-        tokens = self.encode_as(prompt, chat, system, special_tokens)
+        if isinstance(prompt, str):
+            self.refuse_if_far_too_long(f"{system or ''}{prompt}")
+            tokens = self.encode_as(prompt, chat, system, special_tokens)
+        elif is_conversation(prompt):
+            if special_tokens or not chat:
+                raise InputError(
+                    "messages always take the chat template, so they go with neither raw nor special tokens"
+                )
+            messages = as_messages(prompt, system)
+            self.refuse_if_far_too_long("".join(message["content"] for message in messages))
+            tokens = self.encode_conversation(messages)
+        else:
+            tokens = self._given_ids(prompt, chat)
         self.check_room(len(tokens))
+        return tokens
+
+    def _given_ids(self, prompt: Prompt, chat: bool) -> list[int]:
+        if not is_token_ids(prompt):
+            is_several = isinstance(prompt, list | tuple) and isinstance(prompt[0], str | list)
+            hint = ". For several prompts, use generate_many" if is_several else ""
+            raise InputError(f"the prompt must be text, a list of messages or token ids; got {prompt!r:.60}{hint}")
+        if chat:
+            raise InputError("token ids are taken as they are, so they do not go with chat")
+        ids = as_array(prompt, "the prompt")
+        if ids.ndim == 2 and len(ids) == 1:  # as a tokenizer returns a tensor
+            ids = ids[0]
+        if not ids.size:
+            raise InputError("the prompt has no tokens; for an empty prompt, give an empty text")
+        tokens: list[int] = as_ids(ids, "the prompt", self.vocabulary_size).tolist()
         return tokens
 
     def check_room(self, length: int) -> None:

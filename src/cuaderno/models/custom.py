@@ -14,7 +14,7 @@ def as_language_model(model: Model) -> LanguageModel:
     if not isinstance(model, Model):
         raise InputError(
             f"a model needs end_tokens, encode, decode and predict; got {type(model).__name__}. "
-            "To use one by name, call load_model(name)"
+            "For a name, or a network of transformers, call load_model first"
         )
     return _CustomModel(model)
 
@@ -25,6 +25,7 @@ class _CustomModel(LanguageModel):
         self.name = getattr(model, "name", type(model).__name__)
         self.end_tokens = model.end_tokens
         self.context_length = getattr(model, "context_length", None)
+        self.vocabulary_size = getattr(model, "vocabulary_size", None)
 
     def encode(self, text: str) -> list[int]:
         return list(self._model.encode(text))

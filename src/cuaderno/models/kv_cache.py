@@ -4,16 +4,10 @@ import itertools
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cuaderno.errors import CuadernoError, InputError
-
-
-class Prediction(NamedTuple):
-    """The logits of the next token."""
-
-    logits: Any
-    ids: Any = None  # each logit's token, if they cover only some tokens
+from cuaderno.sampling.inputs import Prediction as Prediction
 
 
 class Extension(NamedTuple):
@@ -31,7 +25,9 @@ class KVCache(ABC):
     discard that at any time: it then computes it again from the tokens.
     """
 
-    _predicts_from_nothing = False  # whether an extension may have no tokens
+    keeps_state = True  # so a prefix that sequences share is worth reading once
+    batches_any_lengths = True  # False if only sequences that advance in step can share a pass
+    comfortable_tokens = 16_384  # sequences are held back while their prompts would add up to more
 
     def __init__(self, lock: "threading.RLock | None" = None) -> None:
         self._lock = lock or threading.RLock()
@@ -42,6 +38,10 @@ class KVCache(ABC):
     def can_truncate(self) -> bool:
         """False for a model whose state cannot be wound back, such as a recurrent one."""
         return True
+
+    def pass_cost(self, tokens: int) -> float:
+        """The time of a pass over so many tokens, where one takes 1. It decides how long a draft is worth trying."""
+        return tokens
 
     def sequences(self) -> dict[int, list[int]]:
         """A copy of each sequence's tokens, by its id."""
@@ -112,8 +112,8 @@ class KVCache(ABC):
             if sequence_id in seen or sequence_id not in self._tokens:
                 raise InputError(f"each extension needs a sequence of its own, in the cache; got {sequence_id!r}")
             seen.add(sequence_id)
-            if not tokens and logits_to_keep == 1 and self._predicts_from_nothing:
-                continue
+            if not tokens and logits_to_keep == 1 and not self.keeps_state:
+                continue  # a text may start from an empty prompt
             if not 1 <= logits_to_keep <= len(tokens):
                 raise InputError(f"logits_to_keep must be from 1 to the {len(tokens)} new tokens; got {logits_to_keep}")
 
@@ -134,7 +134,7 @@ class KVCache(ABC):
 class StatelessCache(KVCache):
     """For a model that keeps nothing between calls: each prediction is made from the whole sequence."""
 
-    _predicts_from_nothing = True  # a text may start from an empty prompt
+    keeps_state = False
 
     def __init__(self, predict: Callable[[Sequence[int]], Prediction]) -> None:
         super().__init__()

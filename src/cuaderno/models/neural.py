@@ -1,11 +1,12 @@
 """What transformers models and GGUF files share: a subword tokenizer, a chat template and a KV cache."""
 
 import threading
+from abc import abstractmethod
 from collections.abc import Sequence
 
 from cuaderno.models.base import LanguageModel
-from cuaderno.models.kv_cache import Extension, Prediction
-from cuaderno.models.revisions import revision_of
+from cuaderno.models.kv_cache import Extension, KVCache, Prediction
+from cuaderno.models.prompts import Messages, as_messages
 from cuaderno.models.tokenizer import Tokenizer
 
 _COUNTED_AT_ONCE = 100_000  # characters of a huge prompt; a tokenizer takes some 500 bytes of memory for each
@@ -17,7 +18,7 @@ class NeuralModel(LanguageModel):
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
         self.name = tokenizer.name
-        self.revision = revision_of(self.name)  # of the files as they were loaded
+        self.revision: str | None = None  # of the files as they were loaded; None for a network of the user's
         self.vocabulary_size: int = tokenizer.vocabulary_size
         self.end_tokens = tokenizer.end_tokens
         self.bos_token = tokenizer.bos_token
@@ -30,11 +31,21 @@ class NeuralModel(LanguageModel):
     def encode_chat(self, text: str, system: str | None) -> list[int]:
         if not self.has_chat_template:
             return super().encode_chat(text, system)
-        return self.tokenizer.encode_chat(text, system, {})
+        return self.tokenizer.encode_chat(as_messages(text, system), {})
+
+    def encode_conversation(self, messages: Messages) -> list[int]:
+        if not self.has_chat_template:
+            return super().encode_conversation(messages)
+        return self.tokenizer.encode_chat(messages, {})
 
     def encode_chat_without_thinking(self, text: str) -> list[int]:
         """Asks a thinking model to answer at once. Not every template can."""
-        return self.tokenizer.encode_chat(text, None, _NO_THINKING)
+        return self.tokenizer.encode_chat(as_messages(text, None), _NO_THINKING)
+
+    def encode_continuation(self, prompt: Sequence[int], text: str, starts_a_reply: bool) -> list[int]:
+        # After "[/INST]" and its like, a model was trained to start its reply with a space.
+        may_add_space = starts_a_reply and not self.piece(prompt[-1])[-1:].isspace()
+        return self.tokenizer.encode_continuation(text, may_add_space)
 
     def encode_with_special_tokens(self, text: str) -> list[int]:
         return self.tokenizer.encode_with_special_tokens(text)
@@ -63,8 +74,16 @@ class NeuralModel(LanguageModel):
     def drops_leading_space(self) -> bool:
         return self.tokenizer.drops_leading_space
 
+    @abstractmethod
+    def new_own_cache(self, sequences: int = 1) -> KVCache:
+        """The engine's cache."""
+
+    def new_cache(self, sequences: int = 1) -> KVCache:
+        overrides_predict = getattr(self.predict, "__func__", None) is not NeuralModel.predict
+        return super().new_cache(sequences) if overrides_predict else self.new_own_cache(sequences)
+
     def predict(self, tokens: Sequence[int]) -> Prediction:
-        cache = self.new_cache()
+        cache = self.new_own_cache()
         sequence_id = cache.new_sequence()
         try:
             return cache.extend([Extension(sequence_id, tokens)])[0][0]

@@ -97,6 +97,9 @@ class NGramModel(LanguageModel):
                 texts.append(self.piece(_BOUNDARY))
         return tokens, texts
 
+    def encode_continuation(self, prompt: Sequence[int], text: str, starts_a_reply: bool) -> list[int]:
+        return self.encode(text)[1:]
+
     def decode(self, tokens: Sequence[int]) -> str:
         return " ".join([self.vocabulary[token] for token in tokens if token != _BOUNDARY])
 

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cuaderno.errors import InputError
-
-Messages = list[dict[str, str]]
+from cuaderno.models.prompts import Messages
 
 # Stands for a message's text while the template around it is rendered. No template alters private-use characters.
 _PLACEHOLDER = "\ue000text\ue000"
@@ -33,6 +32,10 @@ class Tokenizer(ABC):
     def render_chat(self, messages: Messages, variables: Mapping[str, Any]) -> str:
         """The template's text for these messages, up to where the reply starts."""
 
+    @abstractmethod
+    def for_llguidance(self) -> Any:
+        """This tokenizer as an `LLTokenizer`. It takes about a second."""
+
     def decode(self, tokens: Sequence[int]) -> str:
         text = b"".join(self.token_bytes(token) or b"" for token in tokens).decode(errors="replace")
         return text.removeprefix(" ") if self.drops_leading_space else text
@@ -49,16 +52,15 @@ class Tokenizer(ABC):
         tokens = self.tokenize(_valid_unicode(text), parse_special=True, add_special=False)
         return self._as_chat_prompt(tokens) or [self.start_token]
 
-    def encode_chat(self, text: str, system: str | None, variables: Mapping[str, Any]) -> list[int]:
+    def encode_chat(self, messages: Messages, variables: Mapping[str, Any]) -> list[int]:
         """The template's own special tokens are tokens, and any that the messages spell stay text."""
-        contents = {"user": text} if system is None else {"system": system, "user": text}
-        contents_as_text = [self._as_text(_valid_unicode(content)) for content in contents.values()]
-        contents_as_template = [self._as_template(content) for content in contents.values()]
-        if contents_as_text == contents_as_template:
-            return self._as_chat_prompt(self._as_template(self._rendered(contents, variables)))
+        contents = [_valid_unicode(message["content"]) for message in messages]
+        contents_as_text = [self._as_text(content) for content in contents]
+        if contents_as_text == [self._as_template(content) for content in contents]:
+            return self._as_chat_prompt(self._as_template(self._rendered(messages, variables)))
 
         # A message spells a special token, so the messages and the template around them are tokenized apart.
-        placeholders = dict.fromkeys(contents, _PLACEHOLDER)
+        placeholders = [message | {"content": _PLACEHOLDER} for message in messages]
         opening, *closings = self._rendered(placeholders, variables).split(_PLACEHOLDER)
         if len(closings) != len(contents):
             raise InputError(f"the text spells a special token, which the template of {self.name} cannot keep as text")
@@ -66,6 +68,18 @@ class Tokenizer(ABC):
         for content, closing in zip(contents_as_text, closings, strict=True):
             tokens += content + self._as_template(closing)
         return self._as_chat_prompt(tokens)
+
+    def encode_continuation(self, text: str, may_add_space: bool) -> list[int]:
+        """For a text that follows other tokens. SentencePiece puts a space before any text that it is given alone."""
+        tokens = self._as_text(_valid_unicode(text))
+        if may_add_space and not text.startswith(" "):
+            return tokens
+        line_break = self._as_text("\n")
+        after_line_break = self._as_text(f"\n{text}")
+        has_space_added = self.token_bytes(line_break[0]) == b" " if line_break else False
+        if has_space_added and after_line_break[: len(line_break)] == line_break:
+            return after_line_break[len(line_break) :]
+        return tokens
 
     def _as_chat_prompt(self, tokens: list[int]) -> list[int]:
         """A rendered template is the whole prompt, unless the engine's convention is to add to it."""
@@ -77,10 +91,21 @@ class Tokenizer(ABC):
     def _as_template(self, text: str) -> list[int]:
         return self.tokenize(text, parse_special=True, add_special=False)
 
-    def _rendered(self, contents: dict[str, str], variables: Mapping[str, Any]) -> str:
+    def _rendered(self, messages: Messages, variables: Mapping[str, Any]) -> str:
+        """Up to where the model goes on: in a new reply, or in the last message if that is its own."""
+        *earlier, last = messages
+        if last["role"] != "assistant":
+            return self._rendered_for_a_reply(messages, variables)
+        # A template closes a message and may trim it, so the text is put in afterwards.
+        rendered = self._rendered_for_a_reply([*earlier, last | {"content": _PLACEHOLDER}], variables)
+        before, found, _ = rendered.rpartition(_PLACEHOLDER)
+        if not found:
+            raise InputError(f"the chat template of {self.name} cannot continue an assistant's message")
+        return before + last["content"]
+
+    def _rendered_for_a_reply(self, messages: Messages, variables: Mapping[str, Any]) -> str:
         from jinja2 import TemplateError  # it comes with the extras
 
-        messages = [{"role": role, "content": content} for role, content in contents.items()]
         try:
             return self.render_chat(messages, variables)
         except (TemplateError, ValueError) as error:

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
 from cuaderno.errors import InputError
+from cuaderno.language.progress import Progress
 from cuaderno.notebook.client import WriterClient
-from cuaderno.notebook.progress import Progress
 from cuaderno.notebook.writers import Request, Writer
 from cuaderno.sampling.rng import chosen_seed
 from cuaderno.sampling.sampler import Sampler

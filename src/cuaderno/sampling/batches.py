@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from cuaderno.errors import InputError
-from cuaderno.sampling.inputs import Floats, Integers, as_logit_array, is_tensor, on_host, refuse_logits
+from cuaderno.sampling.inputs import Floats, Integers, Prediction, as_logit_array, is_tensor, on_host, refuse_logits
 from cuaderno.sampling.steps import Step
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _LOGITS_PER_THREAD = 300_000  # with less work than this, waking a thread takes 
 
 
 class Batch:
-    def __init__(self, chain: "Chain", logits: Any, history: Any, allowed: Any, ids: Any) -> None:
+    def __init__(self, chain: "Chain", logits: Any, history: Any, allowed: Any, bitmask: Any, ids: Any) -> None:
         # A 16-bit tensor stays a tensor, so that each row is widened only when its turn comes.
         is_narrow_tensor = is_tensor(logits) and logits.itemsize < 4
         self._logits = on_host(logits) if is_narrow_tensor else as_logit_array(logits)
@@ -29,15 +29,16 @@ class Batch:
             raise InputError(f"a batch of logits must be (rows, tokens), not empty; got {tuple(self._logits.shape)}")
         self._chain = chain
         self._rows = len(self._logits)
-        self._only_logits = history is None and allowed is None and ids is None
+        self._only_logits = history is None and allowed is None and bitmask is None and ids is None
         self._histories = _per_row("history", history, self._rows)
         self._allowed = _per_row("allowed", allowed, self._rows)
+        self._bitmasks = _per_row("bitmask", bitmask, self._rows)
         self._ids = _per_row("ids", ids, self._rows)
 
     def sample(self, rng: Any) -> Integers:
         chain = self._chain
         apply_xtc, uniforms = chain.randomness.for_tokens(rng, self._rows)
-        if not (self._only_logits and chain.is_ready(self._logits, 2)):
+        if chain.edits_rows or not (self._only_logits and chain.is_ready(self._logits, 2)):
             draws = self._for_each_row(lambda row, index: chain.draw(row, apply_xtc[index], uniforms[index]))
             return np.array([token for token, _ in draws], np.int64)
 
@@ -58,9 +59,9 @@ class Batch:
     def distributions(self) -> Floats:
         return np.stack(self._for_each_row(lambda row, _: self._chain.distribution(row)))
 
-    def traces(self) -> dict[str, Floats]:
+    def traces(self, mask_name: str) -> dict[str, Floats]:
         """Only the stages that every row has: one row may have a mask and another none."""
-        traces = self._for_each_row(lambda row, _: self._chain.trace(row))
+        traces = self._for_each_row(lambda row, _: self._chain.trace(row, mask_name))
         shared = [name for name in traces[0] if all(name in trace for trace in traces)]
         return {name: np.stack([trace[name] for trace in traces]) for name in shared}
 
@@ -73,7 +74,11 @@ class Batch:
     def _prepare(self, index: int) -> "PreparedRow":
         try:
             row = self._chain.prepare(
-                self._logits[index], self._histories[index], self._allowed[index], self._ids[index]
+                self._logits[index],
+                self._histories[index],
+                self._allowed[index],
+                self._bitmasks[index],
+                self._ids[index],
             )
         except InputError as error:
             raise type(error)(f"in row {index}, {error}") from None
@@ -83,6 +88,8 @@ class Batch:
         """Cuts the rows into a slice for each thread. The calling thread takes the first."""
         worthwhile = self._rows * self._logits.shape[1] // _LOGITS_PER_THREAD
         threads = max(1, min(usable_cores(), self._rows, worthwhile))
+        if self._chain.settings.filters:  # a user's function may not be safe in threads
+            threads = 1
         edges = [self._rows * thread // threads for thread in range(threads + 1)]
         first, *rest = [slice(start, stop) for start, stop in pairwise(edges)]
         futures = [_pool(os.getpid()).submit(work, rows) for rows in rest]
@@ -94,6 +101,8 @@ def is_batch(values: Any) -> bool:
     dimensions = getattr(values, "ndim", None)
     if dimensions is not None:
         return bool(dimensions > 1)
+    if isinstance(values, Prediction):
+        return False
     return isinstance(values, list | tuple) and len(values) > 0 and _is_collection(values[0])
 
 

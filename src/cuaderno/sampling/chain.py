@@ -11,19 +11,32 @@ from cuaderno.sampling import filters
 from cuaderno.sampling.columns import as_column_ids
 from cuaderno.sampling.formulas import softmax
 from cuaderno.sampling.history import History
-from cuaderno.sampling.inputs import Floats, Integers, as_ids, as_logit_array, for_kernels, refuse_id, refuse_logits
+from cuaderno.sampling.inputs import (
+    Bitmask,
+    Floats,
+    Integers,
+    Prediction,
+    as_ids,
+    as_logit_array,
+    for_kernels,
+    refuse_id,
+    refuse_logits,
+)
 from cuaderno.sampling.kernels import drawing
 from cuaderno.sampling.kernels.compiling import address_of
 from cuaderno.sampling.kernels.drawing import NO_MU
 from cuaderno.sampling.kernels.input_checks import float16_to_float32
 from cuaderno.sampling.kernels.row import Row
+from cuaderno.sampling.masks import NO_BITMASK, from_allowed, from_bitmask
+from cuaderno.sampling.own_filters import apply_own_filter
 from cuaderno.sampling.penalties import Penalties
 from cuaderno.sampling.rng import Bools, Randomness
-from cuaderno.sampling.settings import NUMERIC_SETTINGS, Params, Settings
+from cuaderno.sampling.settings import NUMERIC_SETTINGS, STAGES, Params, Settings
 from cuaderno.sampling.steps import Alternative, Step, check_alternatives
 
 _FLOAT16, _FLOAT32, _FLOAT64 = np.dtype(np.float16), np.dtype(np.float32), np.dtype(np.float64)
 _NO_IDS = np.empty(0, np.int64)
+_LARGEST_UNSHIFTED = 1e6  # a scaled logit beyond this would lose digits, so the maximum is taken from all
 _MODEL_PROBABILITY = attrgetter("model_probability")
 
 
@@ -31,14 +44,24 @@ class PreparedRow(NamedTuple):
     """One row and what came with it, all checked."""
 
     raw: Floats  # the model's logits. It may be the caller's own array, so it is never written
-    logits: Floats  # after the mask and the penalties; `raw` itself if there are none
     history: Integers
-    allowed: Any
+    bitmask: Bitmask  # by column; empty if there is no mask
     ids: Integers | None
     batch_index: int | None = None
 
-    def refuse(self) -> NoReturn:
-        refuse_logits(self.logits, self.ids, self.batch_index)
+    def refuse(self, edited: Floats) -> NoReturn:
+        """Raises the reason why nothing can be drawn."""
+        edits_are_at_fault = len(edited) == len(self.raw) and (self.raw < np.inf).all()
+        refuse_logits(edited if edits_are_at_fault else self.raw, self.ids, self.batch_index)
+
+
+class _Pending(NamedTuple):
+    """A row after the work that Python does on it, and the work that is left for one call of a kernel."""
+
+    logits: Floats
+    columns: Integers  # which of the row's columns those are; empty for all
+    bitmask: Bitmask
+    stages: Integers
 
 
 class Chain:
@@ -46,27 +69,30 @@ class Chain:
         self.settings = settings
         self.randomness = Randomness(settings.xtc_probability)
         self._penalties = Penalties(settings)
+        self._own_filters = settings.own_filters
         self._setting_that_reads_history = settings.reads_history
-        self._stages = _StageAddresses(settings.stages)
+        self._stage_names = settings.stages
+        self._stages = _StageAddresses(self._stage_names)
+        self._shortlist_stages = _stages_of_a_shortlist(settings) if self._penalties.are_only_biases else 0
         self._values = np.array([settings.value(name) or 0 for name in NUMERIC_SETTINGS], np.float64)
         self._narrowest_dtype = _FLOAT32 if _float32_is_exact_enough(settings) else _FLOAT64
-        edits_rows = self._penalties.are_on or self._setting_that_reads_history is not None
-        self._ready_dtypes = () if edits_rows else (self._narrowest_dtype, _FLOAT64)
+        self._kernel_dtypes = (self._narrowest_dtype, _FLOAT64)
+        self.edits_rows = self._penalties.are_on or bool(self._setting_that_reads_history or self._own_filters)
 
     # The fast path. Preparing a row takes a microsecond, a tenth of a top-k draw, so a row that needs none skips it.
 
     def is_ready(self, logits: Any, dimensions: int) -> bool:
-        """Whether the kernels can take `logits` with no conversion and no edit."""
+        """Whether the kernels can take `logits` with no conversion."""
         return (
             type(logits) is np.ndarray
-            and logits.dtype in self._ready_dtypes
+            and logits.dtype in self._kernel_dtypes
             and logits.ndim == dimensions
             and logits.flags.carray
         )
 
-    def draw_ready(self, logits: Floats, rng: np.random.Generator) -> int:
+    def draw_ready(self, logits: Floats, bitmask: Bitmask, rng: np.random.Generator) -> int:
         apply_xtc, uniform = self.randomness.for_token(rng)
-        column, _ = drawing.draw(logits, self._stages[logits.dtype], self._values, apply_xtc, NO_MU, uniform)
+        column, _ = drawing.draw(logits, bitmask, self._stages[logits.dtype], self._values, apply_xtc, NO_MU, uniform)
         if column == drawing.NO_COLUMN:
             refuse_logits(self._as_row(logits), None, None)
         return column
@@ -77,63 +103,57 @@ class Chain:
 
     # The general path: prepare a row, then ask one of the questions below.
 
-    def prepare(self, logits: Any, history: Any, allowed: Any, ids: Any) -> PreparedRow:
-        """Checks a row and its arguments, and applies the mask and the penalties to a copy."""
+    def prepare(self, logits: Any, history: Any, allowed: Any, bitmask: Any, ids: Any) -> PreparedRow:
+        """Checks a row and its arguments."""
+        if isinstance(logits, Prediction):
+            logits, ids = logits.logits, logits.ids if ids is None else ids
         raw = self._as_row(logits)
         if ids is None:
             tokens = self._as_history(history, vocabulary_size=len(raw))
         else:
             ids = as_column_ids(ids, len(raw))
             tokens = self._as_history(history, vocabulary_size=None)
-        if allowed is None and not self._penalties.are_on:
-            return PreparedRow(raw, raw, tokens, allowed, ids)
-
-        # These two edits overwrite logits, and would hide a NaN. It survives the others, and the draw finds it.
-        overwrites = allowed is not None or self.settings.no_repeat_ngram is not None
-        if overwrites and not drawing.max_logit(raw) < np.inf:
-            refuse_logits(raw, ids, None)
-        # A low temperature would magnify the rounding of a penalised logit to float32.
-        edited = raw.astype(_FLOAT64 if self._penalties.change_values else raw.dtype)
-        self._penalties.apply(edited, tokens, allowed, ids)
-        return PreparedRow(raw, edited, tokens, allowed, ids)
+        if allowed is None:
+            mask = NO_BITMASK if bitmask is None else from_bitmask(bitmask, len(raw), ids)
+        elif bitmask is None:
+            mask = from_allowed(allowed, len(raw), ids)
+        else:
+            raise InputError("allowed and bitmask are two forms of one mask; give one of them")
+        return PreparedRow(raw, tokens, mask, ids)
 
     def draw(self, row: PreparedRow, apply_xtc: bool, uniform: float, mu: float = NO_MU) -> tuple[int, float]:
         """The id drawn and its probability."""
-        logits = row.logits
-        column, probability = drawing.draw(logits, self._stages[logits.dtype], self._values, apply_xtc, mu, uniform)
+        logits, columns, bitmask, stages = self._pending(row, apply_xtc, mu)
+        column, probability = drawing.draw(logits, bitmask, stages, self._values, apply_xtc, mu, uniform)
         if column == drawing.NO_COLUMN:
-            row.refuse()
-        token = column if row.ids is None else int(row.ids[column])
-        return token, probability
+            row.refuse(logits)
+        if len(columns):
+            column = columns.item(column)
+        return column if row.ids is None else row.ids.item(column), probability
 
     def draw_many(self, row: PreparedRow, apply_xtc: Bools, uniforms: Floats) -> Integers:
         """An id for each uniform. The filters run once for the draws that XTC applies to, and once for the rest."""
-        if not np.isfinite(drawing.max_logit(row.logits)):
-            row.refuse()
-        stages = self._stages[row.logits.dtype]
-        columns = np.empty(len(uniforms), np.int64)
+        drawn = np.empty(len(uniforms), np.int64)
         for outcome, _ in self.randomness.xtc_outcomes():
+            logits, columns, bitmask, stages = self._pending(row, outcome, NO_MU)
             draws = apply_xtc == outcome
-            columns[draws] = drawing.draw_many(row.logits, stages, self._values, outcome, uniforms[draws])
-        return columns if row.ids is None else row.ids[columns]
+            positions = drawing.draw_many(logits, bitmask, stages, self._values, outcome, uniforms[draws])
+            if drawing.NO_COLUMN in positions[:1]:
+                row.refuse(logits)
+            drawn[draws] = columns[positions] if len(columns) else positions
+        return drawn if row.ids is None else row.ids[drawn]
 
     def step(self, row: PreparedRow, apply_xtc: bool, uniform: float, alternatives: int, mu: float = NO_MU) -> Step:
         """The same draw as `draw`, with its figures."""
         check_alternatives(alternatives)
+        logits, columns, _, stages = self._pending(row, apply_xtc, mu)
         table = np.empty((1 + min(alternatives, len(row.raw)), drawing.TABLE_WIDTH))
-        lines, kept, kept_mass, entropy, model_entropy = drawing.draw_with_figures(
-            row.raw.astype(row.logits.dtype, copy=False),
-            row.logits,
-            row.logits is not row.raw,
-            self._stages[row.logits.dtype],
-            self._values,
-            apply_xtc,
-            mu,
-            uniform,
-            table,
+        edited = None if logits is row.raw else logits
+        lines, kept, kept_mass, entropy, model_entropy, allowed_mass, forced = drawing.draw_with_figures(
+            row.raw, edited, columns, row.bitmask, stages, self._values, apply_xtc, mu, uniform, table
         )
         if lines == 0:
-            row.refuse()
+            row.refuse(logits)
         ids = row.ids
         drawn, *likeliest = [
             Alternative(int(column) if ids is None else ids.item(int(column)), probability, model_probability)
@@ -141,32 +161,110 @@ class Chain:
         ]
         likeliest.sort(key=_MODEL_PROBABILITY, reverse=True)
         return Step(
-            drawn.token, drawn.probability, drawn.model_probability, entropy, model_entropy, kept, kept_mass, likeliest
+            drawn.token,
+            drawn.probability,
+            drawn.model_probability,
+            entropy,
+            model_entropy,
+            kept,
+            kept_mass,
+            likeliest,
+            allowed_mass=allowed_mass,
+            forced=forced,
         )
 
     def distribution(self, row: PreparedRow, mu: float = NO_MU, stage_count: int | None = None) -> Floats:
         """After the first `stage_count` stages, or after all. With XTC, the mixture over its coin."""
-        stages = self._stages[row.logits.dtype][:stage_count]
-        mixture = np.zeros(len(row.logits))
+        edited = self._penalised(row)
+        mixture = np.zeros(len(row.raw))
         for apply_xtc, share in self.randomness.xtc_outcomes():
-            kept, columns, max_logit, scale = drawing.survivors(row.logits, stages, self._values, apply_xtc, mu)
-            if not np.isfinite(max_logit):
-                row.refuse()
-            places = columns if len(columns) else slice(None)
-            with np.errstate(over="ignore", under="ignore"):
-                scaled = np.subtract(kept, max_logit, dtype=np.float64) * scale
-                mixture[places] += share * softmax(scaled)
+            logits, stages = self._after_own_filters(row, edited, apply_xtc, mu, stage_count)
+            mixture += share * self._probabilities(row, logits, stages, apply_xtc, mu)
         return mixture
 
-    def trace(self, row: PreparedRow, mu: float = NO_MU) -> dict[str, Floats]:
-        """The distribution at the start, after each edit and after each stage."""
-        partly_edited = row._replace(logits=row.raw.astype(row.logits.dtype))
-        trace = {"model": self.distribution(partly_edited, mu, stage_count=0)}
-        for name in self._penalties.apply_in_steps(partly_edited.logits, row.history, row.allowed, row.ids):
-            trace[name] = self.distribution(partly_edited, mu, stage_count=0)
-        for count, name in enumerate(self.settings.stages, start=1):
+    def trace(self, row: PreparedRow, mask_name: str, mu: float = NO_MU) -> dict[str, Floats]:
+        """The distribution at the start, after the mask, after each edit and after each stage."""
+        trace = {"model": self._probabilities(row._replace(bitmask=NO_BITMASK), row.raw)}
+        if len(row.bitmask):
+            trace[mask_name] = self._probabilities(row, row.raw)
+        edited = self._copy_to_edit(row.raw)
+        for name in self._penalties.apply_in_steps(edited, row.history, row.ids):
+            trace[name] = self._probabilities(row, edited)
+        for count, name in enumerate(self._stage_names, start=1):
             trace[name] = self.distribution(row, mu, stage_count=count)
         return trace
+
+    def _pending(self, row: PreparedRow, apply_xtc: bool, mu: float) -> _Pending:
+        raw = row.raw
+        if not self.edits_rows:
+            return _Pending(raw, _NO_IDS, row.bitmask, self._stages[raw.dtype])
+        if self._shortlist_stages and row.ids is None:
+            return self._shortlist(row)
+        logits, stages = self._after_own_filters(row, self._penalised(row), apply_xtc, mu)
+        return _Pending(logits, _NO_IDS, row.bitmask, stages)
+
+    def _shortlist(self, row: PreparedRow) -> _Pending:
+        raw = row.raw
+        self._penalties.check_ids(len(raw))
+        tokens, biases = self._penalties.biases.after(row.history)
+        first_stages = self._stages[raw.dtype][: self._shortlist_stages]
+        logits, columns = drawing.biased_shortlist(raw, row.bitmask, tokens, biases, first_stages, self._values)
+        if not len(columns):
+            row.refuse(logits)
+        return _Pending(logits, columns, NO_BITMASK, self._stages[_FLOAT64])
+
+    def _penalised(self, row: PreparedRow) -> Floats:
+        """The logits after the bias and the penalties; `raw` itself if there are none."""
+        if not self._penalties.are_on:
+            return row.raw
+        # This edit overwrites logits, and would hide a NaN. It survives the others, and the draw finds it.
+        if self.settings.no_repeat_ngram is not None and not drawing.max_logit(row.raw) < np.inf:
+            row.refuse(row.raw)
+        edited = self._copy_to_edit(row.raw)
+        self._penalties.apply(edited, row.history, row.ids)
+        return edited
+
+    def _copy_to_edit(self, raw: Floats) -> Floats:
+        # A low temperature would magnify the rounding of a penalised logit to float32.
+        return raw.astype(_FLOAT64 if self._penalties.change_values else raw.dtype)
+
+    def _after_own_filters(
+        self, row: PreparedRow, logits: Floats, apply_xtc: bool, mu: float, stage_count: int | None = None
+    ) -> tuple[Floats, Integers]:
+        """Runs the stages up to the user's last filter. Returns the logits, and the compiled stages that remain."""
+        done = 0
+        for position, name in enumerate(self._stage_names[:stage_count]):
+            if name in self._own_filters:
+                so_far = self._scaled_logits(row, logits, self._stages[logits.dtype][done:position], apply_xtc, mu)
+                logits = apply_own_filter(name, self._own_filters[name], so_far, row.history, row.ids)
+                done = position + 1
+        return logits, self._stages[logits.dtype][done:stage_count]
+
+    def _scaled_logits(self, row: PreparedRow, logits: Floats, stages: Integers, apply_xtc: bool, mu: float) -> Floats:
+        """After `stages`: logit / temperature in float64, and -inf for a token that is out."""
+        kept, places, max_logit, scale = self._survivors(row, logits, stages, apply_xtc, mu)
+        shift = 0.0 if abs(max_logit) * scale < _LARGEST_UNSHIFTED else max_logit
+        scaled = np.full(len(logits), -np.inf)
+        with np.errstate(over="ignore", under="ignore"):
+            scaled[places] = np.subtract(kept, shift, dtype=np.float64) * scale
+        return scaled
+
+    def _probabilities(
+        self, row: PreparedRow, logits: Floats, stages: Integers = _NO_IDS, apply_xtc: bool = False, mu: float = NO_MU
+    ) -> Floats:
+        kept, places, max_logit, scale = self._survivors(row, logits, stages, apply_xtc, mu)
+        probabilities = np.zeros(len(logits))
+        with np.errstate(over="ignore", under="ignore"):
+            probabilities[places] = softmax(np.subtract(kept, max_logit, dtype=np.float64) * scale)
+        return probabilities
+
+    def _survivors(
+        self, row: PreparedRow, logits: Floats, stages: Integers, apply_xtc: bool, mu: float
+    ) -> tuple[Floats, Integers | slice, float, float]:
+        kept, columns, max_logit, scale = drawing.survivors(logits, row.bitmask, stages, self._values, apply_xtc, mu)
+        if not np.isfinite(max_logit):
+            row.refuse(logits)
+        return kept, columns if len(columns) else slice(None), max_logit, scale
 
     def _as_row(self, logits: Any) -> Floats:
         row: Floats = logits if self.is_ready(logits, 1) else self._converted(logits)
@@ -201,14 +299,30 @@ class _StageAddresses(dict[np.dtype[Any], Integers]):
     """The addresses of the compiled filters, for each type of logits. A filter compiles when it is first needed."""
 
     def __init__(self, names: tuple[str, ...]) -> None:
-        self._filters = [getattr(filters, name) for name in names]
+        self._names = names
 
     def __missing__(self, dtype: np.dtype[Any]) -> Integers:
         no_logits = np.empty(0, dtype)
-        row_type = numba.typeof(Row(no_logits, _NO_IDS, no_logits, 0.0, 0.0))
+        row_type = numba.typeof(Row(no_logits, _NO_IDS, _NO_IDS, no_logits, 0.0, 0.0))
         params_type = numba.typeof(Params._make(0.0 for _ in Params._fields))
-        self[dtype] = np.array([address_of(function, row_type, params_type) for function in self._filters], np.int64)
-        return self[dtype]
+        addresses = np.zeros(len(self._names), np.int64)  # a user's own filter has none, and is never in a slice
+        for position, name in enumerate(self._names):
+            if name in STAGES:
+                addresses[position] = address_of(getattr(filters, name), row_type, params_type)
+        self[dtype] = addresses
+        return addresses
+
+
+def _stages_of_a_shortlist(settings: Settings) -> int:
+    """How many stages come up to the first cut, if that is one for which `biased_shortlist` holds; or else 0."""
+    if settings.filters or settings.temperature_range:
+        return 0
+    for count, name in enumerate(settings.stages, start=1):
+        if name in ("top_k", "min_p") or (name == "temperature" and settings.temperature == 0):
+            return count
+        if name != "temperature":
+            break
+    return 0
 
 
 def _float32_is_exact_enough(settings: Settings) -> bool:

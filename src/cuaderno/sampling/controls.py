@@ -36,6 +36,8 @@ class Control:
     def range(self) -> str:
         """The values allowed, in words."""
         number = "a whole number" if self.kind == "integer" else "a number"
+        if self.high < math.inf and self.above_low:
+            return f"{number} above {self.low:g}, up to {self.high:g}"
         if self.high < math.inf:
             return f"{number} from {self.low:g} to {self.high:g}"
         if self.low == -math.inf:
@@ -72,7 +74,10 @@ def setting(en: str, es: str, default: Any = None, **details: Any) -> Any:
     return field(default=default, metadata={"control": Control(en, es, **details)})
 
 
-class LogitBias(Mapping[int, float]):
+BiasKey = int | tuple[int, ...]  # a token; or several, of which the last is biased when it would follow the others
+
+
+class LogitBias(Mapping[BiasKey, float]):
     """A mapping that cannot change, so that a sampler stays frozen and hashable."""
 
     def __init__(self, values: Mapping[Any, Any]) -> None:
@@ -81,12 +86,12 @@ class LogitBias(Mapping[int, float]):
         for token, value in values.items():
             if not isinstance(value, Real) or not value < math.inf:
                 raise InputError(f"logit_bias for id {token!r} must be a number or -inf; got {value!r}")
-        self._values = {_token_id("logit_bias", token): float(value) for token, value in values.items()}
+        self._values = {_bias_key(key): float(value) for key, value in values.items()}
 
-    def __getitem__(self, token: int) -> float:
-        return self._values[token]
+    def __getitem__(self, key: BiasKey) -> float:
+        return self._values[key]
 
-    def __iter__(self) -> Iterator[int]:
+    def __iter__(self) -> Iterator[BiasKey]:
         return iter(self._values)
 
     def __len__(self) -> int:
@@ -97,6 +102,12 @@ class LogitBias(Mapping[int, float]):
 
     def __repr__(self) -> str:
         return repr(self._values)
+
+
+def _bias_key(key: Any) -> BiasKey:
+    if isinstance(key, tuple) and key:
+        return tuple(_token_id("logit_bias", token) for token in key)
+    return _token_id("logit_bias", key)
 
 
 def _token_id(name: str, value: Any) -> int:

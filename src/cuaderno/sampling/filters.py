@@ -18,6 +18,7 @@ from cuaderno.sampling.kernels.row import (
     cumulative_weights,
     logit_of_weight,
     no_weights,
+    plain_logits,
     rescaled,
     scan,
     standard_deviation,
@@ -30,6 +31,7 @@ from cuaderno.sampling.settings import CUT_TOLERANCE, Params
 ENTROPY_TOLERANCE = 0.001  # bits
 _LONG_ROW = 8192  # from here on, max_entropy starts its search on the likeliest tokens alone
 _LIKELIEST_FEW = 256.0
+_TOP_H_TOKENS = 100.0  # transformers defines top-h on this many
 
 
 @kernel
@@ -47,6 +49,26 @@ def top_n_sigma(row: Row, params: Params) -> Row:
     # n = 0 is set apart because the deviation can overflow, and 0 × inf is NaN.
     distance = params.top_n_sigma * standard_deviation(row) if params.top_n_sigma else 0.0
     return _keep_logits_from(row, row.max_logit - distance * (1 + CUT_TOLERANCE), params)
+
+
+@kernel
+def top_h(row: Row, params: Params) -> Row:
+    """Of the 100 likeliest, the longest most-likely-first prefix whose Σ −p log p is ≤ h × their entropy."""
+    likeliest = keep_top_k(row, _TOP_H_TOKENS)
+    total, entropy, _ = statistics(likeliest)
+    budget = (params.top_h + CUT_TOLERANCE) * entropy
+    count = 0.0
+    below = np.inf
+    while budget >= 0:
+        _, logit = value_range(likeliest, round_up(row, -np.inf), below)  # the next one down
+        probability = math.exp((logit - row.max_logit) * row.scale) / total
+        if probability == 0:
+            break
+        for _ in range(select(likeliest, no_weights(row), logit, below, np.inf).size):  # each token that has it
+            budget += probability * math.log2(probability)
+            count += budget >= 0
+        below = logit
+    return keep_top_k(row if params.min_keep > _TOP_H_TOKENS else likeliest, max(count, params.min_keep))
 
 
 @kernel
@@ -85,9 +107,10 @@ def typical_p(row: Row, params: Params) -> Row:
     weights = np.empty(len(row.logits), row.logits.dtype)
     cumulative_weights(row, weights)
     total, entropy, _ = statistics(row)
-    nearness = np.empty(len(row.logits), row.logits.dtype)
+    logits = plain_logits(row)
+    nearness = np.empty(len(logits), logits.dtype)
     for position in range(len(nearness)):
-        surprise = math.log2(total) - (row.logits[position] - row.max_logit) * row.scale * LOG2_E
+        surprise = math.log2(total) - (logits[position] - row.max_logit) * row.scale * LOG2_E
         # Counted in steps of 1e-11 bit, so that tokens equally far on either side tie despite rounding.
         nearness[position] = -np.rint(abs(surprise - entropy) * 1e11)
     # The search for a cut ranks by whatever a row holds, so it is given nearness in place of logits.
@@ -122,7 +145,7 @@ def xtc(row: Row, params: Params) -> Row:
         return row
     survivor, _ = value_range(row, threshold, np.inf)
     # `select` finds the values above a bound, and the logits below the survivor's are wanted: so negate them.
-    negated = scan(-row.logits, row.columns, 1.0)
+    negated = scan(-plain_logits(row), row.columns, 1.0)
     rest = select(negated, no_weights(row), -survivor, np.inf, 1.0)
     if rest.size < params.min_keep:
         return row

@@ -22,10 +22,10 @@ def softmax(logits: Any, temperature: float = 1.0) -> Floats:
     return _normalised(_weights(z, temperature))
 
 
-def log_probability(logits: Any, column: int) -> float:
-    """ln softmax(logits)[column], for one row. It stays finite where the probability itself would round to 0."""
+def log_probability(logits: Any, columns: list[int]) -> float:
+    """ln Σ softmax(logits)[columns], for one row. It stays finite where the probability itself would round to 0."""
     z = as_logits(logits)
-    return float(z[column] - z.max() - np.log(_weights(z, 1.0).sum()))
+    return float(np.logaddexp.reduce(z[columns]) - z.max() - np.log(_weights(z, 1.0).sum()))
 
 
 def top_k(probs: Any, k: int) -> Floats:

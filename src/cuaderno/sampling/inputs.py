@@ -1,6 +1,6 @@
 """Turning what callers pass into arrays, or into an error that names the row, the id and the value."""
 
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,16 @@ from cuaderno.errors import InputError
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]
+Bitmask = NDArray[np.int32]  # token i is bit i % 32 of word i // 32, as llguidance, xgrammar and vLLM pack it
 
 _SUM_TOLERANCE = 0.01 + 1e-12  # probabilities copied from a table are rounded
+
+
+class Prediction(NamedTuple):
+    """The logits of the next token."""
+
+    logits: Any
+    ids: Any = None  # each logit's token, if they cover only some tokens
 
 
 class NoTokenLeftError(InputError):

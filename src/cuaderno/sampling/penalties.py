@@ -1,11 +1,10 @@
-"""The edits made to a row before any filter: the mask, the bias, and the penalties that read the history."""
+"""The edits made to a row before any filter: the bias, and the penalties that read the history."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from cuaderno.sampling.allowed import apply_allowed
+from cuaderno.sampling.biases import Biases
 from cuaderno.sampling.columns import columns_of
 from cuaderno.sampling.inputs import Floats, Integers, refuse_id
 from cuaderno.sampling.kernels.penalties import add_bias, penalise_repeats, penalise_seen, repeat_lengths
@@ -15,35 +14,33 @@ from cuaderno.sampling.settings import COUNTED_PENALTIES, Settings
 class Penalties:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        bias = settings.logit_bias or {}
-        self._bias_ids = np.array(list(bias), np.int64)
-        self._bias_values = np.array(list(bias.values()))
+        self.biases = Biases(settings.logit_bias or {})
         self._dry_breakers = np.array(settings.dry_breakers or (), np.int64)
         self._counts_tokens = any(getattr(settings, name) is not None for name in COUNTED_PENALTIES)
         # The size of the vocabulary is known only when a row comes, so these ids are checked then.
-        named_ids = {"logit_bias": bias, "dry_breakers": settings.dry_breakers}
+        named_ids = {"logit_bias": settings.biased_ids, "dry_breakers": settings.dry_breakers}
         self._largest_ids = {name: max(ids) for name, ids in named_ids.items() if ids}
 
         # A ban only writes -inf. The other edits do arithmetic, which needs float64 to stay exact.
-        has_finite_bias = bool(np.isfinite(self._bias_values).any())
-        self.change_values = has_finite_bias or self._counts_tokens or bool(settings.dry_multiplier)
+        self.change_values = self.biases.change_values or self._counts_tokens or bool(settings.dry_multiplier)
         self.are_on = self.change_values or bool(settings.no_repeat_ngram or self._largest_ids)
+        self.are_only_biases = self.are_on and not (
+            self._counts_tokens or settings.dry_multiplier is not None or settings.no_repeat_ngram
+        )
 
-    def apply(self, logits: Floats, history: Integers, allowed: Any, ids: Integers | None) -> None:
+    def apply(self, logits: Floats, history: Integers, ids: Integers | None) -> None:
         """Edits `logits` in place."""
-        for _ in self.apply_in_steps(logits, history, allowed, ids):
+        for _ in self.apply_in_steps(logits, history, ids):
             pass
 
-    def apply_in_steps(self, logits: Floats, history: Integers, allowed: Any, ids: Integers | None) -> Iterator[str]:
+    def apply_in_steps(self, logits: Floats, history: Integers, ids: Integers | None) -> Iterator[str]:
         """Edits `logits` in place, and yields the name of each edit as it is done, for a trace to look."""
         settings = self._settings
         if ids is None:
-            self._check_ids(len(logits))
-        if allowed is not None:
-            apply_allowed(logits, allowed, ids)
-            yield "allowed"
-        if len(self._bias_ids):
-            add_bias(logits, columns_of(self._bias_ids, ids), self._bias_values)
+            self.check_ids(len(logits))
+        if settings.logit_bias:
+            tokens, biases = self.biases.after(history)
+            add_bias(logits, columns_of(tokens, ids), biases)
             yield "logit_bias"
         if self._counts_tokens:
             self._penalise_seen(logits, history, ids)
@@ -58,7 +55,7 @@ class Penalties:
                 self._apply_dry(logits, history, lengths, ids)
                 yield "dry"
 
-    def _check_ids(self, vocabulary_size: int) -> None:
+    def check_ids(self, vocabulary_size: int) -> None:
         for name, token in self._largest_ids.items():
             if token >= vocabulary_size:
                 refuse_id(name, token, vocabulary_size)

@@ -4,6 +4,7 @@ import copy
 import os
 import secrets
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -99,8 +100,11 @@ def chosen_seed(seed: int | None) -> int:
 
 def one_generator_each(first: np.random.Generator, count: int) -> Iterator[np.random.Generator]:
     """`first` and then its children, so that the i-th is the same whatever `count` is."""
-    if count > 1 and first.bit_generator.seed_seq is None:
+    return chain([first], child_generators(first, count - 1))
+
+
+def child_generators(parent: np.random.Generator, count: int) -> Iterator[np.random.Generator]:
+    """Independent of one another, and made as they are asked for."""
+    if count > 0 and parent.bit_generator.seed_seq is None:
         raise InputError("a legacy RandomState cannot seed several texts; give a seed, or np.random.default_rng(seed)")
-    yield first
-    for _ in range(count - 1):
-        yield first.spawn(1)[0]
+    return (parent.spawn(1)[0] for _ in range(count))

@@ -1,5 +1,6 @@
 """`Sampler`, which is its settings and nothing else, and `Run`, which follows one sequence."""
 
+import dataclasses
 import math
 from collections.abc import Mapping
 from functools import cached_property
@@ -12,8 +13,9 @@ from cuaderno.errors import InputError
 from cuaderno.sampling.batches import Batch, is_batch
 from cuaderno.sampling.history import History
 from cuaderno.sampling.inputs import Floats, refuse_id
-from cuaderno.sampling.rng import as_generator, seeded
-from cuaderno.sampling.settings import Settings
+from cuaderno.sampling.masks import NO_BITMASK, allows_one_token, from_bitmask
+from cuaderno.sampling.rng import as_generator, rng_or_seed, seeded
+from cuaderno.sampling.settings import DEFAULTS, Settings
 from cuaderno.sampling.steps import Step
 
 if TYPE_CHECKING:
@@ -23,9 +25,15 @@ if TYPE_CHECKING:
 class Sampler(Settings):
     """Chooses a token from logits. With no settings it is pure sampling; a filter is off unless given.
 
-    Logits are one row, (V,), or a batch, (B, V). Every method also takes `history`, the token ids so far;
-    `allowed`, the ids that may be drawn or a bool mask; and `ids`, each column's token id.
+    Logits are one row, (V,), a batch, (B, V), or a model's `Prediction`. Every method also takes `history`, the
+    token ids so far; `allowed`, the ids that may be drawn or a bool mask; `bitmask`, the same packed into int32s;
+    and `ids`, each column's token id.
     """
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if type(self) is not Sampler:
+            self._refuse_ignored_overrides()
 
     def sample(
         self,
@@ -35,20 +43,22 @@ class Sampler(Settings):
         *,
         history: Any = None,
         allowed: Any = None,
+        bitmask: Any = None,
         ids: Any = None,
     ) -> Any:
         """An id for a row, an array of `size` ids if asked, or an array with an id for each row of a batch."""
         chain = self._stateless_chain
         only_logits = history is None and allowed is None and ids is None and size is None
-        if only_logits and chain.is_ready(logits, 1):
-            return chain.draw_ready(logits, as_generator(rng))
+        if only_logits and not chain.edits_rows and chain.is_ready(logits, 1):
+            mask = NO_BITMASK if bitmask is None else from_bitmask(bitmask, len(logits), None)
+            return chain.draw_ready(logits, mask, as_generator(rng))
 
         if is_batch(logits):
             if size is not None:
                 raise InputError("size is for one row of logits; a batch gives one id per row")
-            return Batch(chain, logits, history, allowed, ids).sample(rng)
+            return Batch(chain, logits, history, allowed, bitmask, ids).sample(rng)
 
-        row = chain.prepare(logits, history, allowed, ids)
+        row = chain.prepare(logits, history, allowed, bitmask, ids)
         if size is None:
             apply_xtc, uniform = chain.randomness.for_token(as_generator(rng))
             token, _ = chain.draw(row, apply_xtc, uniform)
@@ -64,34 +74,55 @@ class Sampler(Settings):
         *,
         history: Any = None,
         allowed: Any = None,
+        bitmask: Any = None,
         ids: Any = None,
         alternatives: int = 5,
     ) -> Any:
         """The same draw as `sample`, as a `Step`; for a batch, a list of them."""
         chain = self._stateless_chain
         if is_batch(logits):
-            return Batch(chain, logits, history, allowed, ids).steps(rng, alternatives)
-        row = chain.prepare(logits, history, allowed, ids)
+            return Batch(chain, logits, history, allowed, bitmask, ids).steps(rng, alternatives)
+        row = chain.prepare(logits, history, allowed, bitmask, ids)
         apply_xtc, uniform = chain.randomness.for_token(as_generator(rng))
         return chain.step(row, apply_xtc, uniform, alternatives)
 
-    def distribution(self, logits: Any, *, history: Any = None, allowed: Any = None, ids: Any = None) -> Floats:
+    def distribution(
+        self, logits: Any, *, history: Any = None, allowed: Any = None, bitmask: Any = None, ids: Any = None
+    ) -> Floats:
         """What `sample` draws from: float64, shaped like the logits."""
         chain = self._stateless_chain
         if is_batch(logits):
-            return Batch(chain, logits, history, allowed, ids).distributions()
-        return chain.distribution(chain.prepare(logits, history, allowed, ids))
+            return Batch(chain, logits, history, allowed, bitmask, ids).distributions()
+        return chain.distribution(chain.prepare(logits, history, allowed, bitmask, ids))
 
-    def trace(self, logits: Any, *, history: Any = None, allowed: Any = None, ids: Any = None) -> dict[str, Floats]:
+    def trace(
+        self, logits: Any, *, history: Any = None, allowed: Any = None, bitmask: Any = None, ids: Any = None
+    ) -> dict[str, Floats]:
         """The model's distribution, under "model", and then the one after each stage that is on."""
         chain = self._stateless_chain
         if is_batch(logits):
-            return Batch(chain, logits, history, allowed, ids).traces()
-        return chain.trace(chain.prepare(logits, history, allowed, ids))
+            return Batch(chain, logits, history, allowed, bitmask, ids).traces(_mask_name(bitmask))
+        return chain.trace(chain.prepare(logits, history, allowed, bitmask, ids), _mask_name(bitmask))
 
-    def start(self, rng: Any = None, *, history: Any = ()) -> "Run":
+    def start(self, rng: Any = None, *, seed: Any = None, history: Any = ()) -> "Run":
         """Begins one sequence, from a seed or a generator."""
-        return Run(self, seeded(rng), history)
+        return Run(self, seeded(rng_or_seed(rng, seed)), history)
+
+    def _refuse_ignored_overrides(self) -> None:
+        """A draw is one compiled call, which would pass over a subclass's methods and class attributes."""
+        subclass = type(self)
+        for method in ("sample", "step", "distribution", "trace"):
+            if getattr(subclass, method) is not getattr(Sampler, method):
+                raise InputError(
+                    f"{subclass.__name__} overrides {method}, which generation and the other methods never call; "
+                    "write f(logits, history) -> logits, and pass Sampler(filters=[f])"
+                )
+        for field in dataclasses.fields(self):
+            if field.name in DEFAULTS and getattr(subclass, field.name, field.default) != field.default:
+                raise InputError(
+                    f"{subclass.__name__} sets {field.name} as a class attribute, which has no effect; "
+                    f"pass Sampler({field.name}=...)"
+                )
 
     @cached_property
     def _chain(self) -> "Chain":
@@ -110,6 +141,10 @@ class Sampler(Settings):
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
 
+def _mask_name(bitmask: Any) -> str:
+    return "allowed" if bitmask is None else "constraint"
+
+
 class Checkpoint(NamedTuple):
     """Where a `Run` stood."""
 
@@ -119,7 +154,10 @@ class Checkpoint(NamedTuple):
 
 
 class Run:
-    """One sequence. It owns its generator, its history and Mirostat's `mu`; each draw joins the history."""
+    """One sequence. It owns its generator, its history and Mirostat's `mu`; each draw joins the history.
+
+    A token that a mask forced was no choice, so Mirostat learns nothing from it.
+    """
 
     def __init__(self, sampler: Sampler, rng: np.random.Generator, history: Any) -> None:
         self.sampler = sampler
@@ -132,30 +170,33 @@ class Run:
         tokens: list[int] = self._history.tokens.tolist()
         return tokens
 
-    def sample(self, logits: Any, *, allowed: Any = None, ids: Any = None) -> int:
+    def sample(self, logits: Any, *, allowed: Any = None, bitmask: Any = None, ids: Any = None) -> int:
         chain = self.sampler._chain
-        row = chain.prepare(logits, self._history, allowed, ids)
+        row = chain.prepare(logits, self._history, allowed, bitmask, ids)
         apply_xtc, uniform = chain.randomness.for_token(self.rng)
         token, probability = chain.draw(row, apply_xtc, uniform, self.mu)
-        self.accept(token, probability)
+        is_forced = self.sampler.mirostat_tau is not None and allows_one_token(row.bitmask, len(row.raw))
+        self.accept(token, None if is_forced else probability)
         return token
 
-    def step(self, logits: Any, *, allowed: Any = None, ids: Any = None, alternatives: int = 5) -> Step:
+    def step(
+        self, logits: Any, *, allowed: Any = None, bitmask: Any = None, ids: Any = None, alternatives: int = 5
+    ) -> Step:
         chain = self.sampler._chain
-        row = chain.prepare(logits, self._history, allowed, ids)
+        row = chain.prepare(logits, self._history, allowed, bitmask, ids)
         apply_xtc, uniform = chain.randomness.for_token(self.rng)
         step = chain.step(row, apply_xtc, uniform, alternatives, self.mu)
-        self.accept(step.token, step.probability)
+        self.accept(step.token, None if step.forced else step.probability)
         return step
 
-    def distribution(self, logits: Any, *, allowed: Any = None, ids: Any = None) -> Floats:
+    def distribution(self, logits: Any, *, allowed: Any = None, bitmask: Any = None, ids: Any = None) -> Floats:
         """What the next draw would come from. It moves nothing on."""
         chain = self.sampler._chain
-        return chain.distribution(chain.prepare(logits, self._history, allowed, ids), self.mu)
+        return chain.distribution(chain.prepare(logits, self._history, allowed, bitmask, ids), self.mu)
 
-    def trace(self, logits: Any, *, allowed: Any = None, ids: Any = None) -> dict[str, Floats]:
+    def trace(self, logits: Any, *, allowed: Any = None, bitmask: Any = None, ids: Any = None) -> dict[str, Floats]:
         chain = self.sampler._chain
-        return chain.trace(chain.prepare(logits, self._history, allowed, ids), self.mu)
+        return chain.trace(chain.prepare(logits, self._history, allowed, bitmask, ids), _mask_name(bitmask), self.mu)
 
     def accept(self, token: int, probability: float | None = None) -> None:
         """Adds a token that was chosen elsewhere. Mirostat learns from it only if it has a `probability`."""

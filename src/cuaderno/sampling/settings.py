@@ -7,10 +7,10 @@ This module imports neither Numba nor NumPy, so that `--help` is quick.
 import dataclasses
 import math
 from collections import namedtuple
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from cuaderno.errors import InputError
+from cuaderno.errors import InputError, suggests_keywords
 from cuaderno.sampling.controls import Control, setting
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -18,6 +18,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "creative": {"temperature": 1.3, "min_p": 0.1, "max_entropy": 3.0},
 }
 CUT_TOLERANCE = 1e-6  # a mass or a threshold this near counts as reached, so that rounding does not move a cut
+OwnFilter = Callable[[Any, Any], Any]  # (logits, history) -> logits
 COUNTED_PENALTIES = ("repetition_penalty", "frequency_penalty", "presence_penalty")
 
 
@@ -26,9 +27,9 @@ class Settings:
     """The stages run in the order of these fields, unless `order` says otherwise."""
 
     # fmt: off
-    logit_bias: Mapping[int, float] | None = setting(
-        "Adds a value to a token's logit; -inf bans the token.",
-        "Suma un valor al logit de un token; -inf lo prohíbe.",
+    logit_bias: Mapping[Any, float] | None = setting(
+        "Adds a value to a token's logit; -inf bans it. A sequence, 12+345, biases its last id after the others.",
+        "Suma un valor al logit de un token; -inf lo prohíbe. Una secuencia, 12+345, afecta al último tras los demás.",
         kind="bias")
     repetition_penalty: float | None = setting(
         "Divides a seen token's logit by this, or multiplies it if negative.",
@@ -82,6 +83,10 @@ class Settings:
         "Keeps the logits within this many deviations of the largest.",
         "Conserva los logits a no más de estas desviaciones del mayor.",
         slider=(0, 5, 0.1), stage="top_n_sigma", loosest_high=True)
+    top_h: float | None = setting(
+        "Keeps the likeliest tokens that hold this share of the entropy of the likeliest 100.",
+        "Conserva los tokens más probables que reúnen esta fracción de la entropía de los 100 primeros.",
+        above_low=True, high=1, slider=(0.01, 1, 0.01), stage="top_h", loosest_high=True)
     top_k: int | None = setting(
         "Keeps the k most likely tokens.",
         "Conserva los k tokens más probables.",
@@ -135,6 +140,7 @@ class Settings:
         "Las etapas que van primero; las demás siguen en su orden habitual.",
         kind="stages")
     # fmt: on
+    filters: Sequence[OwnFilter] | None = None  # they are code, so they have no flag and no slider
 
     def __post_init__(self) -> None:
         for name, control in CONTROLS.items():
@@ -143,6 +149,7 @@ class Settings:
             object.__setattr__(self, name, value)  # the way to set a field of a frozen dataclass
             if given is not None and control.needs and not self._any_is_on(control.needs):
                 raise InputError(f"{name} does nothing without {' or '.join(control.needs)}")
+        object.__setattr__(self, "filters", _checked_filters(self.filters))
         self._check_order()
 
     @classmethod
@@ -157,9 +164,23 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         """The settings that differ from pure sampling; as keywords, they make the same sampler."""
-        given = {name: getattr(self, name) for name in CONTROLS if getattr(self, name) != DEFAULTS[name]}
+        given = {name: getattr(self, name) for name in self._given_controls()}
         if self.logit_bias is not None:
             given["logit_bias"] = dict(self.logit_bias)
+        if self.filters:
+            given["filters"] = self.filters
+        return given
+
+    def described(self) -> dict[str, Any]:
+        """`to_dict` as JSON can hold it: a filter by its name, and a biased sequence as "12+345"."""
+        given = self.to_dict()
+        if self.logit_bias is not None:
+            given["logit_bias"] = {
+                "+".join(map(str, key)) if isinstance(key, tuple) else key: bias
+                for key, bias in self.logit_bias.items()
+            }
+        if self.filters:
+            given["filters"] = list(self.own_filters)
         return given
 
     def value(self, name: str) -> Any:
@@ -168,38 +189,91 @@ class Settings:
         return CONTROLS[name].fallback if given is None else given
 
     @property
+    def own_filters(self) -> dict[str, OwnFilter]:
+        """Each of `filters` under its name. One whose name is taken gets a number after it."""
+        by_name: dict[str, OwnFilter] = {}
+        for function in self.filters or ():
+            unwrapped = getattr(function, "func", function)  # a functools.partial has no name of its own
+            name = plain_name = getattr(unwrapped, "__name__", type(unwrapped).__name__)
+            number = 1
+            while name in by_name or name in _NAMES_IN_A_TRACE:
+                number += 1
+                name = f"{plain_name}_{number}"
+            by_name[name] = function
+        return by_name
+
+    @property
     def stages(self) -> tuple[str, ...]:
         """The stages that are on, in the order in which they run."""
-        active = {CONTROLS[name].stage for name in self.to_dict()}
-        first = list(self.order or ())
-        rest = [stage for stage in STAGES if stage not in first]
-        return tuple(stage for stage in first + rest if stage in active)
+        active = {CONTROLS[name].stage for name in self._given_controls()} | self.own_filters.keys()
+        in_order = dict.fromkeys([*(self.order or ()), *MOVABLE_STAGES, *self.own_filters, "max_entropy"])
+        return tuple(stage for stage in in_order if stage in active)
+
+    @property
+    def is_greedy(self) -> bool:
+        return (self.temperature == 0 and not self.temperature_range) or self.top_k == self.min_keep == 1
+
+    @property
+    def biased_ids(self) -> list[int]:
+        """Every id that `logit_bias` names."""
+        sequences = (key if isinstance(key, tuple) else (key,) for key in self.logit_bias or ())
+        return [token for sequence in sequences for token in sequence]
 
     @property
     def reads_history(self) -> str | None:
         """The first setting that needs the tokens so far, if any does."""
-        return next((name for name in self.to_dict() if CONTROLS[name].history), None)
+        if any(isinstance(key, tuple) and len(key) > 1 for key in self.logit_bias or ()):
+            return "a sequence in logit_bias"
+        return next((name for name in self._given_controls() if CONTROLS[name].history), None)
 
     def __repr__(self) -> str:
         keywords = ", ".join(f"{name}={value!r}" for name, value in self.to_dict().items())
         return f"{type(self).__name__}({keywords})"
+
+    def _given_controls(self) -> list[str]:
+        return [name for name in CONTROLS if getattr(self, name) != DEFAULTS[name]]
 
     def _any_is_on(self, names: Sequence[str]) -> bool:
         return any(getattr(self, name) is not None for name in names)
 
     def _check_order(self) -> None:
         order = self.order or ()
+        movable = [*MOVABLE_STAGES, *self.own_filters]
         for position, stage in enumerate(order):
-            if stage not in MOVABLE_STAGES:
-                raise InputError(f"order has no stage {stage!r}; it takes {', '.join(MOVABLE_STAGES)}")
+            if stage not in movable:
+                raise InputError(f"order has no stage {stage!r}; it takes {', '.join(movable)}")
             if stage in order[:position]:
                 raise InputError(f"order names {stage!r} twice")
 
 
-CONTROLS: dict[str, Control] = {field.name: field.metadata["control"] for field in dataclasses.fields(Settings)}
+def _checked_filters(filters: Any) -> tuple[OwnFilter, ...] | None:
+    if filters is None:
+        return None
+    functions = tuple(filters) if isinstance(filters, Iterable) else None
+    if functions is None or not all(map(callable, functions)):
+        raise InputError(f"filters must be a list of functions, each f(logits, history) -> logits; got {filters!r}")
+    return functions or None
+
+
+# What other engines call some settings.
+FOREIGN_NAMES = {
+    "do_sample": "a Sampler always samples, and temperature=0 is greedy",
+    "epsilon_cutoff": "it is epsilon here",
+    "eta_cutoff": "it is eta here",
+    "sequence_bias": "it is logit_bias here, with tuples of ids as keys",
+    "repeat_last_n": "it is penalty_window here",
+    "temp": "it is temperature here",
+    "seed": "a seed goes to generate(seed=) or sampler.start(seed)",
+}
+Settings.__init__ = suggests_keywords(FOREIGN_NAMES)(Settings.__init__)  # type: ignore[method-assign]
+
+CONTROLS: dict[str, Control] = {
+    field.name: field.metadata["control"] for field in dataclasses.fields(Settings) if field.metadata
+}
 DEFAULTS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Settings)}
 STAGES = tuple(dict.fromkeys(control.stage for control in CONTROLS.values() if control.stage))
 MOVABLE_STAGES = tuple(stage for stage in STAGES if stage != "max_entropy")
+_NAMES_IN_A_TRACE = {"model", "constraint", "allowed", "logit_bias", "penalties", "no_repeat_ngram", "dry", *STAGES}
 NUMERIC_SETTINGS = tuple(name for name, control in CONTROLS.items() if control.is_numeric)
 
 # The params that a compiled filter reads: two that change from draw to draw, then every numeric setting as a float.

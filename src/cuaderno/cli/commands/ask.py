@@ -7,10 +7,10 @@ import click
 
 from cuaderno.cli import options
 from cuaderno.cli.inputs import note_or_stdin, text_or_stdin
-from cuaderno.cli.output import progress
 from cuaderno.cli.run_log import RunLog
 from cuaderno.cli.sampling_flags import SamplingCommand
 from cuaderno.cli.writer_session import WriterSession, writer_options
+from cuaderno.language.progress import progress_bar
 
 
 @click.command(cls=SamplingCommand)
@@ -33,7 +33,7 @@ def ask(question: str, note: Path | None, n: int | None, checker: str | None, **
     job = AskJob(question, source, n, checker, **session.job_arguments)
 
     with session.spending([job]):
-        with progress() as report_progress:
+        with progress_bar() as report_progress:
             job.progress = report_progress
             result = job.run()
         session.report.add(result)

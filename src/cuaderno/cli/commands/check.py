@@ -7,9 +7,9 @@ import click
 from cuaderno.cli import options
 from cuaderno.cli.exit_status import FAILURE
 from cuaderno.cli.inputs import STDIN, note_or_stdin, read_stdin
-from cuaderno.cli.output import progress
 from cuaderno.cli.report_output import ReportOutput, report_options
 from cuaderno.errors import InputError
+from cuaderno.language.progress import progress_bar
 
 
 @click.command()
@@ -27,7 +27,7 @@ def check(
     if summary == STDIN and note == STDIN:
         raise InputError("only one of SUMMARY and NOTE can be standard input")
     text_or_file = read_stdin() if summary == STDIN else summary
-    with progress() as report_progress:
+    with progress_bar() as report_progress:
         result = checking.check(text_or_file, note_or_stdin(note), checker, progress=report_progress)
 
     report = ReportOutput(output, as_json, lang)

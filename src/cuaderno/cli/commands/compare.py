@@ -8,11 +8,12 @@ import click
 
 from cuaderno.cli import options
 from cuaderno.cli.logits_source import LogitsSource, logits_options, top_option
-from cuaderno.cli.output import announce_run, progress, show, show_json, show_table
+from cuaderno.cli.output import announce_run, show, show_json, show_table
 from cuaderno.cli.plot_file import DISTRIBUTION_SIZE, LOW_TIMELINE_SIZE, plot_option, save_plot
 from cuaderno.cli.run_log import RunLog, log_options
 from cuaderno.cli.sampling_flags import SamplingCommand, parse_strategy, sampler_from, sampling_flags
 from cuaderno.errors import InputError
+from cuaderno.language.progress import progress_bar
 
 if TYPE_CHECKING:
     from cuaderno.lab import Comparison, TextComparison
@@ -86,7 +87,7 @@ def compare(
         show_table(result.table(lang))
         if isinstance(result, TextComparison):
             show("\n" + texts_by_strategy(result, lang))
-    run_log.record(source.model_name, sampler_of_flags.to_dict(), seed, mean_entropy=None)
+    run_log.record(source.model_name, sampler_of_flags.described(), seed, mean_entropy=None)
     save_plot(plot, panels, LOW_TIMELINE_SIZE if generate else DISTRIBUTION_SIZE)
 
 
@@ -110,7 +111,7 @@ def _compare_texts(
         raise InputError("--generate needs a model to write with, so it does not go with --logits")
     if source.special_tokens:
         raise InputError("--special-tokens is for comparing one token, so it does not go with --generate")
-    with progress() as report_progress:
+    with progress_bar() as report_progress:
         return lab.compare_texts(
             source.model,
             source.prompt,

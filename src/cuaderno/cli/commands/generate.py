@@ -90,7 +90,7 @@ def generate(
     announce_run(language_model.name, stream.chat, seed, lang)
 
     if as_json:
-        about = {"model": language_model.name, "seed": seed, "chat": stream.chat, "settings": sampler.to_dict()}
+        about = {"model": language_model.name, "seed": seed, "chat": stream.chat, "settings": sampler.described()}
         document = _JsonTexts(about)
         with CatchInterrupt() as interrupt:
             document.draw_and_write(stream)
@@ -105,7 +105,7 @@ def generate(
         _show_entropies(texts, language_model, steps, quiet, lang)
         mean_entropy = mean_entropy_of(texts)
 
-    run_log.record(language_model.name, sampler.to_dict(), seed, mean_entropy)
+    run_log.record(language_model.name, sampler.described(), seed, mean_entropy)
     if texts:
         save_plot(plot, [partial(text.plot, lang=lang) for text in texts[:_MOST_PANELS]], TIMELINE_SIZE)
     interrupt.raise_if_caught()

@@ -11,11 +11,12 @@ from cuaderno.cli import options
 from cuaderno.cli.exit_status import BAD_INPUT, FAILURE, INTERRUPTED, SUCCESS
 from cuaderno.cli.inputs import STDIN, note_or_stdin
 from cuaderno.cli.interrupts import is_interrupt
-from cuaderno.cli.output import progress, show_error
+from cuaderno.cli.output import show_error
 from cuaderno.cli.run_log import RunLog
 from cuaderno.cli.sampling_flags import SamplingCommand
 from cuaderno.cli.writer_session import WriterSession, writer_options
 from cuaderno.errors import InputError, notify
+from cuaderno.language.progress import progress_bar
 
 if TYPE_CHECKING:
     from cuaderno.cli.report_output import ReportOutput
@@ -106,7 +107,7 @@ class _Batch:
 
         for job in jobs:
             try:
-                with progress(wanted=job.writer is not None) as report_progress:
+                with progress_bar(wanted=job.writer is not None) as report_progress:
                     job.progress = report_progress
                     summary = job.run()
             except NoAnswerError as error:

@@ -8,10 +8,10 @@ import click
 from cuaderno.cli import options
 from cuaderno.cli.exit_status import FAILURE
 from cuaderno.cli.inputs import note_or_stdin, text_or_stdin
-from cuaderno.cli.output import progress
 from cuaderno.cli.run_log import RunLog
 from cuaderno.cli.sampling_flags import SamplingCommand
 from cuaderno.cli.writer_session import WriterSession, writer_options
+from cuaderno.language.progress import progress_bar
 
 
 @click.command(cls=SamplingCommand)
@@ -33,7 +33,7 @@ def titles(note: Path | None, about: str | None, n: int, **writer_flags: Any) ->
     job = TitlesJob(subject_of(source, description), n, **session.job_arguments)
 
     with session.spending([job]):
-        with progress(wanted=job.writer is not None) as report_progress:
+        with progress_bar(wanted=job.writer is not None) as report_progress:
             job.progress = report_progress
             result = job.run()
         session.report.add(result)

@@ -40,6 +40,10 @@ class GGUFCache(KVCache):
     def can_truncate(self) -> bool:
         return not self._model.is_recurrent
 
+    def pass_cost(self, tokens: int) -> float:
+        """Quantised weights are read quickly, so each further token costs a good part of a pass."""
+        return 1.0 if tokens == 1 else 1.3 + 0.36 * tokens
+
     def _run(self, extensions: Sequence[Extension]) -> list[list[Prediction]]:
         predictions = {}
         try:

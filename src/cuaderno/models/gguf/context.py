@@ -40,7 +40,7 @@ class ContextFullError(Exception):
 
 
 class Context:
-    def __init__(self, weights: Weights, size: ContextSize, vocabulary_size: int) -> None:
+    def __init__(self, weights: Weights, size: ContextSize, vocabulary_size: int, threads: int | None) -> None:
         self.weights = weights
         self.size = size
         self._vocabulary_size = vocabulary_size
@@ -49,8 +49,8 @@ class Context:
         options.n_seq_max = size.slots
         options.n_batch = options.n_ubatch = BATCH_SIZE
         options.kv_unified = True  # so that sequences can share cells
-        options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED  # as llama-cpp-python has it
-        options.n_threads, options.n_threads_batch = thread_counts()
+        options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_AUTO  # on, wherever the model and the device allow
+        options.n_threads, options.n_threads_batch = (threads, threads) if threads else thread_counts()
         self._handle: Any = llama.llama_init_from_model(weights.handle, options)
         if not self._handle:
             raise self._out_of_memory()

@@ -12,6 +12,7 @@ from cuaderno.models.gguf.tokenizer import GGUFTokenizer
 from cuaderno.models.gguf.weights import Weights, metadata
 from cuaderno.models.kv_cache import KVCache
 from cuaderno.models.neural import NeuralModel
+from cuaderno.models.revisions import revision_of
 
 # llama.cpp takes LongRoPE's long factors when its context is larger than the boundary, whatever the text's length.
 # Loading the file with the boundary moved to either extreme settles the choice, so that it can follow the text.
@@ -20,7 +21,8 @@ _ALWAYS_LONG = 1
 
 
 class GGUFModel(NeuralModel):
-    def __init__(self, path: Path, device: str | None = None) -> None:
+    def __init__(self, path: Path, device: str | None = None, threads: int | None = None, name: str = "") -> None:
+        self.threads = threads
         self._path = path
         self._on_gpu = device != "cpu"
         self._idle_context: Context | None = None
@@ -36,10 +38,11 @@ class GGUFModel(NeuralModel):
             self._weights = self._load_with_boundary(_ALWAYS_SHORT)
 
         handle = self._weights.handle
-        super().__init__(GGUFTokenizer(str(path), handle, owner=self._weights))
+        super().__init__(GGUFTokenizer(name or str(path), handle, owner=self._weights))
+        self.revision = revision_of(str(path))
         self.is_recurrent = bool(llama.llama_model_is_recurrent(handle) or llama.llama_model_is_hybrid(handle))
 
-    def new_cache(self, sequences: int = 1) -> KVCache:
+    def new_own_cache(self, sequences: int = 1) -> KVCache:
         return GGUFCache(self, sequences)
 
     def take_context(self, size: ContextSize, long_rope: bool) -> Context:
@@ -50,7 +53,7 @@ class GGUFModel(NeuralModel):
             idle.clear()
             return idle
         del idle  # freed before the new one is allocated
-        return Context(weights, size, self.vocabulary_size)
+        return Context(weights, size, self.vocabulary_size, self.threads)
 
     def give_back(self, context: Context) -> None:
         self._idle_context = context

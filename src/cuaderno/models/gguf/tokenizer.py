@@ -9,7 +9,8 @@ import llama_cpp as llama
 from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
 from cuaderno.models.gguf.weights import metadata
-from cuaderno.models.tokenizer import Messages, Tokenizer
+from cuaderno.models.prompts import Messages
+from cuaderno.models.tokenizer import Tokenizer
 
 _ROOM_FOR_SPECIAL_TOKENS = 8
 
@@ -62,6 +63,11 @@ class GGUFTokenizer(Tokenizer):
             bos_token=self.piece(self._bos) if self._bos >= 0 else "",
         )
         return str(formatter(messages=messages, **variables).prompt)
+
+    def for_llguidance(self) -> Any:
+        from llguidance.llamacpp import lltokenizer_from_vocab
+
+        return lltokenizer_from_vocab(self.vocab, eos_token=min(self.end_tokens, default=self.start_token))
 
     def _as_chat_prompt(self, tokens: list[int]) -> list[int]:
         """llama.cpp starts every prompt with one BOS if the file asks for it, so a template may leave it out."""

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from transformers import Cache
-from transformers.cache_utils import DynamicLayer, LinearAttentionCacheLayerMixin
+from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer, LinearAttentionCacheLayerMixin
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 from cuaderno.errors import InputError
@@ -54,6 +54,16 @@ def is_full_attention(past: Cache) -> bool:
     """Whether the cache is just every token's keys and values: no sliding window, and no recurrent state."""
     layers = getattr(past, "layers", None)
     return bool(layers) and all(type(layer) is DynamicLayer for layer in past.layers)
+
+
+def attention_windows(network: Any, past: Cache | None) -> list[int | None] | None:
+    """Each layer's sliding window. None unless the network can be handed an attention function, and has no other state."""
+    layers = getattr(past, "layers", None)
+    if not layers or not getattr(network, "_supports_attention_backend", False):
+        return None
+    if any(type(layer) not in (DynamicLayer, DynamicSlidingWindowLayer) for layer in layers):
+        return None
+    return [getattr(layer, "sliding_window", None) for layer in layers]
 
 
 def cache_traits(config: Any, past: Cache | None) -> CacheTraits:

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from cuaderno.errors import CuadernoError, InputError
+from cuaderno.models.hub_errors import chain_of_causes, explained
 from cuaderno.models.transformers.devices import is_out_of_memory, out_of_memory
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -26,7 +26,9 @@ def pretrained(loader: Any, name: str, *, download: bool = True, **options: Any)
         try:
             return _complete(loader.from_pretrained(name, local_files_only=not download, **options))
         except Exception as error:  # transformers, the hub and safetensors share no base class
-            raise _explained(name, error) from error
+            if any(map(is_out_of_memory, chain_of_causes(error))):
+                raise out_of_memory(name) from error
+            raise explained(name, error) from error
 
 
 def _complete(loaded: Any) -> Any:
@@ -65,30 +67,3 @@ def _without_chatter() -> Iterator[None]:
         hub.logging.set_verbosity(hub_level)
         if had_bars and had_download_bars:
             logging.enable_progress_bar()
-
-
-def _explained(name: str, error: BaseException) -> CuadernoError:
-    causes = _chain_of_causes(error)
-    classes = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
-    statuses = {getattr(getattr(cause, "response", None), "status_code", None) for cause in causes}
-    if any(map(is_out_of_memory, causes)):
-        return out_of_memory(name)
-    if "trust_remote_code" in str(error):
-        return InputError(f"{name} needs its own code to run, and remote code is never run; choose another model")
-    if "GatedRepoError" in classes:
-        return InputError(f"{name} is gated: accept its terms on huggingface.co, then run `hf auth login`")
-    if statuses & {401, 403, 404} or "HFValidationError" in classes:
-        return InputError(f"{name} is not a folder, a .gguf file or a model that the hub offers; check the name")
-    if classes & {"LocalEntryNotFoundError", "TransportError", "OfflineModeIsEnabled"}:
-        return CuadernoError(f"{name} is not downloaded and the hub cannot be reached; connect, or give a folder")
-    first_line = str(error).strip().partition("\n")[0]
-    return InputError(f"{name} cannot be loaded: {first_line or type(error).__name__}")
-
-
-def _chain_of_causes(error: BaseException) -> list[BaseException]:
-    causes = []
-    cause: BaseException | None = error
-    while cause is not None and cause not in causes:
-        causes.append(cause)
-        cause = cause.__cause__ or cause.__context__
-    return causes

@@ -55,4 +55,8 @@ def _can_pack(network: Any) -> bool:
     if not has_onednn or not hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):
         return False
     is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return bool(is_x86 and network.device.type == "cpu" and network.dtype == torch.float32)
+    if not is_x86 or network.device.type != "cpu":
+        return False
+    if network.dtype == torch.bfloat16:
+        return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    return bool(network.dtype == torch.float32)

@@ -8,7 +8,9 @@ from typing import Any
 
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
-from cuaderno.models.tokenizer import Messages, Tokenizer
+from cuaderno.errors import InputError
+from cuaderno.models.prompts import Messages
+from cuaderno.models.tokenizer import Tokenizer
 
 # A byte-level tokenizer (GPT-2, Llama 3) names a token by its bytes, each written as a printable character.
 _BYTE_OF_CHARACTER = {character: byte for byte, character in bytes_to_unicode().items()}  # type: ignore[no-untyped-call]
@@ -20,9 +22,11 @@ _SAMPLE_TEXT = "Un año, antidisestablishmentarianism.\n  🦉𝔸 ¿x_1?"
 class TransformersTokenizer(Tokenizer):
     def __init__(self, backend: Any, model: Any) -> None:
         """`backend` is transformers' tokenizer, and `model` the network that it belongs to."""
+        if not hasattr(backend, "get_vocab"):
+            raise InputError(f"tokenizer must be a transformers tokenizer; got {type(backend).__name__}")
         self.backend = backend
         self._lock = threading.Lock()
-        self.name = model.name_or_path
+        self.name = model.name_or_path or type(model).__name__
         config = model.config.get_text_config()
         self.vocabulary_size = min(max(backend.get_vocab().values()) + 1, config.vocab_size)
         self.end_tokens = end_tokens_of(model.generation_config) | end_tokens_of(config) | end_tokens_of(backend)
@@ -60,6 +64,14 @@ class TransformersTokenizer(Tokenizer):
             messages, chat_template=self.chat_template, tokenize=False, add_generation_prompt=True, **variables
         )
         return str(rendered)
+
+    def for_llguidance(self) -> Any:
+        from llguidance.hf import from_tokenizer
+
+        if not self._has_bytes or not hasattr(self.backend, "backend_tokenizer"):
+            raise InputError(f"a constraint needs each token's bytes, which the tokenizer of {self.name} cannot give")
+        size = max(self.backend.get_vocab().values()) + 1
+        return from_tokenizer(self.backend, n_vocab=size, eos_token=min(self.end_tokens, default=self.start_token))
 
     def _find_bytes(self, token: int) -> bytes:
         name = self.backend.convert_ids_to_tokens(token)

@@ -5,18 +5,18 @@ from functools import cached_property
 from typing import Any
 
 from cuaderno.errors import InputError, check_count
+from cuaderno.language.progress import Progress
 from cuaderno.notebook.ask.grouping import group_answers
 from cuaderno.notebook.ask.passages import passages_for
 from cuaderno.notebook.ask.results import Answer, Answers
 from cuaderno.notebook.checking import Checker, open_judge
 from cuaderno.notebook.client import WriterClient
 from cuaderno.notebook.jobs import MAX_REPLIES, Job
-from cuaderno.notebook.progress import Progress
 from cuaderno.notebook.prompts import prompt, written_out
 from cuaderno.notebook.replies import claims_in
-from cuaderno.notebook.sources import Source, as_note
 from cuaderno.notebook.writers import Request, open_writer
 from cuaderno.notes import Note, Sentence
+from cuaderno.notes.sources import Source, as_note
 from cuaderno.sampling.sampler import Sampler
 from cuaderno.text.words import language_of
 

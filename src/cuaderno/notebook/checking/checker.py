@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from cuaderno.language.progress import Progress
 from cuaderno.notebook.checking import scoring
 from cuaderno.notebook.checking.claims import claims_of
 from cuaderno.notebook.checking.clauses import split_clauses
@@ -14,9 +15,8 @@ from cuaderno.notebook.checking.negation import negation_differs
 from cuaderno.notebook.checking.quotations import QuotationFinder, normalized
 from cuaderno.notebook.checking.scoring import Features, Findings
 from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport, Doubt
-from cuaderno.notebook.progress import Progress
-from cuaderno.notebook.sources import Source, as_note
 from cuaderno.notes import Note, Sentence
+from cuaderno.notes.sources import Source, as_note
 from cuaderno.text.terms import Term, terms_of
 
 # Raise this with any change, here or in text/, that can alter a verdict. Stored summaries are then written anew.

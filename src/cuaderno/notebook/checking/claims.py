@@ -9,12 +9,12 @@ from pathlib import Path
 from cuaderno.errors import InputError
 from cuaderno.notebook.checking.asides import with_asides
 from cuaderno.notebook.checking.headings import Topics
-from cuaderno.notebook.sources import Source, as_note
 from cuaderno.notes import Note
 from cuaderno.notes.files import document_from_content, document_from_text, read_content
 from cuaderno.notes.passages import Passage
 from cuaderno.notes.report_mark import holds_a_report, without_labels
 from cuaderno.notes.sentences import to_sentences
+from cuaderno.notes.sources import Source, as_note
 from cuaderno.text.words import language_of
 
 _CODE_FENCE = re.compile(r"^(?:`{3,}|~{3,})[\w-]*$")

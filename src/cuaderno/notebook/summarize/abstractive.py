@@ -5,9 +5,9 @@ from functools import cached_property
 
 from cuaderno.errors import CuadernoError, notify
 from cuaderno.generation.results import mean
+from cuaderno.language.progress import Progress
 from cuaderno.notebook.checking import CheckedSentence, Checker, Judge, checker_name, checker_version
 from cuaderno.notebook.client import WriterClient
-from cuaderno.notebook.progress import Progress
 from cuaderno.notebook.prompts import prompt, written_out
 from cuaderno.notebook.replies import mean_entropy, total_cost
 from cuaderno.notebook.summarize.drafts import STABLE_DRAFT, choose_draft, replace_failed

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from cuaderno.errors import InputError, check_count
+from cuaderno.language.progress import Progress
 from cuaderno.notebook.checking import open_judge
 from cuaderno.notebook.client import WriterClient
 from cuaderno.notebook.jobs import MAX_REPLIES, Job
-from cuaderno.notebook.progress import Progress
-from cuaderno.notebook.sources import Source, as_note
 from cuaderno.notebook.summarize.abstractive import ModelSummarizer
 from cuaderno.notebook.summarize.extractive import default_length, quote_central
 from cuaderno.notebook.summarize.summary import Summary
 from cuaderno.notebook.writers import Request, open_writer
 from cuaderno.notes import Note
+from cuaderno.notes.sources import Source, as_note
 from cuaderno.sampling.sampler import Sampler
 
 MAX_SENTENCES = 200

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from cuaderno.errors import CuadernoError, InputError, check_count, notify
+from cuaderno.language.progress import Progress
 from cuaderno.notebook.client import WriterClient
 from cuaderno.notebook.jobs import MAX_REPLIES, Job
-from cuaderno.notebook.progress import Progress
 from cuaderno.notebook.replies import mean_entropy, total_cost
-from cuaderno.notebook.sources import Source, as_note
 from cuaderno.notebook.titles.distinct import DistinctTitles
 from cuaderno.notebook.titles.key_phrases import draw_key_phrases
 from cuaderno.notebook.titles.results import Title, Titles
 from cuaderno.notebook.titles.written import TitleWriter
 from cuaderno.notebook.writers import Reply, Request, open_writer
 from cuaderno.notes import Note
+from cuaderno.notes.sources import Source, as_note
 from cuaderno.sampling.sampler import Sampler
 
 

@@ -4,6 +4,7 @@ compiling.py                              how a function is compiled and cached
 simd.py, lane_masks.py, exponential.py    arithmetic on a block of 64 logits at once
 row.py                                    the tokens still in play: their weights, their entropy, one draw
 selections.py, cuts.py                    where a cut falls, and keeping what is above it
+masks.py                                  a caller's packed mask, as a row's
 entropy_search.py                         the temperature for an entropy
 drawing.py                                what Python calls: the filters, then a draw
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from cuaderno.sampling.inputs import Floats
 from cuaderno.sampling.kernels.compiling import internal, internal_no_alloc
-from cuaderno.sampling.kernels.row import Row, block_count, no_weights, scan
+from cuaderno.sampling.kernels.row import Row, block_count, no_weights, plain_logits, scan
 from cuaderno.sampling.kernels.selections import (
     SHARE_WORTH_COMPACTING,
     SHORT_ROW,
@@ -22,12 +22,13 @@ from cuaderno.sampling.kernels.selections import (
     select_at_least,
     value_range,
 )
-from cuaderno.sampling.kernels.simd import LANES, broadcast, load, store, where
+from cuaderno.sampling.kernels.simd import LANES, broadcast, load, reduce_max, store, where
 
 # A search would pass over the other tokens only a few times more, so it compacts later than a filter does.
 _UNDECIDED_WORTH_COMPACTING = SHARE_WORTH_COMPACTING / 2
 _SHARE_OF_SPARE_CANDIDATES = 1 / 16  # top-k's lower bound need not be tight: a few tokens too many do no harm
 _NEVER_COMPACT = -1.0
+_FEW = 2 * LANES  # among so few, comparing every pair is quicker than a search, whose branches are mispredicted
 _SMALLEST_QUOTA = 5e-324  # the least float above 0, which takes one tied token
 
 
@@ -41,7 +42,13 @@ def keep_top_k(row: Row, k: float) -> Row:
             candidates = select_at_least(row, lower_bound)
             if candidates.size <= len(row.logits) * SHARE_WORTH_COMPACTING:
                 row = keep(row, candidates)
-    return keep(row, select_prefix(row, no_weights(row), k, lower_bound))
+    if len(row.logits) > _FEW:
+        return keep(row, select_prefix(row, no_weights(row), k, lower_bound))
+    cut = round_up(row, _kth_largest(plain_logits(row), k))
+    above_cut, _ = count_and_weigh(
+        row, no_weights(row), np.nextafter(row.logits.dtype.type(cut), row.logits.dtype.type(np.inf))
+    )
+    return keep(row, select(row, no_weights(row), cut, np.inf, k - above_cut))
 
 
 @internal
@@ -72,11 +79,28 @@ def _lower_bound_for_top_k(row: Row, k: float) -> float:
             best = where(maxima > best, maxima, best)
         store(part_maxima, first_group, best)
 
+    if part_count <= _FEW:
+        return _kth_largest(part_maxima, k)
     parts = scan(part_maxima, row.columns, row.scale)
     unweighted = no_weights(row)
     bound, _, _, _ = _bisect(parts, unweighted, k, -np.inf, k * _SHARE_OF_SPARE_CANDIDATES)
     reaching, _ = count_and_weigh(parts, unweighted, bound)
     return bound if reaching >= k else -np.inf
+
+
+@internal_no_alloc
+def _kth_largest(values: Floats, k: float) -> float:
+    """The greatest value that at least k of them reach; -inf if they are fewer."""
+    greatest = -np.inf
+    for block in range(block_count(values)):
+        vector = load(values, block, -np.inf)
+        reaching = broadcast(values, 0.0)
+        for position in range(len(values)):
+            reaching = where(vector <= values[position], reaching + 1, reaching)
+        candidate = reduce_max(where(reaching >= k, vector, -np.inf))
+        if candidate > greatest:
+            greatest = candidate
+    return greatest
 
 
 @internal

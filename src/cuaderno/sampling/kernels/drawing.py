@@ -1,6 +1,7 @@
 """The kernels that Python calls: each runs a sampler's filters on a row, then draws or reports.
 
 `stages` holds the addresses of the filters to run, and `values` the numeric settings in the order of `Params`.
+`bitmask` has a bit for each column that may be drawn, or is empty if all may.
 """
 
 import math
@@ -8,21 +9,25 @@ import math
 import numpy as np
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from cuaderno.sampling.inputs import Floats, Integers
+from cuaderno.sampling.inputs import Bitmask, Floats, Integers
 from cuaderno.sampling.kernels.compiling import call_filter, internal, internal_no_alloc, kernel
 from cuaderno.sampling.kernels.cuts import keep_top_k
+from cuaderno.sampling.kernels.masks import count_allowed, has_lane, lane_masks, masked_row
 from cuaderno.sampling.kernels.row import (
     Row,
     column_at,
     cumulative_weights,
     inverse_cdf,
     no_weights,
+    plain_logits,
     rescaled,
     scan,
+    scan_masked,
     statistics,
     total_weight,
 )
-from cuaderno.sampling.kernels.selections import count_and_weigh, gather, round_up, select_at_least
+from cuaderno.sampling.kernels.selections import as_mask, count_and_weigh, gather, round_up, select_at_least
+from cuaderno.sampling.kernels.simd import LANES
 from cuaderno.sampling.rng import Bools
 from cuaderno.sampling.settings import NUMERIC_SETTINGS, Params
 
@@ -37,10 +42,10 @@ _LEAST_EXPONENT = -745.0  # e to anything less is 0 in float64
 
 @kernel
 def draw(
-    logits: Floats, stages: Integers, values: Floats, apply_xtc: bool, mu: float, uniform: float
+    logits: Floats, bitmask: Bitmask, stages: Integers, values: Floats, apply_xtc: bool, mu: float, uniform: float
 ) -> tuple[int, float]:
     """The column drawn, and its probability."""
-    row = _run_filters(_whole_row(logits), stages, values, apply_xtc, mu)
+    row = _run_filters(masked_row(logits, bitmask), stages, values, apply_xtc, mu)
     if not math.isfinite(row.max_logit):
         return NO_COLUMN, 0.0
     position, probability = inverse_cdf(row, cumulative_weights(row, no_weights(row)), uniform)
@@ -50,36 +55,77 @@ def draw(
 @kernel
 def draw_each(batch: Floats, stages: Integers, values: Floats, apply_xtc: Bools, uniforms: Floats) -> Integers:
     """One draw from each row."""
+    no_bitmask = np.empty(0, np.int32)
     columns = np.empty(len(batch), np.int64)
     for index in range(len(batch)):
-        columns[index] = draw(batch[index], stages, values, apply_xtc[index], NO_MU, uniforms[index])[0]
+        columns[index] = draw(batch[index], no_bitmask, stages, values, apply_xtc[index], NO_MU, uniforms[index])[0]
     return columns
 
 
 @kernel
-def draw_many(logits: Floats, stages: Integers, values: Floats, apply_xtc: bool, uniforms: Floats) -> Integers:
-    """Many draws from one row, which is known to be valid."""
-    row = _run_filters(_whole_row(logits), stages, values, apply_xtc, NO_MU)
-    cumulative = cumulative_weights(row, no_weights(row))
-    columns = np.empty(len(uniforms), np.int64)
-    for index in range(len(uniforms)):
-        position, _ = inverse_cdf(row, cumulative, uniforms[index])
-        columns[index] = column_at(row, position)
+def draw_many(
+    logits: Floats, bitmask: Bitmask, stages: Integers, values: Floats, apply_xtc: bool, uniforms: Floats
+) -> Integers:
+    """Many draws from one row; `NO_COLUMN` for each if it cannot be drawn from."""
+    row = _run_filters(masked_row(logits, bitmask), stages, values, apply_xtc, NO_MU)
+    columns = np.full(len(uniforms), NO_COLUMN, np.int64)
+    if math.isfinite(row.max_logit):
+        cumulative = cumulative_weights(row, no_weights(row))
+        for index in range(len(uniforms)):
+            position, _ = inverse_cdf(row, cumulative, uniforms[index])
+            columns[index] = column_at(row, position)
     return columns
 
 
 @kernel
 def survivors(
-    logits: Floats, stages: Integers, values: Floats, apply_xtc: bool, mu: float
+    logits: Floats, bitmask: Bitmask, stages: Integers, values: Floats, apply_xtc: bool, mu: float
 ) -> tuple[Floats, Integers, float, float]:
-    """The `Row` after the filters, less its blocks' maxima."""
-    row = _run_filters(_whole_row(logits), stages, values, apply_xtc, mu)
-    return row.logits, row.columns, row.max_logit, row.scale
+    """The logits, columns, maximum and scale of the `Row` after the filters."""
+    row = _run_filters(masked_row(logits, bitmask), stages, values, apply_xtc, mu)
+    return plain_logits(row), row.columns, row.max_logit, row.scale
+
+
+@kernel
+def biased_shortlist(
+    raw: Floats, bitmask: Bitmask, biased: Integers, biases: Floats, stages: Integers, values: Floats
+) -> tuple[Floats, Integers]:
+    """The few tokens that can pass `stages` after a bias: their logits in float64, and their columns.
+
+    They are the `biased` columns, which must be ascending, and those of the rest that pass without them. That holds
+    for top-k, min-p and greedy, and it saves widening the whole row. A row with a NaN gives no tokens.
+    """
+    mask = lane_masks(raw, bitmask)
+    is_allowed = np.empty(len(biased), np.bool_)
+    for index in range(len(biased)):
+        is_allowed[index] = has_lane(mask, biased[index]) and biases[index] > -np.inf
+        mask[biased[index] // LANES] &= ~(1 << (biased[index] % LANES))
+    rest = _run_filters(scan_masked(raw, biased[:0], mask, 1.0), stages, values, False, NO_MU)
+    _, positions = gather(rest.logits, select_at_least(rest, -np.inf))
+
+    logits = np.empty(len(positions) + len(biased), np.float64)
+    columns = np.empty(len(logits), np.int64)
+    size = index = 0
+    # The two lists are merged, since ties and the draw follow column order.
+    for entry in range(len(positions) + 1):
+        column = column_at(rest, positions[entry]) if entry < len(positions) else len(raw)
+        while index < len(biased) and biased[index] < column:
+            logits[size] = raw[biased[index]] + biases[index]
+            columns[size] = biased[index]
+            size += is_allowed[index]
+            index += 1
+        if column < len(raw):
+            logits[size] = raw[column]
+            columns[size] = column
+            size += 1
+    if math.isnan(rest.max_logit):
+        size = 0
+    return logits[:size], columns[:size]
 
 
 @kernel
 def max_logit(logits: Floats) -> float:
-    """NaN if any logit is."""
+    """NaN if any logit is NaN or +inf."""
     return _whole_row(logits).max_logit
 
 
@@ -93,38 +139,51 @@ def entropy_at(logits: Floats, scale: float) -> tuple[float, float]:
 @kernel
 def draw_with_figures(
     raw: Floats,
-    logits: Floats,
-    edited: bool,
+    edited: Floats | None,
+    columns: Integers,
+    bitmask: Bitmask,
     stages: Integers,
     values: Floats,
     apply_xtc: bool,
     mu: float,
     uniform: float,
     table: Floats,
-) -> tuple[int, int, float, float, float]:
-    """A draw with all that a `Step` reports. If `edited`, `logits` is `raw` after the penalties; else they are equal.
+) -> tuple[int, int, float, float, float, float, bool]:
+    """A draw with all that a `Step` reports. `edited` is `raw` after the penalties, if there are any.
+
+    With `columns`, it is a shortlist of those columns, to which the mask has been applied.
 
     Each line of `table` gets a column, its probability and the model's: first the token drawn, then as many of the
-    model's likeliest as fit. Returns the lines filled, the tokens kept, the model's mass on them, and both entropies.
-    No line is filled for a row that cannot be drawn from.
+    model's likeliest as fit. No line is filled for a row that cannot be drawn from. Returns the lines filled, the
+    tokens kept, the model's mass on them, both entropies, the model's mass under the mask, and whether the mask
+    allows one token alone.
     """
     model = _whole_row(raw)
-    row = _run_filters(_whole_row(logits) if edited else model, stages, values, apply_xtc, mu)
+    is_masked = len(bitmask) > 0
+    allowed = masked_row(raw, bitmask) if is_masked else model
+    if edited is None:
+        row = allowed
+    elif len(columns):
+        row = scan(edited, columns, 1.0)
+    else:
+        row = masked_row(edited, bitmask)
+    row = _run_filters(row, stages, values, apply_xtc, mu)
     if not math.isfinite(row.max_logit):
-        return 0, 0, 0.0, 0.0, 0.0
+        return 0, 0, 0.0, 0.0, 0.0, 0.0, False
     position, _ = inverse_cdf(row, cumulative_weights(row, no_weights(row)), uniform)
 
     least_kept_logit = round_up(row, row.max_logit + _LEAST_EXPONENT / row.scale)
     kept, _ = count_and_weigh(row, no_weights(row), least_kept_logit)
     model_total, model_entropy, _ = statistics(model)
-    if edited or len(stages):
+    total, entropy = model_total, model_entropy
+    allowed_mass = _share_of(model, model_total, allowed) if is_masked else 1.0
+    kept_mass = allowed_mass
+    is_filtered = edited is not None or len(stages) > 0
+    if is_filtered or is_masked:
         total, entropy, _ = statistics(row)
-        kept_mass = _model_weight_of_kept(model, row, least_kept_logit) / model_total
-    else:
-        total, entropy = model_total, model_entropy
-        kept_mass = 1.0
-    if kept_mass > 1:  # by rounding
-        kept_mass = 1.0
+    if is_filtered:
+        kept_mass = _share_of(model, model_total, _as_the_model_had_them(model, row, least_kept_logit))
+    is_forced = is_masked and count_allowed(lane_masks(raw, bitmask)) == 1
 
     likeliest = _likeliest_columns(model, len(table) - 1)
     for line in range(1 + len(likeliest)):
@@ -132,7 +191,7 @@ def draw_with_figures(
         table[line, _COLUMN] = column
         table[line, _PROBABILITY] = _weight_of_column(row, column) / total
         table[line, _MODEL_PROBABILITY] = _weight_of_column(model, column) / model_total
-    return 1 + len(likeliest), kept, kept_mass, entropy, model_entropy
+    return 1 + len(likeliest), kept, kept_mass, entropy, model_entropy, allowed_mass, is_forced
 
 
 @internal
@@ -162,15 +221,24 @@ def _likeliest_columns(model: Row, count: int) -> Integers:
 
 
 @internal
-def _model_weight_of_kept(model: Row, row: Row, least_kept_logit: float) -> float:
-    """The weight that the model gave to the tokens that `row` keeps."""
-    logits = np.empty(len(row.logits), row.logits.dtype)
-    for position in range(len(logits)):
-        model_logit = model.logits[column_at(row, position)]
-        logits[position] = model_logit if row.logits[position] >= least_kept_logit else -np.inf
-    kept = scan(logits, row.columns, 1.0)
+def _as_the_model_had_them(model: Row, row: Row, least_kept_logit: float) -> Row:
+    """A row of the model's own logits for the tokens that `row` keeps."""
+    chosen = select_at_least(row, least_kept_logit)
+    if not len(row.columns):
+        return scan_masked(model.logits, model.columns, as_mask(row, chosen), 1.0)
+    _, positions = gather(row.logits, chosen)
+    logits = np.empty(len(positions), model.logits.dtype)
+    for index in range(len(logits)):
+        logits[index] = model.logits[row.columns[positions[index]]]
+    return scan(logits, model.columns, 1.0)
+
+
+@internal
+def _share_of(model: Row, model_total: float, part: Row) -> float:
+    """The model's probability for the tokens in `part`."""
     # Weights are relative to a row's own maximum, so these are brought to the model's.
-    return total_weight(kept) * math.exp(kept.max_logit - model.max_logit)
+    share = total_weight(part) * math.exp(part.max_logit - model.max_logit) / model_total
+    return share if share < 1 else 1.0  # it can pass 1 by rounding
 
 
 @internal_no_alloc
@@ -187,4 +255,6 @@ def _weight_of_column(row: Row, column: int) -> float:
                 last = middle
         if row.columns[position] != column:
             return 0.0
+    if len(row.mask) and not has_lane(row.mask, position):
+        return 0.0
     return math.exp((np.float64(row.logits[position]) - row.max_logit) * row.scale)

@@ -4,7 +4,7 @@ Every pass goes through the logits in blocks of 64, each loaded into one SIMD ve
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from cuaderno.sampling.kernels.exponential import exp2_of_product
 from cuaderno.sampling.kernels.lane_masks import count_lanes
 from cuaderno.sampling.kernels.simd import LANES, broadcast, load, reduce_max, reduce_sum, store, to_float64, where
 
+ALL_LANES = -1  # the lane mask with every bit set
 LOG2_E = math.log2(math.e)
 _BLOCKS_PER_SUM = 8  # summed in the logits' own type; a longer float32 sum would lose the smallest weights
 
@@ -23,8 +24,9 @@ class Row(NamedTuple):
 
     logits: Floats  # -inf marks a token that is out
     columns: Integers  # where each logit stood in the caller's row; empty while none has moved
+    mask: Integers  # for each block, the lanes that are in play; empty if all are. It saves copying the logits
     block_maxima: Floats  # lets a pass skip the blocks that do not concern it
-    max_logit: float  # NaN if any logit is
+    max_logit: float  # NaN if any logit is NaN or +inf
     scale: float  # 1 / temperature
 
 
@@ -44,30 +46,57 @@ def no_weights(row: Row) -> Floats:
     return row.logits[:0]
 
 
+@internal_no_alloc
+def logits_in(row: Row, block: int) -> Any:
+    """A block as a vector, with -inf for the tokens that are out."""
+    vector = load(row.logits, block, -np.inf)
+    if len(row.mask):
+        vector = where(row.mask[block], vector, -np.inf)
+    return vector
+
+
+@internal
+def plain_logits(row: Row) -> Floats:
+    """The logits with the mask written into them, for code that reads them one at a time."""
+    if not len(row.mask):
+        return row.logits
+    logits = np.empty(len(row.logits), row.logits.dtype)
+    for block in range(len(row.mask)):
+        store(logits, block, logits_in(row, block))
+    return logits
+
+
 @internal
 def scan(logits: Floats, columns: Integers, scale: float) -> Row:
+    return scan_masked(logits, columns, columns[:0], scale)
+
+
+@internal
+def scan_masked(logits: Floats, columns: Integers, mask: Integers, scale: float) -> Row:
     """Makes a `Row`. This is the one pass that every setting needs."""
     block_maxima = np.empty(block_count(logits), logits.dtype)
-    nan_lanes = 0
+    valid_lanes = ALL_LANES
     for block in range(len(block_maxima)):
         vector = load(logits, block, -np.inf)
-        nan_lanes |= vector != vector  # only NaN differs from itself
+        valid_lanes &= vector < np.inf  # false for NaN too, which a mask must not hide
+        if len(mask):
+            vector = where(mask[block], vector, -np.inf)
         block_maxima[block] = reduce_max(vector)
     max_logit = -np.inf
     for group in range(block_count(block_maxima)):
         group_max = reduce_max(load(block_maxima, group, -np.inf))
         if group_max > max_logit:
             max_logit = group_max
-    if nan_lanes:
+    if valid_lanes != ALL_LANES:
         max_logit = np.nan
-    return Row(logits, columns, block_maxima, max_logit, scale)
+    return Row(logits, columns, mask, block_maxima, max_logit, scale)
 
 
 @internal
 def rescaled(row: Row, scale: float) -> Row:
     """The same logits at another temperature. No pass over them is needed."""
     limit = 1e37 if row.logits.itemsize == 4 else 1e307  # the scale has to fit the logits' type
-    return Row(row.logits, row.columns, row.block_maxima, row.max_logit, scale if scale < limit else limit)
+    return Row(row.logits, row.columns, row.mask, row.block_maxima, row.max_logit, scale if scale < limit else limit)
 
 
 @internal_no_alloc
@@ -84,7 +113,7 @@ def cumulative_weights(row: Row, weights: Floats) -> Floats:
     cumulative = np.empty(len(row.block_maxima), np.float64)
     running_total = 0.0  # in float64, since one long float32 sum would lose the tail
     for block in range(len(cumulative)):
-        block_weights = exp2_of_product(load(row.logits, block, -np.inf) - row.max_logit, factor)
+        block_weights = exp2_of_product(logits_in(row, block) - row.max_logit, factor)
         if len(weights):
             store(weights, block, block_weights)
         running_total += reduce_sum(block_weights)
@@ -112,7 +141,7 @@ def inverse_cdf(row: Row, cumulative: Floats, uniform: float) -> tuple[int, floa
         else:
             block = middle + 1
 
-    block_weights = exp2_of_product(load(row.logits, block, -np.inf) - row.max_logit, row.scale * LOG2_E)
+    block_weights = exp2_of_product(logits_in(row, block) - row.max_logit, row.scale * LOG2_E)
     weights = np.empty(LANES, row.logits.dtype)
     store(weights, 0, block_weights)
     # The block is summed again in float64, so that even its lightest token can be reached.
@@ -143,7 +172,7 @@ def statistics(row: Row, with_variance: bool = False) -> tuple[float, float, flo
     for start in range(0, blocks, _BLOCKS_PER_SUM):
         totals = gap_sums = square_sums = broadcast(row.logits, 0.0)
         for block in range(start, min(start + _BLOCKS_PER_SUM, blocks)):
-            gaps = load(row.logits, block, -np.inf) - row.max_logit
+            gaps = logits_in(row, block) - row.max_logit
             weights = exp2_of_product(gaps, factor)
             gaps = where(weights > 0, gaps, 0)  # 0 × -inf would be NaN
             totals = totals + weights
@@ -165,7 +194,7 @@ def standard_deviation(row: Row) -> float:
     count = 0
     gap_sum = square_sum = 0.0
     for block in range(len(row.block_maxima)):
-        gaps = to_float64(load(row.logits, block, -np.inf)) - row.max_logit
+        gaps = to_float64(logits_in(row, block)) - row.max_logit
         finite = gaps > -np.inf
         gaps = where(finite, gaps, 0)
         count += count_lanes(finite)

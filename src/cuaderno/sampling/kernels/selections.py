@@ -11,8 +11,8 @@ import numpy as np
 from cuaderno.sampling.inputs import Floats, Integers
 from cuaderno.sampling.kernels.compiling import internal, internal_no_alloc
 from cuaderno.sampling.kernels.lane_masks import count_lanes, first_lane, positions_of, without_first_lane
-from cuaderno.sampling.kernels.row import Row, block_count, no_weights, scan
-from cuaderno.sampling.kernels.simd import LANES, broadcast, load, reduce_max, reduce_min, reduce_sum, store, where
+from cuaderno.sampling.kernels.row import Row, block_count, logits_in, no_weights, scan, scan_masked
+from cuaderno.sampling.kernels.simd import LANES, broadcast, load, reduce_max, reduce_min, reduce_sum, where
 
 SHORT_ROW = 8 * LANES
 # Up to this share of a row, copying the chosen tokens together costs less than passing over the rest.
@@ -44,7 +44,7 @@ def count_and_weigh(row: Row, weights: Floats, low: float) -> tuple[int, float]:
     weight = 0.0
     for group in range(block_count(row.block_maxima)):
         for block in positions_of(load(row.block_maxima, group, -np.inf) >= low, group):
-            mask = load(row.logits, block, -np.inf) >= low
+            mask = logits_in(row, block) >= low
             count += count_lanes(mask)
             if len(weights):
                 weight += reduce_sum(where(mask, load(weights, block, 0.0), 0))
@@ -60,7 +60,7 @@ def value_range(row: Row, low: float, high: float) -> tuple[float, float]:
     greatest = broadcast(row.logits, -np.inf)
     for group in range(block_count(row.block_maxima)):
         for block in positions_of(load(row.block_maxima, group, -np.inf) >= low, group):
-            logits = load(row.logits, block, -np.inf)
+            logits = logits_in(row, block)
             least = where((logits >= low) & (logits < least), logits, least)
             greatest = where((logits < high) & (logits > greatest), logits, greatest)
     return reduce_min(least), reduce_max(greatest)
@@ -75,7 +75,7 @@ def select(row: Row, weights: Floats, low: float, high: float, tie_quota: float)
         maxima = load(row.block_maxima, group, -np.inf)
         blocks_to_read = maxima >= low if tie_quota > 0 else maxima > low
         for block in positions_of(blocks_to_read, group):
-            logits = load(row.logits, block, -np.inf)
+            logits = logits_in(row, block)
             chosen = (logits >= low) & (logits < high)
             tied = logits == low
             if tied and tie_quota < np.inf:
@@ -111,9 +111,9 @@ def gather(array: Floats, selection: Selection) -> tuple[Floats, Integers]:
 
 @internal
 def keep(row: Row, selection: Selection) -> Row:
-    """A row with only the selected tokens: copied together if they are few, or else in place among -inf."""
+    """A row with only the selected tokens: copied together if they are few, or else left in place under a mask."""
     if len(row.logits) > SHORT_ROW and selection.size > len(row.logits) * SHARE_WORTH_COMPACTING:
-        return scan(_with_the_rest_masked(row, selection), row.columns, row.scale)
+        return scan_masked(row.logits, row.columns, as_mask(row, selection), row.scale)
     logits, columns = gather(row.logits, selection)
     if len(row.columns):  # the row was compacted before, so its positions are not the caller's columns
         for index in range(len(columns)):
@@ -122,16 +122,11 @@ def keep(row: Row, selection: Selection) -> Row:
 
 
 @internal
-def _with_the_rest_masked(row: Row, selection: Selection) -> Floats:
-    logits = np.empty(len(row.logits), row.logits.dtype)
-    entry = 0
-    for block in range(len(row.block_maxima)):
-        chosen = 0
-        if entry < selection.entry_count and selection.entries[entry] == block:
-            chosen = selection.entries[entry + 1]
-            entry += 2
-        store(logits, block, where(chosen, load(row.logits, block, -np.inf), -np.inf))
-    return logits
+def as_mask(row: Row, selection: Selection) -> Integers:
+    mask = np.zeros(len(row.block_maxima), np.int64)
+    for entry in range(0, selection.entry_count, 2):
+        mask[selection.entries[entry]] = selection.entries[entry + 1]
+    return mask
 
 
 @internal_no_alloc

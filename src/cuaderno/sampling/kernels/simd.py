@@ -74,9 +74,9 @@ _define_operator(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["
 _define_operator(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
 _define_operator(operator.ge, lambda builder, a, b: builder.fcmp_ordered(">=", a, b), gives_mask=True)
 _define_operator(operator.gt, lambda builder, a, b: builder.fcmp_ordered(">", a, b), gives_mask=True)
+_define_operator(operator.le, lambda builder, a, b: builder.fcmp_ordered("<=", a, b), gives_mask=True)
 _define_operator(operator.lt, lambda builder, a, b: builder.fcmp_ordered("<", a, b), gives_mask=True)
 _define_operator(operator.eq, lambda builder, a, b: builder.fcmp_ordered("==", a, b), gives_mask=True)
-_define_operator(operator.ne, lambda builder, a, b: builder.fcmp_unordered("!=", a, b), gives_mask=True)
 
 
 def _locate(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> tuple[Any, Any]:

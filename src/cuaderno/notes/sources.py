@@ -1,9 +1,11 @@
-"""What the notebook takes as a note: a `str` is text, and a `Path` is a file or a folder."""
+"""What is taken as a note: a `str` is text, and a `Path` is a file or a folder."""
 
 import os
 
 from cuaderno.errors import InputError
-from cuaderno.notes import Note, note_from_text, read_note
+from cuaderno.notes.files import note_from_text
+from cuaderno.notes.folders import read_note
+from cuaderno.notes.structure import Note
 
 Source = str | os.PathLike[str] | Note
 

@@ -1,4 +1,4 @@
-"""The KV cache of a transformers model.
+"""The KV cache of a transformers model that cannot be paged, such as a recurrent one: transformers' own.
 
 transformers keeps one cache for a batch of rows of equal length. So sequences that advance in step share a
 `_Batch` and go through the model in one pass, and any others take a pass of their own. A fork points at its parent's
@@ -50,7 +50,9 @@ class _Pass(NamedTuple):
     logits_to_keep: int
 
 
-class TransformersCache(KVCache):
+class LockstepCache(KVCache):
+    batches_any_lengths = False
+
     def __init__(self, model: "TransformersModel") -> None:
         super().__init__(model.lock)
         self._model = model
@@ -59,6 +61,9 @@ class TransformersCache(KVCache):
     @property
     def can_truncate(self) -> bool:
         return self._model.cache_traits.can_truncate
+
+    def pass_cost(self, tokens: int) -> float:
+        return self._model.pass_cost(tokens) if self._model.cache_traits.resumes_in_chunks else tokens
 
     def state_for_one_pass(self, sequence_id: int, tokens: Sequence[int]) -> tuple[Cache | None, int, list[int]]:
         """To read `tokens` after a sequence without changing it: a copy of its cache, its length, and what to read."""

@@ -1,0 +1,134 @@
+"""`ban=`: words and phrases that a text must not have, whole, in any case and however they are cut into tokens."""
+
+import codecs
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from cuaderno.errors import InputError
+from cuaderno.generation.constraints.vocabulary import Vocabulary
+from cuaderno.sampling.inputs import Bitmask
+from cuaderno.sampling.masks import pack
+
+_MOST_CHARACTERS = 100_000
+_CACHED_MASKS = 512
+_ANY_LETTER = (
+    "\N{LATIN SMALL LETTER TURNED A}"  # stands for the word in which a text ends, so that such texts are alike
+)
+_ESCAPE = re.compile(r"\\[nrt]")  # in JSON, such a letter is a break between words
+_UTF8_DECODER = codecs.getincrementaldecoder("utf-8")
+_CONTINUATION_BYTES = range(0x80, 0xC0)
+
+
+class BanState(NamedTuple):
+    """As much of a text's end as can matter. Texts that agree in it have the same masks."""
+
+    ending: str = ""  # with case removed
+    unfinished: bytes = b""  # part of a character
+
+
+class BanMasks(NamedTuple):
+    """The tokens that are allowed. After one that ends just where a banned word does, the word must grow longer."""
+
+    permissive: Bitmask  # all that do not complete a banned word and go past it
+    usual: Bitmask  # of those that end on one, only single letters: a model that gets there mostly wanted the word
+    final: Bitmask  # none that ends on one
+    can_end: bool
+
+
+def as_bans(ban: Sequence[str] | str | None) -> tuple[str, ...]:
+    if ban is None:
+        return ()
+    texts = list(ban) if isinstance(ban, Iterable) and not isinstance(ban, str) else [ban]
+    if not all(isinstance(text, str) and text.strip() for text in texts):
+        raise InputError(f"ban takes words or phrases, none blank; got {ban!r:.80}. To ban an id, use logit_bias")
+    if sum(map(len, texts)) > _MOST_CHARACTERS:
+        raise InputError(f"ban is over the limit of {_MOST_CHARACTERS:,} characters")
+    return tuple(sorted({unicodedata.normalize("NFC", text.strip()).casefold() for text in texts}))
+
+
+class Bans:
+    def __init__(self, phrases: tuple[str, ...], vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._phrases = set(phrases)
+        self._lengths = sorted({len(phrase) for phrase in phrases})
+        self._rests: dict[str, list[str]] = defaultdict(list)  # for each beginning of a phrase, what would finish it
+        for phrase in phrases:
+            for length in range(1, len(phrase) + 1):
+                self._rests[phrase[:length]].append(phrase[length:])
+        self._holding_a_phrase = {token for phrase in phrases for token in vocabulary.containing(_encoded(phrase))}
+        self.masks = lru_cache(_CACHED_MASKS)(self._find_masks)
+
+    def after(self, state: BanState, token: int) -> BanState:
+        text, unfinished = self._extended(state, token)
+        start = min(self._starts_of_partial_matches(text), default=len(text))
+        if start < len(text):
+            return BanState(text[start:], unfinished)
+        if text.endswith("\\"):  # it may open an escape
+            return BanState("\\", unfinished)
+        return BanState(_ANY_LETTER if _joins(text[-1:]) else "", unfinished)
+
+    def _find_masks(self, state: BanState) -> BanMasks:
+        permissive, usual, final = (np.ones(self._vocabulary.size, bool) for _ in range(3))
+        for token in self._suspects(state):
+            text, unfinished = self._extended(state, token)
+            ends = self._ends_of_phrases(text, from_end=len(state.ending))
+            if any(_is_whole(text, end) for end in ends):
+                permissive[token] = usual[token] = final[token] = False
+            elif len(text) in ends:
+                final[token] = False
+                usual[token] = not unfinished and len(text) == len(state.ending) + 1
+        can_end = not self._ends_of_phrases(state.ending, from_end=len(state.ending))
+        return BanMasks(pack(permissive), pack(usual), pack(final), can_end)
+
+    def _suspects(self, state: BanState) -> set[int]:
+        """The few tokens that could complete a phrase here. The rest need not be tried."""
+        suspects = self._holding_a_phrase.copy()
+        for start in self._starts_of_partial_matches(state.ending):
+            for rest in self._rests[state.ending[start:]]:
+                suspects.update(self._vocabulary.starting_with(_encoded(rest)))
+        if state.unfinished:
+            for byte in _CONTINUATION_BYTES:
+                suspects.update(self._vocabulary.starting_with(bytes([byte])))
+        return suspects
+
+    def _extended(self, state: BanState, token: int) -> tuple[str, bytes]:
+        decoder = _UTF8_DECODER(errors="replace")
+        added = decoder.decode(state.unfinished + self._vocabulary.pieces[token])
+        return _ESCAPE.sub("  ", state.ending + added.casefold()), decoder.getstate()[0]
+
+    def _starts_of_partial_matches(self, text: str) -> list[int]:
+        starts = range(max(0, len(text) - self._lengths[-1]), len(text))
+        return [start for start in starts if text[start:] in self._rests and _is_edge(text, start)]
+
+    def _ends_of_phrases(self, text: str, from_end: int) -> list[int]:
+        """Where phrases end that start at the edge of a word, at `from_end` or later."""
+        return [
+            end
+            for end in range(from_end, len(text) + 1)
+            for length in self._lengths
+            if length <= end and text[end - length : end] in self._phrases and _is_edge(text, end - length)
+        ]
+
+
+def _joins(character: str) -> bool:
+    """Whether it makes one word with its like. Chinese and Japanese mark no words, so any place there is an edge."""
+    return character.isalnum() and unicodedata.east_asian_width(character) != "W"
+
+
+def _is_edge(text: str, place: int) -> bool:
+    return place == 0 or not (_joins(text[place - 1]) and _joins(text[place]))
+
+
+def _is_whole(text: str, end: int) -> bool:
+    """Whether a phrase that ends here can no longer grow into a longer word."""
+    return _is_edge(text, end) if end < len(text) else not _joins(text[-1])
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")

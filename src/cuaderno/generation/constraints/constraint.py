@@ -1,0 +1,112 @@
+"""What a text must look like: JSON of a schema, a pattern, a grammar, one of some choices, or a note's own sentences."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from cuaderno.errors import InputError, check_count
+from cuaderno.generation.constraints import grammars, schemas
+
+if TYPE_CHECKING:
+    from cuaderno.generation.constraints.guide import Guide
+    from cuaderno.notes import Note, Sentence
+
+_MOST_SENTENCES = 1000
+
+
+class Constraint:
+    """Make one with a static method. It is checked at once, and can then serve any number of texts and models."""
+
+    def __init__(self, kind: str, lark: str) -> None:
+        self.kind = kind
+        self.lark = lark  # llguidance's dialect of Lark, to which every kind is brought
+
+    @staticmethod
+    def json(schema: Any = None, *, compact: bool = True) -> "Constraint":
+        """A JSON Schema, as a dict or as text; or a pydantic model or a dataclass. None is any object.
+
+        Unless `compact` is false there is no whitespace, on which models can loop for ever.
+        """
+        return JsonConstraint(schema, compact)
+
+    @staticmethod
+    def regex(pattern: "str | re.Pattern[str]") -> "Constraint":
+        """The whole text matches `pattern`. There is no look-around and no back-reference."""
+        return Constraint("regex", grammars.from_regex(pattern))
+
+    @staticmethod
+    def grammar(lark_or_gbnf: str) -> "Constraint":
+        """Lark, with a rule `start`; or llama.cpp's GBNF, with a rule `root`."""
+        return Constraint("grammar", grammars.from_grammar(lark_or_gbnf))
+
+    @staticmethod
+    def choice(options: Iterable[str]) -> "Constraint":
+        return Constraint("choice", f"start: TEXT\nTEXT: {grammars.any_of(checked_options(options), 'the choices')}")
+
+    @staticmethod
+    def quote(note: "str | os.PathLike[str] | Note", *, max_sentences: int | None = None) -> "Constraint":
+        """Whole sentences of a note, word for word. A `str` is the note's text, and a `Path` is its file."""
+        from cuaderno.notes.sources import as_note
+
+        return QuoteConstraint(as_note(note).sentences, max_sentences)
+
+    def start(self, model: Any, *, ban: Sequence[str] | str = (), min_tokens: int = 0) -> "Guide":
+        """For a loop of your own: begins one text. `model` is anything that `generate` takes."""
+        from cuaderno.generation.constraints.guide import guide_for
+        from cuaderno.models import as_language_model
+
+        guide = guide_for(as_language_model(model), self, ban, min_tokens)
+        assert guide is not None
+        return guide
+
+    def value_of(self, text: str) -> Any:
+        """What a finished text stands for."""
+        return text
+
+    def __repr__(self) -> str:
+        return f"Constraint.{self.kind}(…)"
+
+
+class JsonConstraint(Constraint):
+    def __init__(self, schema: Any, compact: bool) -> None:
+        self._type = schema if isinstance(schema, type) else None
+        self.schema = schemas.as_schema(schema)
+        super().__init__("json", schemas.to_lark(self.schema, compact))
+
+    def value_of(self, text: str) -> Any:
+        return json.loads(text) if self._type is None else schemas.instance_of(self._type, text)
+
+
+class QuoteConstraint(Constraint):
+    def __init__(self, sentences: Sequence["Sentence"], max_sentences: int | None) -> None:
+        if max_sentences is not None:
+            check_count("max_sentences", max_sentences, _MOST_SENTENCES)
+        self._by_text = {sentence.text: sentence for sentence in reversed(sentences)}  # of two alike, the first
+        if not self._by_text:
+            raise InputError("the note has no sentence to quote")
+        more = "*" if max_sentences is None else f"{{0,{max_sentences - 1}}}"
+        rest = "" if max_sentences == 1 else f" (/[ \\n]/ SENTENCE){more}"
+        # One terminal, since a lexer would not back out of a sentence that only starts like a longer one.
+        lark = f"start: TEXT\nTEXT: SENTENCE{rest}\nSENTENCE: {grammars.any_of(self._by_text, 'the note')}"
+        super().__init__("quote", lark)
+
+    def sentences_in(self, text: str) -> list["Sentence"]:
+        """Of a text that was cut off, those that are whole."""
+        # For each place where a sentence can start, the sentences before it.
+        parses: dict[int, list[Sentence]] = {0: []}
+        ends = [match.start() for match in re.finditer(r"[ \n]|\Z", text)]
+        for start in [0, *(end + 1 for end in ends)]:
+            if start in parses:
+                for end in ends:
+                    if end > start and text[start:end] in self._by_text:
+                        parses.setdefault(end + 1, [*parses[start], self._by_text[text[start:end]]])
+        return parses[max(parses)]
+
+
+def checked_options(options: Iterable[str]) -> list[str]:
+    texts = list(options) if isinstance(options, Iterable) and not isinstance(options, str) else []
+    if not texts or not all(isinstance(text, str) and text for text in texts):
+        raise InputError(f"the options must be a list of one or more texts, none empty; got {options!r:.80}")
+    return list(dict.fromkeys(texts))

@@ -1,0 +1,52 @@
+"""Which tokens of a JSON text belong to which value."""
+
+import json
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+# A string may lack its closing quote, in a text that was cut off.
+_JSON_TOKEN = re.compile(r'"(?P<string>(?:[^"\\]|\\.)*+)"?|[{}\[\]:,]|[^\s{}\[\]:,"]+')
+_PLAIN_KEY = re.compile(r"[^.\[\]\"]+")
+ROOT = "$"
+
+
+def tokens_by_field(texts: Sequence[str]) -> dict[str, range]:
+    """For each string, number, boolean and null, by its path, the positions of the tokens that wrote it."""
+    ends = list(accumulate(map(len, texts)))
+    fields = {}
+    for path, start, end in _values_in("".join(texts)):
+        # A token with only part of a character has no text. It goes with the token that completes the character.
+        first = bisect_right(ends, start)
+        while first > 0 and not texts[first - 1]:
+            first -= 1
+        fields[path] = range(first, bisect_left(ends, end) + 1) if end > start else range(0)
+    return fields
+
+
+def _values_in(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each one's path and span. A string's span leaves out its quotes."""
+    trail: list[str | int | None] = []  # a key or an index for each open container; None where a key comes next
+    for match in _JSON_TOKEN.finditer(text):
+        token = match[0]
+        if token in ("{", "["):
+            trail.append(None if token == "{" else 0)
+        elif token in ("}", "]"):
+            trail.pop()
+        elif token == ",":
+            trail[-1] = trail[-1] + 1 if isinstance(trail[-1], int) else None
+        elif trail and trail[-1] is None:
+            is_whole = match.end() > match.end("string")
+            trail[-1] = json.loads(token) if is_whole else token
+        elif token != ":":
+            yield _path_of(trail), *match.span(0 if match["string"] is None else "string")
+
+
+def _path_of(trail: Sequence[str | int | None]) -> str:
+    """As in `people[0].name`."""
+    parts = []
+    for key in trail:
+        is_plain = isinstance(key, str) and _PLAIN_KEY.fullmatch(key)
+        parts.append(f".{key}" if is_plain else f"[{json.dumps(key, ensure_ascii=False)}]")
+    return "".join(parts).removeprefix(".") or ROOT

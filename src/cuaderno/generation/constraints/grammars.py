@@ -1,0 +1,140 @@
+"""Bringing a pattern or a grammar to llguidance's Lark, and saying in one line what is wrong with it, and where."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from cuaderno.errors import InputError
+from cuaderno.generation.constraints.vocabulary import llguidance_tokenizer_of
+from cuaderno.sampling.masks import unpack
+
+MOST_CHARACTERS = 200_000  # of a schema, a pattern or a grammar
+MOST_RULES = 1000  # llguidance follows rules by recursion, and a far longer chain of them overflows its stack
+_MOST_ALTERNATIVE_CHARACTERS = 1_000_000
+_MOST_FORCED_BYTES = 20_000
+_STATES_EXPLORED = 64
+_BYTES = 256
+_RULE = re.compile(r"^[ \t]*[?!]?[\w-]+[^\n:\"]*:", re.MULTILINE)
+_PLACE = re.compile(r"(?:at )?(\d+)\((\d+)\): ")
+_REGEX_ERROR = re.compile(r"regex parse error:\n {4}.*\n {4}(?P<before> *)\^+\nerror: (?P<cause>.*)")
+_INLINE_FLAGS = {re.IGNORECASE: "i", re.DOTALL: "s", re.VERBOSE: "x", re.MULTILINE: "m"}
+
+
+def from_regex(pattern: "str | re.Pattern[str]") -> str:
+    from llguidance import LLMatcher
+
+    if isinstance(pattern, re.Pattern):
+        flags = "".join(letter for flag, letter in _INLINE_FLAGS.items() if pattern.flags & flag)
+        pattern = f"(?{flags}){pattern.pattern}" if flags else pattern.pattern
+    check_text("the pattern", pattern)
+    lark: str = json.loads(LLMatcher.grammar_from_regex(pattern))["grammars"][0]["lark_grammar"]
+    problem = problem_with(lark)
+    if problem:
+        found = _REGEX_ERROR.search(problem)
+        place = f" at character {len(found['before']) + 1}" if found else ""
+        raise InputError(f"the pattern cannot be used{place}: {in_one_line(problem)}")
+    return lark
+
+
+def from_grammar(text: str) -> str:
+    from llguidance.gbnf_to_lark import gbnf_to_lark
+
+    check_text("the grammar", text)
+    text = text.replace("\r\n", "\n")
+    if len(_RULE.findall(text)) > MOST_RULES:
+        raise InputError(f"the grammar is over the limit of {MOST_RULES:,} rules")
+    is_gbnf = re.search(r"^\s*[\w-]+\s*::=", text, re.MULTILINE)
+    try:
+        lark = gbnf_to_lark(text) if is_gbnf else text
+    except Exception as error:  # the converter raises a bare Exception
+        raise InputError(f"the grammar cannot be used: {in_one_line(str(error))}") from None
+    problem = problem_with(lark)
+    if problem:
+        found = None if is_gbnf else _PLACE.match(problem)  # a converted grammar's lines are not the user's
+        place = f" at line {found[1]}, column {found[2]}" if found else ""
+        raise InputError(f"the grammar cannot be used{place}: {in_one_line(problem)}")
+    return lark
+
+
+def any_of(texts: Iterable[str], source: str) -> str:
+    """Lark for any one of these texts, as it is written."""
+    alternatives = " | ".join(json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f") for text in texts)
+    check_text(source, alternatives, _MOST_ALTERNATIVE_CHARACTERS)
+    return alternatives
+
+
+def check_text(name: str, text: Any, most: int = MOST_CHARACTERS) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"{name} must be text; got {type(text).__name__}")
+    if len(text) > most:
+        raise InputError(f"{name} is over the limit of {most:,} characters")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"{name} is not valid Unicode at character {error.start}") from None
+
+
+def compile_error(lark: str) -> str | None:
+    """llguidance's message. A warning counts, since it means that something would be ignored."""
+    from llguidance import LLMatcher
+
+    _, messages = LLMatcher.validate_grammar_with_warnings(lark)
+    return next((message for message in messages if not message.startswith("no tokenizer")), None)
+
+
+def problem_with(lark: str) -> str | None:
+    """Why no text can be written with this grammar, if that shows without a model."""
+    return compile_error(lark) or _why_nothing_matches(lark)
+
+
+def in_one_line(message: str) -> str:
+    regex_error = _REGEX_ERROR.search(message)
+    if regex_error:
+        return regex_error["cause"]
+    if "lookarounds not supported" in message:
+        return r"\b, and ^ or $ anywhere but at the ends, are not supported"
+    if "too many expressions" in message or "TooComplex" in message:
+        return "it is too complex"
+    first_line = _PLACE.sub("", message.strip().partition("\n")[0])
+    return f"{first_line:.200}"
+
+
+def is_dead_end(matcher: Any) -> bool:
+    """llguidance reports it as an error when no token can follow."""
+    return bool(matcher.get_error().startswith("NoExtension"))
+
+
+def _why_nothing_matches(lark: str) -> str | None:
+    """Tries bytes in turn, for a little while. It finds a grammar whose every path is a dead end, or has no end."""
+    from llguidance import LLMatcher
+
+    start = LLMatcher(_byte_tokenizer(), lark, log_level=0)
+    if start.is_error():  # it names special tokens, which only a real tokenizer has
+        return None
+    paths: list[tuple[Any, bytes]] = [(start, b"")]
+    for _ in range(_STATES_EXPLORED):
+        if not paths:
+            return "it matches no text"
+        parent, next_byte = paths.pop()
+        matcher = parent.deep_copy()
+        matcher.consume_tokens(list(next_byte))
+        forced = matcher.compute_ff_bytes()
+        if len(forced) > _MOST_FORCED_BYTES:
+            return f"it never ends, or forces over {_MOST_FORCED_BYTES:,} bytes in a row"
+        matcher.consume_tokens(list(forced))
+        if matcher.is_accepting():
+            return None
+        mask = np.frombuffer(matcher.compute_bitmask(), np.int32)
+        if matcher.is_error() and not is_dead_end(matcher):
+            return str(matcher.get_error()) if parent is start and not next_byte else None
+        paths += [(matcher, bytes([byte])) for byte in np.flatnonzero(unpack(mask, _BYTES))]
+    return None
+
+
+@cache
+def _byte_tokenizer() -> Any:
+    return llguidance_tokenizer_of([bytes([byte]) for byte in range(_BYTES)])

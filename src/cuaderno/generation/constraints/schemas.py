@@ -1,0 +1,185 @@
+"""From a JSON Schema, or a class that stands for one, to a grammar. What cannot be enforced is refused, with its place."""
+
+import dataclasses
+import json
+import re
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from cuaderno.errors import InputError, notify
+from cuaderno.generation.constraints import grammars
+
+# Where a schema holds other schemas: one or a list of them, or several by name.
+_HOLD_SCHEMAS = """items prefixItems additionalItems additionalProperties unevaluatedItems unevaluatedProperties
+    contains propertyNames allOf anyOf oneOf not if then else""".split()
+_HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
+_LIMITS = """minLength maxLength minItems maxItems minimum maximum exclusiveMinimum exclusiveMaximum multipleOf
+    minProperties maxProperties uniqueItems required pattern format enum const type""".split()
+_KEYWORDS = {*_HOLD_SCHEMAS, *_HOLD_NAMED_SCHEMAS, *_LIMITS}
+_ONLY_IN_DRAFT_3 = ("divisibleBy", "disallow", "extends")  # llguidance would pass over them
+_SPEAK_OF_OTHER_KEYS = {"additionalProperties", "patternProperties", "unevaluatedProperties", "minProperties"}
+_LEAST_LIKENESS = 0.85  # of a mistyped keyword to the right one
+_SOME_WHITESPACE = r"[ \n\t]{1,40}"
+_SECTIONS_TRIED = 200  # in looking for an error's place
+
+
+def as_schema(source: Any) -> Any:
+    """Plain dicts and lists, which are ours to change."""
+    if source is None:
+        return {"type": "object"}
+    if isinstance(source, type):
+        source = _schema_of_class(source)
+    if not isinstance(source, Mapping | str | bool):
+        raise InputError(f"a schema is a dict, JSON text, a pydantic model or a dataclass; got {type(source).__name__}")
+    try:
+        text = source if isinstance(source, str) else json.dumps(source, allow_nan=False, ensure_ascii=False)
+        grammars.check_text("the schema", text)
+        schema = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"the schema is not JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+    except RecursionError:
+        raise InputError("the schema is nested too deeply") from None
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the schema is not JSON: {error}") from None
+    if not isinstance(schema, dict | bool):
+        raise InputError(f"a schema is a JSON object; got {schema!r:.60}")
+    return schema
+
+
+def to_lark(schema: Any, compact: bool) -> str:
+    enforced = json.loads(json.dumps(schema))
+    sections = list(_all_sections(enforced))
+    if sum("$ref" in section for _, section in sections) > grammars.MOST_RULES:
+        raise InputError(f"the schema is over the limit of {grammars.MOST_RULES:,} uses of $ref")
+    for place, section in sections:
+        _check_keywords(place, section)
+    if not any(map(_combines_schemas, (section for _, section in sections))):
+        for _, section in sections:
+            _close(section)
+
+    lark = _lark_of(enforced, compact)
+    problem = grammars.problem_with(lark)
+    if problem:
+        raise InputError(f"the schema cannot be enforced at {_place_of(problem, enforced)}: {_explained(problem)}")
+    return lark
+
+
+def instance_of(kind: type, text: str) -> Any:
+    import msgspec
+
+    try:
+        if hasattr(kind, "model_validate_json"):
+            return kind.model_validate_json(text)
+        return msgspec.json.decode(text, type=kind)
+    except (ValueError, msgspec.ValidationError) as error:  # from a validator of the class's own
+        raise InputError(f"the text fits the schema, but {kind.__name__} refuses it: {error}") from error
+
+
+def _schema_of_class(kind: type) -> Any:
+    import msgspec
+
+    if hasattr(kind, "model_json_schema"):
+        return kind.model_json_schema()
+    if not dataclasses.is_dataclass(kind):
+        raise InputError(f"a class must be a pydantic model or a dataclass to stand for a schema; got {kind.__name__}")
+    try:
+        return msgspec.json.schema(kind)
+    except (TypeError, NameError) as error:
+        raise InputError(f"{kind.__name__} has no JSON Schema: {error}") from error
+
+
+def _lark_of(schema: Any, compact: bool) -> str:
+    if isinstance(schema, bool):
+        schema = {"allOf": [schema]}
+    whitespace = {"whitespace_flexible": False} if compact else {"whitespace_pattern": _SOME_WHITESPACE}
+    # Setting these options also replaces any in the schema that would make llguidance lenient.
+    return f"start: %json {json.dumps(schema | {'x-guidance': whitespace})}"
+
+
+def _check_keywords(place: str, section: dict[str, Any]) -> None:
+    if section.get("uniqueItems") is False:  # it asks for nothing
+        del section["uniqueItems"]
+    for keyword in section.keys() - _KEYWORDS:
+        if keyword in _ONLY_IN_DRAFT_3:
+            raise InputError(f"the schema cannot be enforced at {place}: the keyword {keyword} is not supported")
+        meant = get_close_matches(keyword, _KEYWORDS, n=1, cutoff=_LEAST_LIKENESS) if _may_be_a_slip(keyword) else []
+        if meant:
+            notify(f"{keyword}, at {place} in the schema, is no keyword and has no effect; did you mean {meant[0]}?")
+
+
+def _may_be_a_slip(keyword: str) -> bool:
+    return keyword not in ("title", "description", "default", "examples", "id", "$id", "$schema", "$ref")
+
+
+def _combines_schemas(section: dict[str, Any]) -> bool:
+    """Where two schemas describe one object, closing either could change what the whole allows."""
+    has_alternatives = "anyOf" in section or "$ref" in section
+    says_more = bool(section.keys() & {"properties", "required", "enum", "const", *_SPEAK_OF_OTHER_KEYS})
+    return "allOf" in section or "oneOf" in section or (has_alternatives and says_more)
+
+
+def _close(section: dict[str, Any]) -> None:
+    """An object gets only the keys that its schema lists, unless that speaks of others. Models invent keys without end."""
+    properties, required = section.get("properties"), section.get("required", [])
+    if not properties or section.keys() & {"enum", "const", *_SPEAK_OF_OTHER_KEYS}:
+        return
+    if isinstance(properties, dict) and isinstance(required, list) and all(str(key) in properties for key in required):
+        section["additionalProperties"] = False
+
+
+def _sections_in(place: str, section: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    for keyword, held in section.items():
+        children: dict[str, Any] = {}
+        if keyword in _HOLD_NAMED_SCHEMAS and isinstance(held, dict):
+            children = {f"{keyword}/{name}": child for name, child in held.items()}
+        elif keyword in _HOLD_SCHEMAS and isinstance(held, list):
+            children = {f"{keyword}/{index}": child for index, child in enumerate(held)}
+        elif keyword in _HOLD_SCHEMAS:
+            children = {keyword: held}
+        yield from ((f"{place}/{path}", child) for path, child in children.items() if isinstance(child, dict))
+
+
+def _all_sections(schema: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each schema inside this one, itself included, with its place as a JSON pointer."""
+    waiting = [("#", schema)] if isinstance(schema, dict) else []
+    while waiting:
+        place, section = waiting.pop()
+        yield place, section
+        waiting += reversed(list(_sections_in(place, section)))
+
+
+def _place_of(problem: str, schema: Any) -> str:
+    """llguidance names no place. It is the innermost section that has the word at fault, or the same error by itself."""
+    sections = list(_all_sections(schema))
+    keyword = re.search(r'Unimplemented keys: \["([^"]+)"', problem)
+    reference = re.search(r"(?:Resource|Pointer) '([^']+)'", problem)
+    for place, section in sections:
+        if keyword and keyword[1] in section:
+            return place
+        if reference and reference[1] in str(section.get("$ref")):
+            return place
+    cause = _explained(problem)
+    at_fault = "#"
+    for place, section in sections[1:_SECTIONS_TRIED]:
+        if place.startswith(at_fault):
+            error = grammars.compile_error(_lark_of(section, compact=True))
+            if error and _explained(error) == cause:
+                at_fault = place
+    return at_fault
+
+
+def _explained(problem: str) -> str:
+    keywords = re.search(r"Unimplemented keys: (\[.*?\])", problem)
+    if keywords:
+        return f"the keyword {', '.join(json.loads(keywords[1]))} is not supported"
+    if "does not fetch" in problem:
+        return "its $ref points outside the schema, and nothing is fetched; put that schema under $defs"
+    if "oneOf constraints" in problem:
+        return "the keyword oneOf is supported only where its branches exclude one another; use anyOf"
+    line = grammars.in_one_line(problem).removeprefix("failed to compile JSON schema: ")
+    if "regex parse error" in problem or "lookarounds" in problem:
+        return f"the keyword pattern has a fault: {line}"
+    return line.replace("Unsatisfiable schema", "no value matches it").replace("Unknown format", "unknown format")

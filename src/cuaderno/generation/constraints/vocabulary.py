@@ -1,0 +1,114 @@
+"""A model's tokens in the forms that constraints and bans need. Each form is made once, when it is first needed."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+from weakref import WeakKeyDictionary, proxy
+
+import numpy as np
+
+from cuaderno.errors import InputError
+from cuaderno.models import LanguageModel
+from cuaderno.models.neural import NeuralModel
+from cuaderno.models.tokenizer import Tokenizer
+
+_SPECIAL = b"\xff"  # llguidance's mark for a token that is not text. No UTF-8 has this byte
+_KNOWN: WeakKeyDictionary[Any, "Vocabulary"] = WeakKeyDictionary()
+
+
+def vocabulary_of(source: LanguageModel | Tokenizer) -> "Vocabulary":
+    owner = source.tokenizer if isinstance(source, NeuralModel) else source
+    if owner not in _KNOWN:
+        _KNOWN[owner] = Vocabulary(owner)
+    return _KNOWN[owner]
+
+
+class Vocabulary:
+    def __init__(self, source: LanguageModel | Tokenizer) -> None:
+        self.size = source.vocabulary_size or _size_of_a_prediction(source)
+        # A real tokenizer knows how its model spells a text, so forced text can be given those tokens alone.
+        self.is_canonical = isinstance(source, Tokenizer)
+        self._source = proxy(source)  # so that the model can be freed
+
+    @cached_property
+    def for_llguidance(self) -> Any:
+        if self.is_canonical:
+            return self._source.for_llguidance()
+        return llguidance_tokenizer_of(self.pieces)
+
+    @cached_property
+    def pieces(self) -> list[bytes]:
+        """Each token's bytes."""
+        if self.is_canonical:  # llguidance has them all, and is much quicker to ask
+            return [self.for_llguidance.decode_bytes([token]) for token in range(self.size)]
+        if self._source.token_bytes(0) is not None:
+            return [self._source.token_bytes(token) for token in range(self.size)]
+        # A token is decoded twice over, to catch a space that `decode` puts between tokens.
+        decode = self._source.decode
+        texts = (decode([token, token]).removeprefix(decode([token])) for token in range(self.size))
+        return [b"" if "\ufffd" in text else text.encode() for text in texts]
+
+    def starting_with(self, prefix: bytes) -> list[int]:
+        """The tokens that start so, in any case. `prefix` must be `folded`."""
+        texts, tokens = self._alphabetical
+        return tokens[bisect_left(texts, prefix) : bisect_left(texts, prefix + _SPECIAL)]
+
+    def containing(self, part: bytes) -> list[int]:
+        """The tokens that have `part`, which must be `folded`, in any case."""
+        joined, ends = self._joined
+        places = []
+        place = joined.find(part)
+        while place >= 0:
+            places.append(place)
+            place = joined.find(part, place + 1)
+        tokens: list[int] = np.searchsorted(ends, places, side="right").tolist()
+        return tokens
+
+    @cached_property
+    def _folded(self) -> list[bytes]:
+        return [folded(piece) for piece in self.pieces]
+
+    @cached_property
+    def _alphabetical(self) -> tuple[list[bytes], list[int]]:
+        tokens = sorted(range(self.size), key=self._folded.__getitem__)
+        return [self._folded[token] for token in tokens], tokens
+
+    @cached_property
+    def _joined(self) -> tuple[bytes, Any]:
+        return _SPECIAL.join(self._folded), np.array(list(accumulate(len(piece) + 1 for piece in self._folded)))
+
+
+def folded(data: bytes) -> bytes:
+    """With case removed. Parts of a character stay as they are."""
+    return data.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
+
+
+def llguidance_tokenizer_of(pieces: Sequence[bytes]) -> Any:
+    """It has one token more than `pieces`, which stands for the end."""
+    from llguidance import LLTokenizer, TokenizerWrapper
+
+    return LLTokenizer(TokenizerWrapper(_PlainTokenizer(pieces)))
+
+
+class _PlainTokenizer:
+    """The members that llguidance's `TokenizerWrapper` reads."""
+
+    bos_token_id = None
+
+    def __init__(self, pieces: Sequence[bytes]) -> None:
+        self.tokens = [*pieces, _SPECIAL + b"<end>"]
+        self.eos_token_id = len(pieces)
+        self._by_piece = {piece: token for token, piece in enumerate(pieces)}
+
+    def __call__(self, text: bytes) -> list[int]:
+        singles = (bytes([byte]) for byte in text)
+        return [self._by_piece[single] for single in singles if single in self._by_piece]
+
+
+def _size_of_a_prediction(model: Any) -> int:
+    logits, ids = model.predict(model.encode(""))
+    if ids is not None:
+        raise InputError(f"{model.name} predicts only some tokens, so a constraint needs its vocabulary_size; set that")
+    return len(logits)
