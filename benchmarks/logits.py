@@ -6,6 +6,7 @@ import numpy as np
 
 CACHE = Path(__file__).parent.parent / ".cache"
 GRANITE = "ibm-granite/granite-4.0-350m"
+GRANITE_2B = "ibm-granite/granite-3.3-2b-instruct"
 GPT2 = "openai-community/gpt2"
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

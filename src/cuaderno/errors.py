@@ -84,6 +84,8 @@ def _nearest_keyword(keyword: str, known: tuple[str, ...]) -> str:
     from difflib import get_close_matches
 
     choices = [name for name in known if name != "self"]
+    if keyword == "rng" and "seed" in known:
+        return "it is seed here"
     nearest = get_close_matches(keyword.lower(), choices, n=1)
     return f"did you mean {nearest[0]}?" if nearest else f"it takes {', '.join(choices)}"
 

@@ -14,7 +14,9 @@ import click
 from cuaderno.cli.commands.ask import ask
 from cuaderno.cli.commands.attention import attention
 from cuaderno.cli.commands.budget import budget
+from cuaderno.cli.commands.chat import chat
 from cuaderno.cli.commands.check import check
+from cuaderno.cli.commands.choose import choose
 from cuaderno.cli.commands.compare import compare
 from cuaderno.cli.commands.explore import explore
 from cuaderno.cli.commands.generate import generate
@@ -23,6 +25,7 @@ from cuaderno.cli.commands.log import log
 from cuaderno.cli.commands.notes import notes
 from cuaderno.cli.commands.score import score
 from cuaderno.cli.commands.summarize import summarize
+from cuaderno.cli.commands.sweep import sweep
 from cuaderno.cli.commands.titles import titles
 from cuaderno.cli.exit_status import SUCCESS, report_failure
 from cuaderno.cli.output import remark
@@ -60,8 +63,11 @@ def app(context: click.Context) -> None:
 
 
 app.add_command(generate)
+app.add_command(chat)
+app.add_command(choose)
 app.add_command(inspect)
 app.add_command(compare)
+app.add_command(sweep)
 app.add_command(score)
 app.add_command(attention)
 app.add_command(summarize)

@@ -46,6 +46,24 @@ class CatchInterrupt:
 
 
 @contextmanager
+def termination_as_interrupt() -> Iterator[None]:
+    """A plain `kill`, as a job scheduler sends at its time limit, acts as Ctrl-C does."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        handler = signal.getsignal(signal.SIGINT)
+        (handler if callable(handler) else signal.default_int_handler)(number, frame)
+
+    usual = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
+@contextmanager
 def interrupt_deferred() -> Iterator[None]:
     """Ctrl-C waits until the block ends, so that it cannot cut a write in half. A second Ctrl-C does not wait."""
     in_main_thread = threading.current_thread() is threading.main_thread()

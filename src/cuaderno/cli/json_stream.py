@@ -1,4 +1,4 @@
-"""One JSON document, written a piece at a time so that its long list is never held whole."""
+"""JSON written a piece at a time, so that a long list is never held whole."""
 
 import sys
 import textwrap
@@ -29,6 +29,12 @@ class JsonStream:
         before = f"\n{_INDENT}" if self._is_open else self._opening
         _write(f"{before}],\n{_members(tail)}\n}}\n")
         sys.stdout.flush()
+
+
+def write_line(value: Any) -> None:
+    """One line of JSON Lines, sent at once."""
+    _write(f"{strict_json(value)}\n")
+    sys.stdout.flush()
 
 
 def _write(text: str) -> None:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import click
 
 from cuaderno.cli import options
-from cuaderno.cli.inputs import open_model, text_or_stdin
+from cuaderno.cli.inputs import text_or_stdin
+from cuaderno.cli.model_source import ModelSource, model_options
 from cuaderno.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ Number = TypeVar("Number", int, float)
 
 logits_options = options.together(
     click.argument("prompt", default=""),
-    options.model_options,
+    model_options,
     options.chat_option,
     options.special_tokens_option,
     click.option("--logits", metavar="X,…|FILE", help="Logits instead of a model: 2,1,0.5 or a .npy file."),
@@ -45,23 +45,21 @@ class LogitsSource:
     def __init__(
         self,
         prompt: str,
-        notes: tuple[Path, ...],
-        ngram: int | None,
-        model: str | None,
+        source: ModelSource,
         chat: bool,
         special_tokens: bool,
         logits: str | None,
         labels: str | None,
         history: str | None,
     ) -> None:
-        if logits is not None and (prompt or notes or ngram or model or chat or special_tokens):
+        if logits is not None and (prompt or source.is_given or chat or special_tokens):
             raise InputError("--logits takes the place of a model, so it goes with no prompt, --notes or --model")
         if labels is not None and logits is None:
             raise InputError("--labels names the values of --logits; a model has labels of its own")
         self.prompt = text_or_stdin(prompt)
         self.chat = chat
         self.special_tokens = special_tokens
-        self.model = open_model(model, notes, ngram) if logits is None else None
+        self.model = source.open() if logits is None else None
         self._logits = logits or ""
         self._labels = labels
         self._history = None if history is None else _parse_numbers("--history", history, int)

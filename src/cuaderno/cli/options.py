@@ -27,21 +27,18 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-output_options = together(
-    click.option("--json", "as_json", is_flag=True, help="Write JSON."),
-    click.option("--lang", type=click.Choice(LANGUAGES), help="The labels' language. [default: the locale's]"),
-)
-model_options = together(
-    click.option("--notes", multiple=True, type=PATH, help="A note or folder to learn from. [default: samples]"),
-    click.option(
-        "--ngram", type=NGRAM_ORDER, metavar="N", help=f"The n-gram model's order. [default: {DEFAULT_NGRAM_ORDER}]"
-    ),
-    click.option("--model", metavar="NAME", help="An open model instead: local, a hub name, a folder or a .gguf."),
-)
+lang_option = click.option("--lang", type=click.Choice(LANGUAGES), help="The labels' language. [default: the locale's]")
+output_options = together(click.option("--json", "as_json", is_flag=True, help="Write JSON."), lang_option)
 seed_option = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Repeats a run.")
 chat_option = click.option("--chat/--raw", default=False, help="Use the model's chat template. [default: raw]")
 special_tokens_option = click.option(
     "--special-tokens", is_flag=True, help="The text has its chat template already: <|end|> and the like are tokens."
+)
+system_option = click.option("--system", metavar="TEXT", help="A system message, for a chat template.")
+prompt_options = together(
+    click.option("--chat/--raw", default=None, help="Use the model's chat template. [default: if it has one]"),
+    system_option,
+    special_tokens_option,
 )
 checker_option = click.option(
     "--checker", type=click.Choice(["entailment", "overlap"]), help="[default: entailment, if [local] is installed]"

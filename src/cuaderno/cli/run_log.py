@@ -14,7 +14,7 @@ from cuaderno.sampling.notation import as_flags
 from cuaderno.sampling.settings import CONTROLS
 
 # Parameters that hold the user's own text, which is logged only with --log-text.
-_PRIVATE_TEXT = {"prompt", "question", "about", "system", "stop", "labels"}
+_PRIVATE_TEXT = {"prompt", "question", "about", "system", "stop", "labels", "regex", "choice", "ban"}
 # Parameters that do not change the result, and the sampling flags, which are logged from the sampler instead.
 _NOT_REPEATED = {"as_json", "lang", "plot", "output", "steps", "quiet", "yes", "preset", *CONTROLS}
 

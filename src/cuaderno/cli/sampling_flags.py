@@ -22,6 +22,14 @@ _NAMED_STRATEGIES: dict[str, dict[str, Any]] = {"greedy": {"temperature": 0}, "p
 # The "top-k=" of "T=0.8,top-k=40". Splitting at commas would not do, since a value can be a list.
 _SETTING_NAME = re.compile(r"(?:^|[,\s]+)([a-zA-Z][\w-]*)=")
 
+strategy_option = click.option(
+    "-s",
+    "--strategy",
+    multiple=True,
+    metavar="SETTINGS",
+    help="greedy, pure, a preset, or such as T=0.8,top-k=40. May be repeated.",
+)
+
 
 class SamplingOption(click.Option):
     def __init__(self, *arguments: Any, section: str, **options: Any) -> None:
@@ -71,7 +79,7 @@ def sampler_from(settings: Mapping[str, Any]) -> "Sampler":
     from cuaderno.sampling.sampler import Sampler
 
     if isinstance(settings.get("temperature"), list):
-        raise InputError("--temperature takes one value here; `cuaderno inspect` takes several")
+        raise InputError("--temperature takes one value here; `cuaderno inspect` and `sweep` take several")
     try:
         return Sampler(**settings)
     except InputError as error:

@@ -131,7 +131,7 @@ class _BeamSearch:
         return beam.guide.forced_tokens(min(_MOST_FORCED, self._max_tokens - len(beam.steps) - 1))
 
     def _likeliest_steps(self, beam: _Beam, prediction: Prediction) -> list[Step]:
-        """The step that pure sampling would report for each of the likeliest tokens that are allowed, and for the end."""
+        """For each of the likeliest tokens that are allowed, the step that pure sampling would report."""
         logits = np.asarray(prediction.logits)
         ids = np.arange(len(logits)) if prediction.ids is None else np.asarray(prediction.ids)
         bitmask = beam.guide.bitmask(is_last=len(beam.steps) + 1 == self._max_tokens) if beam.guide else None

@@ -1,7 +1,7 @@
 """`choose`: how likely a model finds each of some given answers."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -86,7 +86,7 @@ def choose(
         _notify_if_glued(model, prompt, texts)
 
     # What each position must be: one token, or at the end, any of the end tokens.
-    targets: list[list[Sequence[int]]] = []
+    targets: list[list[list[int]]] = []
     for text in texts:
         option = model.encode_continuation(tokens, text + (end or ""), starts_a_reply=chat)
         if not option:

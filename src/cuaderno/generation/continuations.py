@@ -12,11 +12,12 @@ _LOGITS_AT_ONCE = 128  # rows held in memory
 def predict_along(
     model: LanguageModel, prompt: Sequence[int], continuations: Sequence[Sequence[int]]
 ) -> Iterator[tuple[int, Prediction]]:
-    """Yields a continuation's index, and the prediction after the prompt; then one after each of its tokens, in order."""
+    """Yields (a continuation's index, a prediction): for each, the one after the prompt, then after each token."""
     longest = len(prompt) + max(map(len, continuations))
     if model.context_length and longest > model.context_length:
         raise InputError(
-            f"the prompt and the text have {longest} tokens, and the context of {model.name} holds {model.context_length}"
+            f"the prompt and the text have {longest} tokens, and the context of {model.name} holds "
+            f"{model.context_length}"
         )
     cache = model.new_cache(min(len(continuations), MAX_RUNNING) + 1)
     try:

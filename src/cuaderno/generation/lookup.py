@@ -88,5 +88,5 @@ def _advanced(tokens: Integers, match: Match, token: int) -> tuple[Integers, Mat
         return np.append(tokens, token), Match(lengths, source, 0)
     # Of equal matches, the first one from where the copy stood.
     candidates = np.flatnonzero(scores == best)
-    position = int(candidates[min(np.searchsorted(candidates, match.source), len(candidates) - 1)])
+    position = int(candidates[min(int(np.searchsorted(candidates, match.source)), len(candidates) - 1)])
     return np.append(tokens, token), Match(lengths, position + 1, int(lengths[position]))

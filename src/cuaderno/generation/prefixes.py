@@ -41,13 +41,15 @@ class PrefixCache:
         self._keep_shared_prefix(None)
         self.drop_finished()
 
-    def _start_group(self, prompts: dict[int, Tokens], is_outermost: bool = False) -> dict[int, tuple[int, int]]:
+    def _start_group(
+        self, prompts: dict[int, tuple[int, ...]], is_outermost: bool = False
+    ) -> dict[int, tuple[int, int]]:
         """Reads what all these prompts share, then does the same for those that go on alike, as down a trie."""
         if len(prompts) == 1:
             return {index: self._fork_longest(prompt) for index, prompt in prompts.items()}
-        first, last = min(prompts.values()), max(prompts.values())  # type: ignore[type-var]
+        first, last = min(prompts.values()), max(prompts.values())
         prefix = first[: common_length(first, last)]
-        branches: dict[int, dict[int, Tokens]] = defaultdict(dict)
+        branches: dict[int, dict[int, tuple[int, ...]]] = defaultdict(dict)
         for index, prompt in prompts.items():
             # A prompt that ends here is a branch by itself.
             branches[prompt[len(prefix)] if len(prompt) > len(prefix) else -1 - index][index] = prompt

@@ -47,14 +47,14 @@ class RequestMaker:
     def __init__(
         self,
         model: LanguageModel,
-        n: int,
-        stop: abc.Sequence[str] | str,
-        chat: bool | None,
-        system: str | None,
-        special_tokens: bool,
-        alternatives: int,
-        ban: abc.Sequence[str] | str,
-        min_tokens: int,
+        n: int = 1,
+        stop: abc.Sequence[str] | str = (),
+        chat: bool | None = None,
+        system: str | None = None,
+        special_tokens: bool = False,
+        alternatives: int = 0,
+        ban: abc.Sequence[str] | str = (),
+        min_tokens: int = 0,
     ) -> None:
         check_count("n", n, MAX_SAMPLES)
         check_alternatives(alternatives)

@@ -86,7 +86,7 @@ class Generation:
         return entropy_timeline(self.steps, ax=ax, lang=lang)
 
     def to_dict(self, steps: bool = True) -> dict[str, Any]:
-        fields = {
+        fields: dict[str, Any] = {
             "text": self.text,
             "finish_reason": self.finish_reason,
             "tokens": len(self.steps),

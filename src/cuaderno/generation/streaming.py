@@ -94,7 +94,7 @@ class Stream(Iterator[tuple[int, Step]]):
         self.chat = chat
         self.generations = [Generation() for _ in range(count)]
         self.finished_count = 0
-        self.handed_over = 0  # how many `completed` has taken from the front of `generations`
+        self._handed_over = 0  # how many `completed` has taken from the front of `generations`
         self._owns_runner = runner is None
         self._runner = runner or ModelRunner(model, min(count, MAX_RUNNING), speculate)
         self._steps = self._record(sequences)
@@ -123,7 +123,7 @@ class Stream(Iterator[tuple[int, Step]]):
                     on_finish(reported)
             if self.generations[0].finish_reason is None:  # the stream was closed
                 return
-            self.handed_over += 1
+            self._handed_over += 1
             yield self.generations.pop(0)
         self.close()
 
@@ -134,7 +134,7 @@ class Stream(Iterator[tuple[int, Step]]):
         try:
             with closing(run_engine(self._runner, sequences)) as outputs:
                 for sequence, _, steps in outputs:
-                    generation = self.generations[sequence.index - self.handed_over]
+                    generation = self.generations[sequence.index - self._handed_over]
                     generation.passes = sequence.passes
                     if sequence.guide:
                         generation.constraint = sequence.guide.constraint

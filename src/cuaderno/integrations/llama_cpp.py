@@ -7,29 +7,49 @@ replaces the `sample` method of the sampler chain that the host builds for each 
 
 import ctypes
 import sys
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cuaderno.errors import CuadernoError
+from cuaderno.errors import CuadernoError, suggests_keywords
+from cuaderno.generation.constraints import Constraint, Guide, guide_for
 from cuaderno.generation.detokenizer import Detokenizer, detokenizer_for
 from cuaderno.integrations.adapter import Adapter
+from cuaderno.models.tokenizer import Tokenizer
 from cuaderno.sampling.inputs import Floats
-from cuaderno.sampling.rng import seeded
+from cuaderno.sampling.rng import rng_or_seed, seeded
 from cuaderno.sampling.sampler import Run, Sampler
 from cuaderno.sampling.steps import Step
 
+# Preparing a tokenizer for constraints takes a second, so each `Llama` keeps its own.
+_TOKENIZERS: WeakKeyDictionary[Any, Tokenizer] = WeakKeyDictionary()
+GuideMaker = Callable[[Tokenizer], Guide | None]
 
-def for_llama_cpp(sampler: Sampler, rng: Any = None) -> Adapter:
+
+@suggests_keywords()
+def for_llama_cpp(
+    sampler: Sampler,
+    rng: Any = None,
+    *,
+    seed: Any = None,
+    constraint: Constraint | None = None,
+    ban: Sequence[str] | str = (),
+    min_tokens: int = 0,
+) -> Adapter:
     """`llm.create_completion(prompt, **for_llama_cpp(sampler, 42))`, and likewise `create_chat_completion`."""
-    return _LlamaCppAdapter(sampler, rng)
+    new_guide = partial(guide_for, constraint=constraint, ban=ban, min_tokens=min_tokens)
+    return _LlamaCppAdapter(sampler, rng_or_seed(rng, seed), new_guide)
 
 
 class _LlamaCppAdapter(Adapter):
-    def __init__(self, sampler: Sampler, rng: Any) -> None:
+    def __init__(self, sampler: Sampler, rng: Any, new_guide: GuideMaker) -> None:
         seeded(rng)  # a bad seed is refused here, rather than inside the host
         self._sampler = sampler
         self._rng = rng
+        self._new_guide = new_guide
         self._latest_call: _Call | None = None
         super().__init__(
             {
@@ -45,7 +65,9 @@ class _LlamaCppAdapter(Adapter):
         return [self._latest_call.steps] if self._latest_call else []
 
     def take_over(self, llm: Any, chain: Any, chain_edits_logits: bool) -> None:
-        self._latest_call = _Call(llm, chain if chain_edits_logits else None, self._sampler.start(self._rng))
+        self._latest_call = _Call(
+            llm, chain if chain_edits_logits else None, self._sampler.start(self._rng), self._new_guide
+        )
         chain.sample = self._latest_call.sample
 
 
@@ -82,7 +104,7 @@ class _HookedZero(float):
 class _Call:
     """One completion."""
 
-    def __init__(self, llm: Any, chain: Any, run: Run) -> None:
+    def __init__(self, llm: Any, chain: Any, run: Run, new_guide: GuideMaker) -> None:
         """`chain` is the host's sampler chain, or None if it would leave the logits as they are."""
         from cuaderno.models.gguf.tokenizer import GGUFTokenizer
 
@@ -90,20 +112,28 @@ class _Call:
         self._llm = llm
         self._chain = chain
         self._run = run
-        self._tokenizer = GGUFTokenizer(llm.model_path, llm.model, owner=llm)
+        if llm not in _TOKENIZERS:
+            _TOKENIZERS[llm] = GGUFTokenizer(llm.model_path, llm.model, owner=llm._model)
+        self._tokenizer = _TOKENIZERS[llm]
+        self._guide = new_guide(self._tokenizer)
         self._detokenizer: Detokenizer | None = None
 
     def sample(self, context: Any, index: int = -1) -> int:
         """Stands in for the chain's own method: draws from the logits at `index` of the host's last pass."""
         logits = np.ctypeslib.as_array(context.get_logits_ith(index), (self._llm.n_vocab(),))
         size = self._tokenizer.vocabulary_size
-        if self._chain is None:
+        if self._guide is not None:
+            step = self._guide.step(
+                self._run, (logits if self._chain is None else self._apply_host_chain(logits))[:size]
+            )
+        elif self._chain is None:
             step = self._run.step(logits[:size])
         else:
             edited = self._apply_host_chain(logits)
             allowed = edited != -np.inf
             # Masked tokens keep the model's logits, so that the step's model figures stay the model's.
             step = self._run.step(np.where(allowed, edited, logits)[:size], allowed=allowed[:size])
+        if self._chain is not None:
             self._chain.accept(step.token)
 
         if self._detokenizer is None:

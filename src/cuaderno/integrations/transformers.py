@@ -8,18 +8,22 @@ away. So a draw follows from the tokens that it is given, never from how many ca
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from cuaderno.errors import CuadernoError, check_count, notify
+from cuaderno.errors import CuadernoError, InputError, check_count, notify, suggests_keywords
+from cuaderno.generation.constraints import Constraint, Guide, guide_for
 from cuaderno.generation.detokenizer import detokenizer_for
 from cuaderno.integrations.adapter import Adapter
 from cuaderno.models.tokenizer import Tokenizer
-from cuaderno.sampling.rng import one_generator_each, seeded
+from cuaderno.sampling.rng import one_generator_each, rng_or_seed, seeded
 from cuaderno.sampling.sampler import Checkpoint, Run, Sampler
 from cuaderno.sampling.steps import Step
 
+# For each network, the tokenizer that it was given and ours for it. Preparing one for constraints takes a second.
+_TOKENIZERS: WeakKeyDictionary[Any, tuple[Any, Tokenizer]] = WeakKeyDictionary()
 _ANY_TOKEN = 0  # where the host will not use the token, but its softmax needs one to be possible
 # Every setting of a generation config that edits the logits or replaces sampling, with the value that turns it off.
 _TURNED_OFF: dict[str, Any] = {
@@ -41,12 +45,29 @@ _TURNED_OFF: dict[str, Any] = {
 }
 
 
-def for_transformers(model: Any, sampler: Sampler, rng: Any = None, n: int = 1, *, tokenizer: Any = None) -> Adapter:
+@suggests_keywords()
+def for_transformers(
+    model: Any,
+    sampler: Sampler,
+    rng: Any = None,
+    n: int = 1,
+    *,
+    seed: Any = None,
+    tokenizer: Any = None,
+    constraint: Constraint | None = None,
+    ban: Sequence[str] | str = (),
+    min_tokens: int = 0,
+) -> Adapter:
     """`model.generate(**inputs, **for_transformers(model, sampler, 42))`, with `n` sequences for each input.
 
-    `tokenizer` gives the steps their text. By default it is the one saved with the model.
+    `tokenizer` gives the steps their text, and a constraint its tokens. By default it is the one saved with the model.
     """
-    return _TransformersAdapter(model, sampler, rng, n, tokenizer)
+    adapter = _TransformersAdapter(model, sampler, rng_or_seed(rng, seed), n, tokenizer)
+    if constraint is not None or ban or min_tokens:
+        if adapter.tokenizer is None:
+            raise InputError("a constraint needs the model's tokenizer, and none is saved with it; pass tokenizer=")
+        adapter.guide = guide_for(adapter.tokenizer, constraint, ban, min_tokens)
+    return adapter
 
 
 class _TransformersAdapter(Adapter):
@@ -57,6 +78,7 @@ class _TransformersAdapter(Adapter):
         self._sampler = sampler
         self._rng = rng
         self._given_tokenizer = tokenizer
+        self.guide: Guide | None = None
         self.latest_call: _Call | None = None
         keywords = {name: off for name, off in _TURNED_OFF.items() if hasattr(model.generation_config, name)}
         # transformers gives several sequences only when it samples, and its draw costs more than ours.
@@ -65,17 +87,20 @@ class _TransformersAdapter(Adapter):
         keywords["logits_processor"] = _processor_list(self)
         super().__init__(keywords)
 
-    def start_call(self, prompts: list[list[int]]) -> "_Call":
+    def start_call(self, prompts: list[list[int]], vocabulary_size: int) -> "_Call":
+        # An assistant with another tokenizer only drafts, and the constraint does not know its tokens.
+        is_ours = vocabulary_size == self._model.config.get_text_config().vocab_size
+        guide = self.guide if is_ours else None
         generators = one_generator_each(seeded(self._rng), len(prompts))
         runs = [self._sampler.start(generator) for generator in generators]
-        return _Call([_Row(prompt, run) for prompt, run in zip(prompts, runs, strict=True)])
+        return _Call([_Row(prompt, run, guide) for prompt, run in zip(prompts, runs, strict=True)])
 
     @property
     def rows(self) -> list[list[Step]]:
         rows = self.latest_call.rows if self.latest_call else []
-        if rows and self._tokenizer:
+        if rows and self.tokenizer:
             for row in rows:
-                detokenizer = detokenizer_for(self._tokenizer, row.prompt)
+                detokenizer = detokenizer_for(self.tokenizer, row.prompt)
                 for step in row.steps:
                     detokenizer.add_step(step)
         return [self._without_padding(row.steps) for row in rows]
@@ -94,31 +119,37 @@ class _TransformersAdapter(Adapter):
         return steps
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer | None:
+    def tokenizer(self) -> Tokenizer | None:
         from transformers import AutoTokenizer
 
         from cuaderno.models.transformers.hub import pretrained
         from cuaderno.models.transformers.tokenizer import TransformersTokenizer
 
         backend = self._given_tokenizer
+        known = _TOKENIZERS.get(self._model)
+        if known and known[0] is backend:
+            return known[1]
         if backend is None:
             try:
                 backend = pretrained(AutoTokenizer, self._model.name_or_path, download=False)
             except CuadernoError:
                 notify("the steps have no text, since no tokenizer is saved with this model; pass tokenizer=")
                 return None
-        return TransformersTokenizer(backend, self._model)
+        tokenizer = TransformersTokenizer(backend, self._model)
+        _TOKENIZERS[self._model] = self._given_tokenizer, tokenizer
+        return tokenizer
 
 
 class _Row:
     """One sequence of the host's batch."""
 
-    def __init__(self, prompt: list[int], run: Run) -> None:
+    def __init__(self, prompt: list[int], run: Run, guide: Guide | None) -> None:
         self.prompt = prompt
         self.steps: list[Step] = []
         self._run = run
+        self._guide = guide
         self._tokens = prompt.copy()  # then the token of each step
-        self._checkpoints: list[Checkpoint] = []  # the run before each step
+        self._checkpoints: list[tuple[Checkpoint, Guide | None]] = []  # the run and the guide before each step
 
     def was_drawn_here(self, tokens: list[int]) -> bool:
         """Whether `tokens` are the prompt and then some of our own draws."""
@@ -130,15 +161,20 @@ class _Row:
         It draws after an end token too, since the call may have told the host to go on past it.
         """
         self.undo_from(len(tokens) - len(self.prompt))
-        self._checkpoints.append(self._run.checkpoint())
-        step = self._run.step(logits)
+        self._checkpoints.append((self._run.checkpoint(), self._guide))
+        if self._guide is None:
+            step = self._run.step(logits)
+        else:
+            self._guide = self._guide.copy()
+            step = self._guide.step(self._run, logits)
         self.steps.append(step)
         self._tokens.append(step.token)
         return step.token
 
     def undo_from(self, position: int) -> None:
         if position < len(self.steps):
-            self._run.rewind(self._checkpoints[position])
+            checkpoint, self._guide = self._checkpoints[position]
+            self._run.rewind(checkpoint)
             del self.steps[position:]
             del self._checkpoints[position:]
             del self._tokens[len(self.prompt) + position :]
@@ -195,7 +231,7 @@ class _Processor:
         batch = input_ids.tolist()
         call = self._calls.get(logits.shape[1])
         if call is None or not call.goes_on_with(batch):
-            call = self._calls[logits.shape[1]] = self._adapter.start_call(batch)
+            call = self._calls[logits.shape[1]] = self._adapter.start_call(batch, logits.shape[1])
         self._adapter.latest_call = call
         for index, token in enumerate(call.draw(batch, logits)):
             forced[index, _ANY_TOKEN if token is None else token] = 0.0

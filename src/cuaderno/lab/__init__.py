@@ -3,16 +3,19 @@
 from cuaderno.lab.attention import AttentionMap, attention, example_attention
 from cuaderno.lab.comparison import Comparison, compare
 from cuaderno.lab.inspection import Inspection, inspect
+from cuaderno.lab.sweeps import Sweep, sweep
 from cuaderno.lab.texts import TextComparison, compare_texts
 
 __all__ = [
     "AttentionMap",
     "Comparison",
     "Inspection",
+    "Sweep",
     "TextComparison",
     "attention",
     "compare",
     "compare_texts",
     "example_attention",
     "inspect",
+    "sweep",
 ]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cuaderno.errors import InputError
-from cuaderno.sampling.inputs import Floats, Integers, as_array, as_ids
+from cuaderno.sampling.inputs import Floats, Integers, Prediction, as_array, as_ids
 from cuaderno.sampling.sampler import Run, Sampler
 
 _GREEDY = Sampler(temperature=0)
@@ -19,7 +19,10 @@ class Candidates:
     A column is a position in the row. It is also the token's id, unless `ids` gives each column another.
     """
 
-    def __init__(self, logits: Any, labels: Labels, ids: Any) -> None:
+    def __init__(self, logits: Any, labels: Labels, ids: Any, bitmask: Any = None) -> None:
+        if isinstance(logits, Prediction):
+            logits, ids = logits.logits, logits.ids if ids is None else ids
+        self._bitmask = bitmask
         self.logits = as_array(logits, "logits")
         if self.logits.ndim != 1:
             raise InputError(f"the lab takes one row of logits; got shape {self.logits.shape}")
@@ -33,10 +36,12 @@ class Candidates:
     def trace(self, sampler: Sampler | Run, history: Any, allowed: Any) -> dict[str, Floats]:
         """The distribution after each of the sampler's stages."""
         if isinstance(sampler, Run):
-            return sampler.trace(self.logits, allowed=allowed, ids=self.ids)
+            return sampler.trace(self.logits, allowed=allowed, bitmask=self._bitmask, ids=self.ids)
         if sampler.mirostat_tau is not None:  # Mirostat has state, so it is shown at the first step of a run
-            return sampler.start(history=history).trace(self.logits, allowed=allowed, ids=self.ids)
-        return sampler.trace(self.logits, history=history, allowed=allowed, ids=self.ids)
+            return sampler.start(history=history).trace(
+                self.logits, allowed=allowed, bitmask=self._bitmask, ids=self.ids
+            )
+        return sampler.trace(self.logits, history=history, allowed=allowed, bitmask=self._bitmask, ids=self.ids)
 
     def distribution(self, sampler: Sampler, history: Any, allowed: Any) -> Floats:
         """What the sampler draws from, after its last stage."""

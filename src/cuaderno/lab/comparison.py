@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cuaderno.errors import check_count
+from cuaderno.errors import check_count, suggests_keywords
 from cuaderno.lab.candidates import Candidates, Labels
 from cuaderno.lab.strategies import Strategies, named, shown
 from cuaderno.language import say
@@ -13,7 +13,7 @@ from cuaderno.language.display import visible
 from cuaderno.language.tables import Table, Tabular
 from cuaderno.sampling.formulas import entropy
 from cuaderno.sampling.inputs import Floats, Integers
-from cuaderno.sampling.rng import seeded
+from cuaderno.sampling.rng import rng_or_seed, seeded
 from cuaderno.sampling.sampler import Sampler
 
 MAX_DRAWS = 10_000_000
@@ -45,6 +45,7 @@ class Outcome:
         return int(np.count_nonzero(self.counts))
 
 
+@suggests_keywords()
 def compare(
     logits: Any,
     strategies: Strategies = None,
@@ -52,15 +53,17 @@ def compare(
     *,
     samples: int = 1000,
     rng: Any = None,
+    seed: Any = None,
     top: int = 10,
     history: Any = None,
     allowed: Any = None,
+    bitmask: Any = None,
     ids: Any = None,
 ) -> "Comparison":
     """Draws `samples` tokens with each strategy in turn, all from one generator or seed."""
     check_count("samples", samples, MAX_DRAWS)
-    candidates = Candidates(logits, labels, ids)
-    generator = seeded(rng)
+    candidates = Candidates(logits, labels, ids, bitmask)
+    generator = seeded(rng_or_seed(rng, seed))
     outcomes = []
     for name, sampler in named(strategies).items():
         distribution = candidates.distribution(sampler, history, allowed)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cuaderno.errors import InputError
+from cuaderno.errors import InputError, suggests_keywords
 from cuaderno.lab.candidates import Candidates, Labels, last_of
 from cuaderno.language import say
 from cuaderno.language.display import visible
@@ -33,6 +33,7 @@ class Cumulative(NamedTuple):
     threshold: float | None  # top-p's, if that is the first cut
 
 
+@suggests_keywords()
 def inspect(
     logits: Any,
     sampler: Sampler | Run | None = None,
@@ -42,10 +43,11 @@ def inspect(
     top: int = 10,
     history: Any = None,
     allowed: Any = None,
+    bitmask: Any = None,
     ids: Any = None,
 ) -> "Inspection":
     """The `top` tokens' probabilities after each stage; or the final ones at each of several `temperatures`."""
-    candidates = Candidates(logits, labels, ids)
+    candidates = Candidates(logits, labels, ids, bitmask)
     if sampler is None:
         sampler = Sampler()
     settings = sampler.sampler if isinstance(sampler, Run) else sampler

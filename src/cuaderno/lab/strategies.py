@@ -1,12 +1,16 @@
 """Naming the samplers to compare."""
 
 from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any
 
 from cuaderno.errors import InputError
 from cuaderno.language import say
+from cuaderno.sampling.rng import seeded
 from cuaderno.sampling.sampler import Sampler
 
 Strategies = Mapping[str, Sampler] | Iterable[Sampler] | None
+_SEEDS = 2**32  # how many there are to draw from
 
 
 def named(strategies: Strategies, whole_texts: bool = False) -> dict[str, Sampler]:
@@ -32,6 +36,12 @@ def _default_strategies(whole_texts: bool) -> list[Sampler]:
     """Greedy, top-k, top-p and pure sampling."""
     top_k = 40 if whole_texts else 2  # the usual k for a whole vocabulary, or the lesson's for its five words
     return [Sampler(temperature=0), Sampler(top_k=top_k), Sampler(top_p=0.9), Sampler()]
+
+
+def shared_seed(rng: Any) -> int:
+    """A seed that every strategy can start from, so that all get the same uniforms."""
+    generator = seeded(rng)
+    return int(rng) if isinstance(rng, Integral) else int(generator.integers(_SEEDS))
 
 
 def name_of(sampler: Sampler) -> str:

@@ -4,16 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from cuaderno.errors import suggests_keywords
 from cuaderno.generation import DEFAULT_MAX_TOKENS, Generation, generate
 from cuaderno.generation.results import mean_entropy_of, perplexity_of, surprise_of
-from cuaderno.lab.strategies import Strategies, named, shown
+from cuaderno.lab.strategies import Strategies, named, shared_seed, shown
 from cuaderno.language import say
 from cuaderno.language.tables import Table, Tabular
 from cuaderno.models import Model
-from cuaderno.sampling.rng import seeded
+from cuaderno.sampling.rng import rng_or_seed
 from cuaderno.sampling.sampler import Sampler
-
-_SEEDS = 2**32  # how many there are to draw from
 
 
 @dataclass
@@ -60,6 +59,7 @@ def _ngrams(text: Generation, n: int) -> list[tuple[int, ...]]:
     return [tuple(tokens[start : start + n]) for start in range(len(tokens) - n + 1)]
 
 
+@suggests_keywords()
 def compare_texts(
     model: Model,
     prompt: str = "",
@@ -67,12 +67,13 @@ def compare_texts(
     *,
     n: int = 3,
     rng: Any = None,
+    seed: Any = None,
     max_tokens: int = DEFAULT_MAX_TOKENS,
     chat: bool = False,
     progress: Callable[[str, int, int], None] | None = None,
 ) -> "TextComparison":
     """`n` texts with each strategy. Every strategy gets the same uniforms, so only the settings differ."""
-    seed = rng if isinstance(rng, int) else int(seeded(rng).integers(_SEEDS))
+    seed = shared_seed(rng_or_seed(rng, seed))
     samplers = named(strategies, whole_texts=True)
     results = []
     for done, (name, sampler) in enumerate(samplers.items()):

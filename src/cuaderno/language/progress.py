@@ -9,15 +9,19 @@ from cuaderno.language.display import safe
 Progress = Callable[[str, int, int], None]  # takes a label, the steps done, and the steps in all
 
 
+def no_progress(label: str, done: int, total: int) -> None:
+    pass
+
+
 @contextmanager
 def progress_bar(wanted: bool | Progress | None = True) -> Iterator[Progress]:
-    """Yields a function to report to. It draws a bar in a terminal or a notebook, unless `wanted` is such a function."""
+    """Yields a function to report to. Unless `wanted` is one, it draws a bar in a terminal or a notebook."""
     if callable(wanted):
         yield wanted
         return
     in_a_notebook = "ipykernel" in sys.modules
     if not (wanted and (sys.stderr.isatty() or in_a_notebook)):
-        yield lambda label, done, total: None
+        yield no_progress
         return
     from rich import progress
     from rich.console import Console

@@ -63,7 +63,7 @@ def read_content(path: Path) -> str | bytes:
     suffix = path.suffix.lower()
     if suffix in UNSUPPORTED_SUFFIXES and os.path.lexists(path):
         raise UnusableNoteError(UNSUPPORTED_MESSAGE, "unsupported")
-    data = _read_bytes(path)
+    data = read_bytes(path)
     if not data or data.isspace():
         raise UnusableNoteError("it is empty", "empty")
     return data if suffix in (".docx", ".pdf") else decode(data)
@@ -116,7 +116,7 @@ def decode(data: bytes) -> str:
         raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252; a note can also be .docx or PDF") from None
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         with io.FileIO(path) as file:
             status = os.fstat(file.fileno())

@@ -19,7 +19,7 @@ INK = "#1d2327"
 GREY = "#667077"
 PALE = "#c5cdd1"
 
-_Location = Literal["best", "upper right", "center right", "lower right"]
+_Location = Literal["best", "upper right", "center right", "lower right", "lower left"]
 
 MOST_TOKEN_LABELS = 60
 _LONGEST_TOKEN_LABEL = 16

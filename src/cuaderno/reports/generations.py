@@ -29,10 +29,6 @@ def in_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def shaded(step: Step) -> str:
-    return _shade(safe(step.text or ""), step.entropy)
-
-
 def key_to_shades() -> str:
     low, middle, high = _EDGES_IN_BITS
     entries = [
@@ -44,56 +40,75 @@ def key_to_shades() -> str:
     return "  ".join(entries)
 
 
-def with_bits_below(generation: Generation, model: LanguageModel) -> str:
-    """Pairs of lines as wide as the terminal: the tokens, and under each one its entropy."""
-    width = shutil.get_terminal_size().columns - 1
-    lines = []
-    token_line = bits_line = ""
-    for step in generation.steps:
-        label = _label(step, model)
-        token = visible(label.lstrip(" ") or label)
-        bits = f"{step.entropy:.1f}"
-        cell_width = max(len(token), len(bits)) + 1
-        if len(bits_line) + cell_width > width:
-            lines += [token_line, bits_line]
-            token_line = bits_line = ""
-        token_line += token.ljust(cell_width)
-        bits_line += bits.ljust(cell_width)
-    lines += [token_line, bits_line]
-    return "\n".join(line.rstrip() for line in lines)
+class TextReport:
+    """Greedy draws have no entropy of their own, so for them it shows the model's."""
 
+    def __init__(self, model: LanguageModel, is_greedy: bool, lang: str | None) -> None:
+        self._model = model
+        self._is_greedy = is_greedy
+        self._lang = lang
 
-def steps_table(generation: Generation, model: LanguageModel, lang: str | None) -> Table:
-    columns = "token", "probability", "model_probability", "entropy", "model_entropy", "kept"
-    rows = [
-        [
-            visible(_label(step, model)),
-            f"{step.probability:.3f}",
-            f"{step.model_probability:.3f}",
-            f"{step.entropy:.2f}",
-            f"{step.model_entropy:.2f}",
-            str(step.kept),
+    def shaded(self, step: Step) -> str:
+        return _shade(safe(step.text or ""), self._bits(step))
+
+    def with_bits_below(self, generation: Generation) -> str:
+        """Pairs of lines as wide as the terminal: the tokens, and under each one its entropy."""
+        width = shutil.get_terminal_size().columns - 1
+        lines = []
+        token_line = bits_line = ""
+        for step in generation.steps:
+            label = self._label(step)
+            token = visible(label.lstrip(" ") or label)
+            bits = f"{self._bits(step):.1f}"
+            cell_width = max(len(token), len(bits)) + 1
+            if len(bits_line) + cell_width > width:
+                lines += [token_line, bits_line]
+                token_line = bits_line = ""
+            token_line += token.ljust(cell_width)
+            bits_line += bits.ljust(cell_width)
+        lines += [token_line, bits_line]
+        return "\n".join(line.rstrip() for line in lines)
+
+    def steps_table(self, generation: Generation) -> Table:
+        columns = "token", "probability", "model_probability", "entropy", "model_entropy", "kept"
+        headings = [say(f"lab.{column}", self._lang) for column in columns]
+        rows = [
+            [
+                visible(self._label(step)),
+                f"{step.probability:.3f}",
+                f"{step.model_probability:.3f}",
+                f"{step.entropy:.2f}",
+                f"{step.model_entropy:.2f}",
+                str(step.kept),
+            ]
+            for step in generation.steps
         ]
-        for step in generation.steps
-    ]
-    return Table([say(f"lab.{column}", lang) for column in columns], rows)
+        if generation.constraint_bits:
+            headings.append(say("run.allowed_mass", self._lang))
+            for row, step in zip(rows, generation.steps, strict=True):
+                row.append(f"{step.allowed_mass:.3f}")
+        return Table(headings, rows)
 
+    def totals(self, generation: Generation) -> str:
+        return say(
+            "run.greedy_summary" if self._is_greedy else "run.summary",
+            self._lang,
+            tokens=len(generation.steps),
+            entropy=generation.mean_entropy,
+            model_entropy=generation.mean_model_entropy,
+            perplexity=generation.perplexity,
+            finish=self.why_it_ended(generation),
+        )
 
-def totals(generation: Generation, lang: str | None) -> str:
-    return say(
-        "run.summary",
-        lang,
-        tokens=len(generation.steps),
-        entropy=generation.mean_entropy,
-        model_entropy=generation.mean_model_entropy,
-        perplexity=generation.perplexity,
-        finish=why_it_ended(generation, lang),
-    )
+    def why_it_ended(self, generation: Generation) -> str:
+        return say(f"run.{generation.finish_reason or 'interrupted'}", self._lang)
 
+    def _bits(self, step: Step) -> float:
+        return step.model_entropy if self._is_greedy else step.entropy
 
-def why_it_ended(generation: Generation, lang: str | None) -> str:
-    reason = generation.finish_reason or "interrupted"
-    return say(f"run.{reason}", lang)
+    def _label(self, step: Step) -> str:
+        """An end token, or the first part of a character, adds no text, so the vocabulary names it."""
+        return step.text or self._model.piece(step.token)
 
 
 def texts_by_strategy(comparison: "TextComparison", lang: str | None) -> str:
@@ -113,8 +128,3 @@ def _shade(text: str, bits: float) -> str:
     if text and style and in_colour():
         return f"{style}{text}{_RESET}"
     return text
-
-
-def _label(step: Step, model: LanguageModel) -> str:
-    """An end token, or the first part of a character, adds no text, so the vocabulary names it."""
-    return step.text or model.piece(step.token)

@@ -11,7 +11,7 @@ from cuaderno.cli.logits_source import LogitsSource, logits_options, top_option
 from cuaderno.cli.output import announce_run, show, show_json, show_table
 from cuaderno.cli.plot_file import DISTRIBUTION_SIZE, LOW_TIMELINE_SIZE, plot_option, save_plot
 from cuaderno.cli.run_log import RunLog, log_options
-from cuaderno.cli.sampling_flags import SamplingCommand, parse_strategy, sampler_from, sampling_flags
+from cuaderno.cli.sampling_flags import SamplingCommand, parse_strategy, sampler_from, sampling_flags, strategy_option
 from cuaderno.errors import InputError
 from cuaderno.language.progress import progress_bar
 
@@ -23,13 +23,7 @@ if TYPE_CHECKING:
 @click.command(cls=SamplingCommand)
 @logits_options
 @top_option
-@click.option(
-    "-s",
-    "--strategy",
-    multiple=True,
-    metavar="SETTINGS",
-    help="greedy, pure, a preset, or such as T=0.8,top-k=40. May be repeated.",
-)
+@strategy_option
 @click.option("--samples", type=options.COUNT, default=1000, show_default=True, metavar="N", help="Draws with each.")
 @click.option("--generate", is_flag=True, help="Compare whole texts instead of one token.")
 @click.option(

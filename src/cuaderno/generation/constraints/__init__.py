@@ -1,4 +1,4 @@
-"""Output that is valid by construction. llguidance says which tokens a grammar allows, and the sampler draws among them.
+"""Output that is valid by construction. llguidance says which tokens may come, and the sampler draws among them.
 
 `constraint.py` is what a user builds. `guide.py` follows one text, and gives the mask for each of its tokens.
 """

@@ -1,4 +1,4 @@
-"""What a text must look like: JSON of a schema, a pattern, a grammar, one of some choices, or a note's own sentences."""
+"""What a text must look like: JSON, a pattern, a grammar, one of some choices, or a note's own sentences."""
 
 import json
 import os

@@ -1,7 +1,7 @@
 """Which tokens may come next in one text, under its constraint, its bans and its least length."""
 
 import copy
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from numbers import Integral
 from typing import Any, Self
@@ -35,7 +35,7 @@ def guide_for(
     phrases = as_bans(ban)
     if constraint is None and not phrases and not min_tokens:
         return None
-    return Guide(vocabulary_of(model), model.end_tokens, constraint, phrases, min_tokens)
+    return Guide(model, constraint, phrases, min_tokens)
 
 
 class Guide:
@@ -43,15 +43,15 @@ class Guide:
 
     def __init__(
         self,
-        vocabulary: Vocabulary,
-        end_tokens: Collection[int],
+        model: LanguageModel | Tokenizer,
         constraint: Constraint | None,
         phrases: tuple[str, ...],
         min_tokens: int,
     ) -> None:
         self.constraint = constraint
-        self._vocabulary = vocabulary
-        self._end_tokens = end_tokens
+        self._model = model  # llguidance calls into its tokenizer, which must outlive the matcher
+        self._vocabulary = vocabulary = vocabulary_of(model)
+        self._end_tokens = end_tokens = model.end_tokens
         self._min_tokens = min_tokens
         self._matcher = None if constraint is None else _new_matcher(vocabulary, constraint)
         self._bans = _bans_of(phrases, vocabulary) if phrases else None

@@ -1,4 +1,4 @@
-"""From a JSON Schema, or a class that stands for one, to a grammar. What cannot be enforced is refused, with its place."""
+"""From a JSON Schema, or a class, to a grammar. What cannot be enforced is refused, with its place."""
 
 import dataclasses
 import json
@@ -122,7 +122,7 @@ def _combines_schemas(section: dict[str, Any]) -> bool:
 
 
 def _close(section: dict[str, Any]) -> None:
-    """An object gets only the keys that its schema lists, unless that speaks of others. Models invent keys without end."""
+    """Models invent keys without end, so an object gets only those listed, unless its schema speaks of others."""
     properties, required = section.get("properties"), section.get("required", [])
     if not properties or section.keys() & {"enum", "const", *_SPEAK_OF_OTHER_KEYS}:
         return
@@ -152,7 +152,7 @@ def _all_sections(schema: Any) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _place_of(problem: str, schema: Any) -> str:
-    """llguidance names no place. It is the innermost section that has the word at fault, or the same error by itself."""
+    """llguidance names no place. It is the section with the word at fault, or the innermost with the same error."""
     sections = list(_all_sections(schema))
     keyword = re.search(r'Unimplemented keys: \["([^"]+)"', problem)
     reference = re.search(r"(?:Resource|Pointer) '([^']+)'", problem)

@@ -57,7 +57,7 @@ def is_full_attention(past: Cache) -> bool:
 
 
 def attention_windows(network: Any, past: Cache | None) -> list[int | None] | None:
-    """Each layer's sliding window. None unless the network can be handed an attention function, and has no other state."""
+    """Each layer's sliding window. None unless the network takes an attention function, and has no other state."""
     layers = getattr(past, "layers", None)
     if not layers or not getattr(network, "_supports_attention_backend", False):
         return None

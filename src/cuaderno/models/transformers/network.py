@@ -55,7 +55,7 @@ def borrowed(network: Any, threads: int | None, attention: str | None = None) ->
 
 
 def usable_memory() -> int:
-    """In bytes. It is the total and not what is free, so that a model's type and texts do not change from run to run."""
+    """In bytes. The total and not what is free, so that a model's type and texts do not change between runs."""
     total = int(psutil.virtual_memory().total)
     with suppress(OSError, ValueError):  # there is no such file, or it says "max"
         total = min(total, int(_CONTAINER_LIMIT.read_text()))

@@ -94,28 +94,30 @@ class _Group:
         if self._width > _WIDEST_IN_A_GROUP:
             return self._attend_fused(query, keys, values, window)
         weights = self._weights(query, keys, window)
-        shared_weights, own_weights = weights.split([self._shared_length, self._length - self._shared_length], -1)
-        output = torch.bmm(shared_weights.flatten(1, 2), self._shared(values)).unflatten(1, (self._size, -1))
+        key_heads, _, size = values.shape
+        shared_weights = weights[..., : self._shared_length].flatten(1, 2)
+        output = torch.bmm(shared_weights, self._shared(values)).view(key_heads, self._size, -1, size)
         if not self.is_one_sequence:
-            output += own_weights @ self._own(values)
-        by_token = output.unflatten(2, (self._width, -1)).permute(1, 2, 0, 3, 4)
-        return by_token.reshape(self._size * self._width, len(query), -1)
+            output += weights[..., self._shared_length :] @ self._own(values)
+        tokens = self._size * self._width
+        return output.view(key_heads, tokens, -1, size).transpose(0, 1).reshape(tokens, -1, size)
 
     def weights_by_head(self, query: torch.Tensor, keys: torch.Tensor, window: int | None) -> torch.Tensor:
         """(heads, queries, keys), for a group of one."""
-        return self._weights(query, keys, window)[:, 0].unflatten(1, (self._width, -1)).transpose(1, 2).flatten(0, 1)
+        weights = self._weights(query, keys, window)
+        return weights.view(len(keys), self._width, -1, self._length).transpose(1, 2).flatten(0, 1)
 
     def _weights(self, query: torch.Tensor, keys: torch.Tensor, window: int | None) -> torch.Tensor:
-        """(key heads, sequences, queries, keys). The query heads of one key head count as more queries."""
+        """(key heads, sequences, queries, keys). The query heads that share a key head count as more queries."""
         key_heads, _, size = keys.shape
-        by_key_head = query[:, self.rows].unflatten(0, (key_heads, -1)).transpose(1, 2).reshape(key_heads, -1, size)
-        scores = torch.bmm(by_key_head, self._shared(keys).mT).unflatten(1, (self._size, -1))
+        queries = query[:, self.rows].reshape(key_heads, -1, self._size * self._width, size).transpose(1, 2)
+        queries = queries.reshape(key_heads, self._size, -1, size)
+        scores = torch.bmm(queries.flatten(1, 2), self._shared(keys).mT).view(*queries.shape[:3], self._shared_length)
         if not self.is_one_sequence:
-            own_scores = by_key_head.unflatten(1, (self._size, -1)) @ self._own(keys).mT
-            scores = torch.cat([scores, own_scores], -1)
+            scores = torch.cat([scores, queries @ self._own(keys).mT], -1)
         mask = self._mask_for(window, scores.dtype)
         if mask is not None:
-            scores.unflatten(2, (self._width, -1)).add_(mask[:, :, None])
+            scores.view(key_heads, self._size, self._width, -1, self._length).add_(mask[:, :, None])
         return scores.softmax(-1)
 
     def _attend_fused(
@@ -145,7 +147,7 @@ class _Group:
             rows = np.arange(heads)[:, None] * capacity + self._own_cells.ravel()
             self._own_rows[heads, capacity] = torch.as_tensor(rows.ravel(), device=self._device)
         gathered = states.view(-1, size).index_select(0, self._own_rows[heads, capacity])
-        return gathered.view(heads, self._size, -1, size)
+        return gathered.view(heads, self._size, self._length - self._shared_length, size)
 
     def _mask_for(self, window: int | None, dtype: torch.dtype) -> torch.Tensor | None:
         """(sequences, queries, keys): 0 where a query sees a key, and -inf elsewhere. None if all see all."""

@@ -42,7 +42,7 @@ class PagedCache(KVCache):
         return self._model.pass_cost(tokens)
 
     def attention_of(self, sequence_id: int, tokens: Sequence[int]) -> list[Floats]:
-        """The attention weights of `tokens` after a sequence, which is left as it is: (heads, tokens, keys) for each layer."""
+        """Each layer's weights, (heads, tokens, keys), for `tokens` after a sequence, which is left as it is."""
         child_id = self.fork(sequence_id)
         try:
             start = len(self._tokens[child_id])

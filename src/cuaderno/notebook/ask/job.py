@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from cuaderno.errors import InputError, check_count
+from cuaderno.errors import InputError, check_count, suggests_keywords
 from cuaderno.language.progress import Progress
 from cuaderno.notebook.ask.grouping import group_answers
 from cuaderno.notebook.ask.passages import passages_for
@@ -25,6 +25,7 @@ _MAX_ANSWER_TOKENS = 200
 _STEPS = 2  # for the progress bar: writing, then grouping and checking
 
 
+@suggests_keywords()
 def ask(
     question: str,
     model: Any = None,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from cuaderno.errors import suggests_keywords
 from cuaderno.language.progress import Progress
 from cuaderno.notebook.checking import scoring
 from cuaderno.notebook.checking.claims import claims_of
@@ -26,6 +27,7 @@ _MAX_CLAIM_TERMS = 400  # bounds the time; the NLI model reads far fewer, so a l
 _SENTENCES_PER_CLAUSE = 2
 
 
+@suggests_keywords()
 def check(
     summary: Source | Sequence[str], source: Source, checker: str | None = None, *, progress: Progress | None = None
 ) -> CheckReport:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cuaderno.errors import InputError, check_count
+from cuaderno.errors import InputError, check_count, suggests_keywords
 from cuaderno.language.progress import Progress
 from cuaderno.notebook.checking import open_judge
 from cuaderno.notebook.client import WriterClient
@@ -20,6 +20,7 @@ MAX_SENTENCES = 200
 _DEFAULT_DRAFTS = 3
 
 
+@suggests_keywords()
 def summarize(
     note: Source,
     model: Any = None,

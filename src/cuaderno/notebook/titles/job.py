@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cuaderno.errors import CuadernoError, InputError, check_count, notify
+from cuaderno.errors import CuadernoError, InputError, check_count, notify, suggests_keywords
 from cuaderno.language.progress import Progress
 from cuaderno.notebook.client import WriterClient
 from cuaderno.notebook.jobs import MAX_REPLIES, Job
@@ -18,6 +18,7 @@ from cuaderno.notes.sources import Source, as_note
 from cuaderno.sampling.sampler import Sampler
 
 
+@suggests_keywords()
 def titles(
     note: Source | None = None,
     model: Any = None,

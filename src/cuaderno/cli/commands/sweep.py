@@ -1,0 +1,97 @@
+"""`cuaderno sweep`."""
+
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cuaderno.cli import options
+from cuaderno.cli.inputs import text_or_stdin
+from cuaderno.cli.model_source import ModelSource, model_options
+from cuaderno.cli.output import announce_run, show_json, show_table
+from cuaderno.cli.plot_file import SCATTER_SIZE, plot_option, save_plot
+from cuaderno.cli.prompts_file import PromptsFile, prompts_option
+from cuaderno.cli.run_log import RunLog, log_options
+from cuaderno.cli.sampling_flags import SamplingCommand, parse_strategy, sampler_from, sampling_flags, strategy_option
+from cuaderno.errors import InputError
+
+if TYPE_CHECKING:
+    from cuaderno.lab.strategies import Strategies
+
+
+@click.command(cls=SamplingCommand)
+@click.argument("prompt", metavar="[PROMPT]...", nargs=-1)
+@prompts_option
+@model_options
+@strategy_option
+@click.option(
+    "-n",
+    type=click.IntRange(min=2),
+    default=4,
+    show_default=True,
+    metavar="N",
+    help="Texts for each prompt and sampler.",
+)
+@click.option("--max-tokens", type=options.COUNT, default=64, show_default=True, metavar="N", help="For each text.")
+@options.prompt_options
+@options.seed_option
+@plot_option
+@options.output_options
+@log_options
+@sampling_flags
+def sweep(
+    prompt: tuple[str, ...],
+    prompts: Path | None,
+    source: ModelSource,
+    strategy: tuple[str, ...],
+    seed: int | None,
+    plot: Path | None,
+    as_json: bool,
+    lang: str | None,
+    settings: dict[str, Any],
+    **keywords: Any,  # those of `lab.sweep`, under the same names
+) -> None:
+    """Measure each sampler's variety against its likelihood, over some prompts.
+
+    With -T 0.5,1,1.5 each strategy is tried at each temperature. By default, pure sampling is tried at five.
+    """
+    from cuaderno import lab
+    from cuaderno.sampling.rng import chosen_seed
+
+    run_log = RunLog()
+    samplers = _samplers(strategy, settings)
+    if prompt and prompts:
+        raise InputError("give prompts or --prompts, not both")
+    file = PromptsFile(prompts) if prompts else None
+    texts = file.prompts if file else [text_or_stdin(text) for text in prompt or [""]]
+    model = source.open()
+    seed = chosen_seed(seed)
+    with file.errors_by_line() if file else nullcontext():
+        result = lab.sweep(model, texts, samplers, rng=seed, **keywords)
+
+    if as_json:
+        show_json({"model": model.name, "seed": seed} | result.to_dict())
+    else:
+        announce_run(model.name, model.uses_chat(texts[0], keywords["chat"], keywords["special_tokens"]), seed, lang)
+        show_table(result.table(lang))
+    run_log.record(model.name, settings, seed, mean_entropy=None)
+    save_plot(plot, [partial(result.plot, lang=lang)], SCATTER_SIZE)
+
+
+def _samplers(strategies: tuple[str, ...], settings: dict[str, Any]) -> "Strategies":
+    """Sampling flags apply to every strategy."""
+    from cuaderno.lab.sweeps import TEMPERATURES
+
+    temperatures = settings.get("temperature", None if strategies else list(TEMPERATURES))
+    if not isinstance(temperatures, list):
+        temperatures = [temperatures]
+    if not settings and strategies:
+        return {text: parse_strategy(text) for text in strategies}
+    samplers = [
+        sampler_from(parse_strategy(text).to_dict() | settings | ({} if value is None else {"temperature": value}))
+        for text in strategies or ["pure"]
+        for value in temperatures
+    ]
+    return list(dict.fromkeys(samplers))

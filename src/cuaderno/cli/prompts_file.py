@@ -1,0 +1,116 @@
+"""`--prompts FILE`: a prompt on each line, in each JSON line, or in each row of a table."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from cuaderno.cli.inputs import STDIN, read_text
+from cuaderno.cli.options import PATH
+from cuaderno.errors import InputError
+
+_PROMPT_KEYS = ("prompt", "messages")
+
+prompts_option = click.option(
+    "--prompts",
+    type=PATH,
+    metavar="FILE",
+    help='Many prompts: one a line; or .jsonl, .csv or .tsv with a "prompt" in each.',
+)
+
+
+class Record(NamedTuple):
+    line: int
+    prompt: Any
+    other_fields: dict[str, Any]  # such as an id; they are copied to the output
+
+
+class PromptsFile:
+    def __init__(self, path: Path) -> None:
+        self._name = "standard input" if path == STDIN else str(path)
+        text = read_text(path)
+        suffix = path.suffix.lower()
+        if suffix == ".json" and text.lstrip().startswith("["):
+            raise InputError(f"{self._name} is one JSON list; save it as JSON Lines, with a prompt on each line")
+        if suffix in (".csv", ".tsv"):
+            self.records = list(self._rows(text))
+        elif suffix in (".jsonl", ".ndjson", ".json") or (path == STDIN and text.lstrip().startswith(('{"', '[{"'))):
+            self.records = [self._from_json(number, line) for number, line in _lines(text)]
+        else:
+            self.records = [Record(number, line.strip(), {}) for number, line in _lines(text)]
+        if not self.records:
+            raise InputError(f"{self._name} has no prompts")
+
+    @property
+    def prompts(self) -> list[Any]:
+        return [record.prompt for record in self.records]
+
+    @contextmanager
+    def errors_by_line(self) -> Iterator[None]:
+        """The library names a bad prompt by its index."""
+        from cuaderno.generation.many import PromptError
+
+        try:
+            yield
+        except PromptError as error:
+            raise self._error(self.records[error.index].line, error.cause) from None
+
+    def _from_json(self, number: int, line: str) -> Record:
+        try:
+            value = json.loads(line)
+        except json.JSONDecodeError as error:
+            raise self._error(number, f"it is not JSON at column {error.colno}: {error.msg}") from None
+        except (RecursionError, ValueError):
+            raise self._error(number, "it is nested too deeply, or has a huge number") from None
+        if not isinstance(value, dict):
+            return Record(number, value, {})
+        keys = [key for key in _PROMPT_KEYS if key in value]
+        if len(keys) != 1:
+            raise self._error(number, f'it needs either "prompt" or "messages"; it has {", ".join(value) or "no keys"}')
+        return Record(number, value.pop(keys[0]), value)
+
+    def _rows(self, text: str) -> Iterator[Record]:
+        csv.field_size_limit(len(text) + 1)
+        # A spreadsheet parts cells with a semicolon where the decimal mark is a comma.
+        for delimiter in ",;\t":
+            headings = next(csv.reader(io.StringIO(text), delimiter=delimiter), [])
+            headings = [heading.strip() for heading in headings]
+            columns = [column for column, heading in enumerate(headings) if heading.lower() == "prompt"]
+            if columns:
+                break
+        else:
+            raise self._error(1, 'no column is headed "prompt"')
+
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
+        number = 1
+        try:
+            for cells in reader:
+                if number > 1 and any(cell.strip() for cell in cells):
+                    yield self._from_cells(number, cells, headings, columns[0])
+                number = reader.line_num + 1
+        except csv.Error as error:
+            raise self._error(number, f"its quotation marks do not pair up ({error})") from None
+
+    def _from_cells(self, number: int, cells: list[str], headings: list[str], column: int) -> Record:
+        if any(cell.strip() for cell in cells[len(headings) :]):
+            raise self._error(
+                number, f"it has {len(cells)} cells under {len(headings)} headings; quote a cell with commas"
+            )
+        if column >= len(cells) or not cells[column].strip():
+            raise self._error(number, "its prompt is empty")
+        others = {heading: cell for heading, cell in zip(headings, cells, strict=False) if heading}
+        del others[headings[column]]
+        return Record(number, cells[column], others)
+
+    def _error(self, line: int, cause: str) -> InputError:
+        return InputError(f"{self._name}, line {line}: {cause}")
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Those that are not blank, numbered."""
+    return ((number, line) for number, line in enumerate(text.split("\n"), start=1) if line.strip())

@@ -1,0 +1,58 @@
+"""How far a constraint pushed the model, and where."""
+
+from collections.abc import Sequence
+
+from cuaderno.generation import Generation
+from cuaderno.generation.constraints.fields import tokens_by_field
+from cuaderno.language import say
+from cuaderno.language.display import visible
+from cuaderno.language.tables import Table
+from cuaderno.notes import Sentence
+from cuaderno.sampling import Step
+
+_PUSHED_BELOW = 0.5  # of allowed mass
+_LONGEST_VALUE = 40
+_MOST_ROWS = 60
+
+
+def how_it_was_pushed(generation: Generation, with_tokens: bool, lang: str | None) -> str:
+    lines = [say("run.pushed", lang, bits=generation.constraint_bits)]
+    if with_tokens and any(map(_is_pushed, generation.steps)):
+        lines += [say("run.pushed_tokens", lang), _marked(generation.steps)]
+    if generation.field_bits:
+        lines += ["", str(_fields_table(generation, lang)), ""]
+    lines += [say("run.quoted_from", lang, place=_place_of(quote)) for quote in generation.quotes]
+    return "\n".join(lines)
+
+
+def _is_pushed(step: Step) -> bool:
+    return step.allowed_mass < _PUSHED_BELOW
+
+
+def _marked(steps: Sequence[Step]) -> str:
+    """An end token has no text, so a forced end shows as an empty mark."""
+    return "".join(f"⟦{step.text or ''}⟧" if _is_pushed(step) else step.text or "" for step in steps)
+
+
+def _fields_table(generation: Generation, lang: str | None) -> Table:
+    steps = generation.steps
+    positions = tokens_by_field([step.text or "" for step in steps])
+    rows = []
+    for path, bits in list(generation.field_bits.items())[:_MOST_ROWS]:
+        own = [steps[position] for position in positions[path]]
+        value = "".join(step.text or "" for step in own)
+        rows.append([visible(path, _LONGEST_VALUE), visible(value, _LONGEST_VALUE), _wanted(own), f"{bits:.1f}"])
+    return Table([say(f"run.{name}", lang) for name in ("field", "value", "wanted", "bits")], rows, text_columns=3)
+
+
+def _wanted(steps: Sequence[Step]) -> str:
+    """The model's likeliest token where it was pushed hardest."""
+    hardest = min(steps, key=lambda step: step.allowed_mass, default=None)
+    if hardest is None or not _is_pushed(hardest):
+        return ""
+    refused = (other.text for other in hardest.alternatives if other.probability == 0)
+    return visible(next(refused, "") or "")
+
+
+def _place_of(quote: Sentence) -> str:
+    return f"{quote.path or '-'}:{quote.line}" + "".join(f" › {heading}" for heading in quote.headings)
