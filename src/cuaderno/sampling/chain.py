@@ -30,11 +30,12 @@ from cuaderno.sampling.kernels.row import Row
 from cuaderno.sampling.masks import NO_BITMASK, from_allowed, from_bitmask
 from cuaderno.sampling.own_filters import apply_own_filter
 from cuaderno.sampling.penalties import Penalties
-from cuaderno.sampling.rng import Bools, Randomness
+from cuaderno.sampling.rng import Bools, Randomness, as_generator
 from cuaderno.sampling.settings import NUMERIC_SETTINGS, STAGES, Params, Settings
 from cuaderno.sampling.steps import Alternative, Step, check_alternatives
 
 _FLOAT16, _FLOAT32, _FLOAT64 = np.dtype(np.float16), np.dtype(np.float32), np.dtype(np.float64)
+_ARRAY, _GENERATOR = np.ndarray, np.random.Generator
 _NO_IDS = np.empty(0, np.int64)
 _LARGEST_UNSHIFTED = 1e6  # a scaled logit beyond this would lose digits, so the maximum is taken from all
 _MODEL_PROBABILITY = attrgetter("model_probability")
@@ -78,6 +79,8 @@ class Chain:
         self._narrowest_dtype = _FLOAT32 if _float32_is_exact_enough(settings) else _FLOAT64
         self._kernel_dtypes = (self._narrowest_dtype, _FLOAT64)
         self.edits_rows = self._penalties.are_on or bool(self._setting_that_reads_history or self._own_filters)
+        is_plain = not self.edits_rows and settings.xtc_probability is None
+        self._ready_dtypes = self._kernel_dtypes if is_plain else ()
 
     # The fast path. Preparing a row takes a microsecond, a tenth of a top-k draw, so a row that needs none skips it.
 
@@ -90,9 +93,16 @@ class Chain:
             and logits.flags.carray
         )
 
-    def draw_ready(self, logits: Floats, bitmask: Bitmask, rng: np.random.Generator) -> int:
-        apply_xtc, uniform = self.randomness.for_token(rng)
-        column, _ = drawing.draw(logits, bitmask, self._stages[logits.dtype], self._values, apply_xtc, NO_MU, uniform)
+    def draw_if_ready(self, logits: Any, bitmask: Any, rng: Any) -> int | None:
+        """None for a row that needs preparing. The checks are written out, since each call would add 1% to a draw."""
+        if type(logits) is not _ARRAY or logits.dtype not in self._ready_dtypes:
+            return None
+        if logits.ndim != 1 or not logits.flags.carray:
+            return None
+        mask = NO_BITMASK if bitmask is None else from_bitmask(bitmask, len(logits), None)
+        generator = rng if type(rng) is _GENERATOR else as_generator(rng)
+        stages = self._stages[logits.dtype]
+        column, _ = drawing.draw(logits, mask, stages, self._values, False, NO_MU, generator.random())
         if column == drawing.NO_COLUMN:
             refuse_logits(self._as_row(logits), None, None)
         return column

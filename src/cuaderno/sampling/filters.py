@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 
+from cuaderno.sampling.inputs import Floats
 from cuaderno.sampling.kernels.compiling import internal, kernel
-from cuaderno.sampling.kernels.cuts import keep_top_k, select_prefix
+from cuaderno.sampling.kernels.cuts import keep_top_k, likely_nucleus, select_prefix
 from cuaderno.sampling.kernels.entropy_search import cool_to_entropy
 from cuaderno.sampling.kernels.row import (
     LOG2_E,
@@ -25,12 +26,13 @@ from cuaderno.sampling.kernels.row import (
     statistics,
     total_weight,
 )
-from cuaderno.sampling.kernels.selections import keep, round_up, select, select_at_least, value_range
+from cuaderno.sampling.kernels.selections import compacted, keep, round_up, select, select_at_least, value_range
 from cuaderno.sampling.settings import CUT_TOLERANCE, Params
 
 ENTROPY_TOLERANCE = 0.001  # bits
-_LONG_ROW = 8192  # from here on, max_entropy starts its search on the likeliest tokens alone
+_LONG_ROW = 8192  # from here on, top-p and max_entropy start their search on the likeliest tokens alone
 _LIKELIEST_FEW = 256.0
+_LARGEST_SHORT_SHARE = 1 / 3  # of a row: up to this, copying top-p's candidates together pays
 _TOP_H_TOKENS = 100.0  # transformers defines top-h on this many
 
 
@@ -82,12 +84,16 @@ def top_p(row: Row, params: Params) -> Row:
     """The shortest most-likely-first prefix with mass ≥ p. `formulas.top_p` is the same cut in plain NumPy."""
     if params.top_p == 1:
         return row
-    weights = np.empty(len(row.logits), row.logits.dtype)
+    size = len(row.logits)
+    weights = np.empty(size, row.logits.dtype)
     total = cumulative_weights(row, weights)[-1]
+    target = (params.top_p - CUT_TOLERANCE) * total
+    if len(row.logits) > _LONG_ROW and params.min_keep == 1:
+        row, weights = _without_the_tail(row, weights, total, target)
     # Tokens lighter than this add up to less than the 1 − p that is left out, so the cut lies above them.
-    negligible_weight = (1 - params.top_p) * total / len(weights)
+    negligible_weight = (1 - params.top_p) * total / size
     lower_bound = logit_of_weight(row, math.log2(negligible_weight))
-    nucleus = select_prefix(row, weights, (params.top_p - CUT_TOLERANCE) * total, lower_bound)
+    nucleus = select_prefix(row, weights, target, lower_bound)
     if nucleus.size < params.min_keep:
         return keep_top_k(row, params.min_keep)
     return keep(row, nucleus)
@@ -184,6 +190,18 @@ def max_entropy(row: Row, params: Params) -> Row:
             return cooled
     # No temperature separates tokens that tie for the maximum, so keep only as many as the bound allows.
     return _keep_first_maxima(row, np.floor(2.0**bound + 1e-9))
+
+
+@internal
+def _without_the_tail(row: Row, weights: Floats, total: float, target: float) -> tuple[Row, Floats]:
+    """A short row that is sure to hold the nucleus, and its weights; or else the same row."""
+    candidates = likely_nucleus(row, weights, total - target)
+    if 0 < candidates.size <= len(row.logits) * _LARGEST_SHORT_SHARE:
+        short_row = compacted(row, candidates)
+        short_weights = np.empty(candidates.size, row.logits.dtype)
+        if cumulative_weights(short_row, short_weights)[-1] > target + CUT_TOLERANCE * total:
+            return short_row, short_weights
+    return row, weights
 
 
 @internal

@@ -33,18 +33,10 @@ def word_count(tokens: int) -> int:
     return (tokens + _WORD_BITS - 1) // _WORD_BITS
 
 
-def is_ready_bitmask(bitmask: Any, width: int) -> bool:
-    """Whether the kernels can take it as it is."""
-    return (
-        type(bitmask) is np.ndarray
-        and bitmask.dtype is _INT32
-        and bitmask.shape == (word_count(width),)
-        and bitmask.flags.carray
-    )
-
-
 def from_bitmask(bitmask: Any, width: int, ids: Integers | None) -> Bitmask:
-    if ids is None and is_ready_bitmask(bitmask, width):
+    # One comes with every constrained token, and converting it would take a good part of the draw's time.
+    is_ready = type(bitmask) is np.ndarray and bitmask.dtype is _INT32 and bitmask.flags.carray
+    if is_ready and ids is None and bitmask.shape == (word_count(width),):
         return bitmask  # type: ignore[no-any-return]
     words = as_array(bitmask, "bitmask")
     if words.ndim == 2 and len(words) == 1:  # as llguidance and xgrammar allocate it

@@ -13,7 +13,7 @@ from cuaderno.errors import InputError
 from cuaderno.sampling.batches import Batch, is_batch
 from cuaderno.sampling.history import History
 from cuaderno.sampling.inputs import Floats, refuse_id
-from cuaderno.sampling.masks import NO_BITMASK, allows_one_token, from_bitmask
+from cuaderno.sampling.masks import allows_one_token
 from cuaderno.sampling.rng import as_generator, rng_or_seed, seeded
 from cuaderno.sampling.settings import DEFAULTS, Settings
 from cuaderno.sampling.steps import Step
@@ -48,10 +48,10 @@ class Sampler(Settings):
     ) -> Any:
         """An id for a row, an array of `size` ids if asked, or an array with an id for each row of a batch."""
         chain = self._stateless_chain
-        only_logits = history is None and allowed is None and ids is None and size is None
-        if only_logits and not chain.edits_rows and chain.is_ready(logits, 1):
-            mask = NO_BITMASK if bitmask is None else from_bitmask(bitmask, len(logits), None)
-            return chain.draw_ready(logits, mask, as_generator(rng))
+        if history is None and allowed is None and ids is None and size is None:
+            drawn = chain.draw_if_ready(logits, bitmask, rng)
+            if drawn is not None:
+                return drawn
 
         if is_batch(logits):
             if size is not None:

@@ -55,6 +55,19 @@ def call_filter(_: Any, address: Any, row: Any, params: Any) -> Any:
     return row(address, row, params), build
 
 
+@intrinsic
+def empty_array(_: Any, dtype: Any) -> Any:
+    """An array of no elements that owns no memory, so that making it and passing it around cost nothing."""
+    array_type = numba.types.Array(dtype.dtype, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(array_type)(context, builder)  # every field starts at zero
+        array.itemsize = array.itemsize.type(dtype.dtype.bitwidth // 8)
+        return array._getvalue()
+
+    return array_type(dtype), build
+
+
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Logs once that the wait is for the compiler."""
 

@@ -5,11 +5,13 @@ token weighs 1 and the target is k. It is found by bisection on the logits' valu
 they are copied together and the search goes on among those alone.
 """
 
+import math
+
 import numpy as np
 
 from cuaderno.sampling.inputs import Floats
 from cuaderno.sampling.kernels.compiling import internal, internal_no_alloc
-from cuaderno.sampling.kernels.row import Row, block_count, no_weights, plain_logits, scan
+from cuaderno.sampling.kernels.row import Row, block_count, logit_of_weight, logits_in, no_weights, plain_logits, scan
 from cuaderno.sampling.kernels.selections import (
     SHARE_WORTH_COMPACTING,
     SHORT_ROW,
@@ -22,11 +24,14 @@ from cuaderno.sampling.kernels.selections import (
     select_at_least,
     value_range,
 )
-from cuaderno.sampling.kernels.simd import LANES, broadcast, load, reduce_max, store, where
+from cuaderno.sampling.kernels.simd import LANES, broadcast, load, reduce_max, reduce_sum, store, where
 
 # A search would pass over the other tokens only a few times more, so it compacts later than a filter does.
 _UNDECIDED_WORTH_COMPACTING = SHARE_WORTH_COMPACTING / 2
 _SHARE_OF_SPARE_CANDIDATES = 1 / 16  # top-k's lower bound need not be tight: a few tokens too many do no harm
+_SAMPLE_STRIDE = 32  # blocks
+_SHARE_OF_SPARE_WEIGHT = 0.8  # the rest is a margin for the sample's error
+_SPARE_IN_SAMPLE = 8.0  # tokens
 _NEVER_COMPACT = -1.0
 _FEW = 2 * LANES  # among so few, comparing every pair is quicker than a search, whose branches are mispredicted
 _SMALLEST_QUOTA = 5e-324  # the least float above 0, which takes one tied token
@@ -59,6 +64,33 @@ def select_prefix(row: Row, weights: Floats, target: float, lower_bound: float) 
     """
     cut, tie_quota = _find_cut(row, weights, target, lower_bound)
     return select(row, weights, cut, np.inf, tie_quota if tie_quota > 0 else _SMALLEST_QUOTA)
+
+
+@internal
+def likely_nucleus(row: Row, weights: Floats, spare_weight: float) -> Selection:
+    """The likeliest tokens, less a tail that should weigh under `spare_weight`. It is a guess, for the caller to check.
+
+    A tail is many light tokens, so a sample of the blocks measures it well.
+    """
+    sampled_blocks = len(row.block_maxima) // _SAMPLE_STRIDE
+    logits = np.empty(sampled_blocks * LANES, row.logits.dtype)
+    sample_weights = np.empty(len(logits), row.logits.dtype)
+    sample_total = 0.0
+    for index in range(sampled_blocks):
+        block = index * _SAMPLE_STRIDE + _SAMPLE_STRIDE // 2
+        store(logits, index, logits_in(row, block))
+        block_weights = load(weights, block, 0.0)
+        store(sample_weights, index, block_weights)
+        sample_total += reduce_sum(block_weights)
+
+    sample = scan(logits, row.columns, row.scale)
+    sampled_tail = _SHARE_OF_SPARE_WEIGHT * spare_weight / _SAMPLE_STRIDE
+    # Tokens this light cannot add up to the tail, so the bound lies above them.
+    lowest = logit_of_weight(row, math.log2(sampled_tail / len(logits)))
+    bound = sample.max_logit
+    if sample_total > sampled_tail:
+        bound, _, _, _ = _bisect(sample, sample_weights, sample_total - sampled_tail, lowest, _SPARE_IN_SAMPLE)
+    return select_at_least(row, bound)
 
 
 @internal

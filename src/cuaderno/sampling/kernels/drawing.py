@@ -10,11 +10,13 @@ import numpy as np
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from cuaderno.sampling.inputs import Bitmask, Floats, Integers
-from cuaderno.sampling.kernels.compiling import call_filter, internal, internal_no_alloc, kernel
+from cuaderno.sampling.kernels.compiling import call_filter, empty_array, internal, internal_no_alloc, kernel
 from cuaderno.sampling.kernels.cuts import keep_top_k
-from cuaderno.sampling.kernels.masks import count_allowed, has_lane, lane_masks, masked_row
+from cuaderno.sampling.kernels.masks import allows_at_most, has_lane, lane_masks, masked_row
 from cuaderno.sampling.kernels.row import (
+    ALL_LANES,
     Row,
+    block_count,
     column_at,
     cumulative_weights,
     inverse_cdf,
@@ -55,7 +57,7 @@ def draw(
 @kernel
 def draw_each(batch: Floats, stages: Integers, values: Floats, apply_xtc: Bools, uniforms: Floats) -> Integers:
     """One draw from each row."""
-    no_bitmask = np.empty(0, np.int32)
+    no_bitmask = empty_array(np.int32)
     columns = np.empty(len(batch), np.int64)
     for index in range(len(batch)):
         columns[index] = draw(batch[index], no_bitmask, stages, values, apply_xtc[index], NO_MU, uniforms[index])[0]
@@ -95,12 +97,14 @@ def biased_shortlist(
     They are the `biased` columns, which must be ascending, and those of the rest that pass without them. That holds
     for top-k, min-p and greedy, and it saves widening the whole row. A row with a NaN gives no tokens.
     """
-    mask = lane_masks(raw, bitmask)
+    mask = np.full(block_count(raw), ALL_LANES, np.int64)
+    if len(bitmask):
+        mask = lane_masks(raw, bitmask).copy()
     is_allowed = np.empty(len(biased), np.bool_)
     for index in range(len(biased)):
         is_allowed[index] = has_lane(mask, biased[index]) and biases[index] > -np.inf
         mask[biased[index] // LANES] &= ~(1 << (biased[index] % LANES))
-    rest = _run_filters(scan_masked(raw, biased[:0], mask, 1.0), stages, values, False, NO_MU)
+    rest = _run_filters(scan_masked(raw, empty_array(np.int64), mask, 1.0), stages, values, False, NO_MU)
     _, positions = gather(rest.logits, select_at_least(rest, -np.inf))
 
     logits = np.empty(len(positions) + len(biased), np.float64)
@@ -176,14 +180,17 @@ def draw_with_figures(
     kept, _ = count_and_weigh(row, no_weights(row), least_kept_logit)
     model_total, model_entropy, _ = statistics(model)
     total, entropy = model_total, model_entropy
-    allowed_mass = _share_of(model, model_total, allowed) if is_masked else 1.0
-    kept_mass = allowed_mass
     is_filtered = edited is not None or len(stages) > 0
     if is_filtered or is_masked:
         total, entropy, _ = statistics(row)
+    allowed_mass = 1.0
+    if is_masked:
+        allowed_mass = _share_of(model, model_total, allowed, total_weight(allowed) if is_filtered else total)
+    kept_mass = allowed_mass
     if is_filtered:
-        kept_mass = _share_of(model, model_total, _as_the_model_had_them(model, row, least_kept_logit))
-    is_forced = is_masked and count_allowed(lane_masks(raw, bitmask)) == 1
+        as_they_were = _as_the_model_had_them(model, row, least_kept_logit)
+        kept_mass = _share_of(model, model_total, as_they_were, total_weight(as_they_were))
+    is_forced = is_masked and allows_at_most(lane_masks(raw, bitmask), len(raw), 1)
 
     likeliest = _likeliest_columns(model, len(table) - 1)
     for line in range(1 + len(likeliest)):
@@ -196,7 +203,7 @@ def draw_with_figures(
 
 @internal
 def _whole_row(logits: Floats) -> Row:
-    return scan(logits, np.empty(0, np.int64), 1.0)
+    return scan(logits, empty_array(np.int64), 1.0)
 
 
 @internal
@@ -234,10 +241,10 @@ def _as_the_model_had_them(model: Row, row: Row, least_kept_logit: float) -> Row
 
 
 @internal
-def _share_of(model: Row, model_total: float, part: Row) -> float:
+def _share_of(model: Row, model_total: float, part: Row, part_total: float) -> float:
     """The model's probability for the tokens in `part`."""
     # Weights are relative to a row's own maximum, so these are brought to the model's.
-    share = total_weight(part) * math.exp(part.max_logit - model.max_logit) / model_total
+    share = part_total * math.exp(part.max_logit - model.max_logit) / model_total
     return share if share < 1 else 1.0  # it can pass 1 by rounding
 
 

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cuaderno.sampling.inputs import Floats, Integers
-from cuaderno.sampling.kernels.compiling import internal, internal_no_alloc
+from cuaderno.sampling.kernels.compiling import empty_array, internal, internal_no_alloc
 from cuaderno.sampling.kernels.exponential import exp2_of_product
 from cuaderno.sampling.kernels.lane_masks import count_lanes
 from cuaderno.sampling.kernels.simd import LANES, broadcast, load, reduce_max, reduce_sum, store, to_float64, where
 
 ALL_LANES = -1  # the lane mask with every bit set
 LOG2_E = math.log2(math.e)
+_AGAINST_OVERFLOW = 2.0**-32  # scaled by this, no row of finite logits adds up to infinity
 _BLOCKS_PER_SUM = 8  # summed in the logits' own type; a longer float32 sum would lose the smallest weights
 
 
@@ -43,7 +44,7 @@ def column_at(row: Row, position: int) -> int:
 @internal
 def no_weights(row: Row) -> Floats:
     """An empty array of the logits' type. It stands for None, which would compile each function a second time."""
-    return row.logits[:0]
+    return empty_array(row.logits.dtype)  # type: ignore[no-any-return]
 
 
 @internal_no_alloc
@@ -68,17 +69,18 @@ def plain_logits(row: Row) -> Floats:
 
 @internal
 def scan(logits: Floats, columns: Integers, scale: float) -> Row:
-    return scan_masked(logits, columns, columns[:0], scale)
+    return scan_masked(logits, columns, empty_array(np.int64), scale)
 
 
 @internal
 def scan_masked(logits: Floats, columns: Integers, mask: Integers, scale: float) -> Row:
     """Makes a `Row`. This is the one pass that every setting needs."""
     block_maxima = np.empty(block_count(logits), logits.dtype)
-    valid_lanes = ALL_LANES
+    # A NaN or +inf, which a mask must not hide, stays in a sum. Adding is quicker than comparing.
+    sums = broadcast(logits, 1.0)
     for block in range(len(block_maxima)):
         vector = load(logits, block, -np.inf)
-        valid_lanes &= vector < np.inf  # false for NaN too, which a mask must not hide
+        sums = sums + vector * _AGAINST_OVERFLOW
         if len(mask):
             vector = where(mask[block], vector, -np.inf)
         block_maxima[block] = reduce_max(vector)
@@ -87,7 +89,7 @@ def scan_masked(logits: Floats, columns: Integers, mask: Integers, scale: float)
         group_max = reduce_max(load(block_maxima, group, -np.inf))
         if group_max > max_logit:
             max_logit = group_max
-    if valid_lanes != ALL_LANES:
+    if (sums < np.inf) != ALL_LANES:
         max_logit = np.nan
     return Row(logits, columns, mask, block_maxima, max_logit, scale)
 

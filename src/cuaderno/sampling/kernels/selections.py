@@ -103,8 +103,9 @@ def gather(array: Floats, selection: Selection) -> tuple[Floats, Integers]:
     for entry in range(0, selection.entry_count, 2):
         block, chosen = selection.entries[entry], selection.entries[entry + 1]
         for position in positions_of(chosen, block):
-            values[count] = array[position]
-            positions[count] = position
+            # Numba checks a signed index for being negative, which would double the work of this loop.
+            values[np.uint64(count)] = array[np.uint64(position)]
+            positions[np.uint64(count)] = position
             count += 1
     return values, positions
 
@@ -114,6 +115,11 @@ def keep(row: Row, selection: Selection) -> Row:
     """A row with only the selected tokens: copied together if they are few, or else left in place under a mask."""
     if len(row.logits) > SHORT_ROW and selection.size > len(row.logits) * SHARE_WORTH_COMPACTING:
         return scan_masked(row.logits, row.columns, as_mask(row, selection), row.scale)
+    return compacted(row, selection)
+
+
+@internal
+def compacted(row: Row, selection: Selection) -> Row:
     logits, columns = gather(row.logits, selection)
     if len(row.columns):  # the row was compacted before, so its positions are not the caller's columns
         for index in range(len(columns)):
