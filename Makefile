@@ -41,10 +41,13 @@ docs: $(VENV)/.base
 	$(BIN)/python docs/generate.py
 
 bench: $(VENV)/.all
+	$(PIP) --group bench
 	$(BIN)/python -m benchmarks.sampler
 	$(BIN)/python -m benchmarks.controls
 	$(BIN)/python -m benchmarks.commands $(NOTES)
 	$(BIN)/python -m benchmarks.models
+	$(BIN)/python -m benchmarks.engine
+	$(BIN)/python -m benchmarks.constraints
 	$(BIN)/python -m benchmarks.notes $(NOTES)
 	$(BIN)/python -m benchmarks.notebook $(NOTES)
 	$(BIN)/python -m benchmarks.explorer

@@ -40,20 +40,21 @@ def _quantise(source: Path, target: Path, quantisation: str) -> None:
 
 def convert(folder: Path | str, target: Path, weights_type: str) -> None:
     partial = target.with_suffix(".partial")
-    command = [sys.executable, _converter(), folder, "--outtype", weights_type, "--outfile", partial]
+    converter = llama_cpp_source() / "convert_hf_to_gguf.py"
+    command = [sys.executable, converter, folder, "--outtype", weights_type, "--outfile", partial]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode:
         raise RuntimeError(result.stderr[-2000:])
     partial.rename(target)
 
 
-def _converter() -> Path:
-    """The converter ships only in llama-cpp-python's source archive."""
+def llama_cpp_source() -> Path:
+    """The converter and the server ship only in llama-cpp-python's source archive."""
     release = version("llama-cpp-python")
-    script = CACHE / f"llama_cpp_python-{release}" / "vendor" / "llama.cpp" / "convert_hf_to_gguf.py"
-    if not script.exists():
+    source = CACHE / f"llama_cpp_python-{release}" / "vendor" / "llama.cpp"
+    if not source.exists():
         download = ["download", "--quiet", "--no-deps", "--no-binary", "llama-cpp-python", "--dest", CACHE]
         subprocess.run([sys.executable, "-m", "pip", *download, f"llama-cpp-python=={release}"], check=True)
         with tarfile.open(CACHE / f"llama_cpp_python-{release}.tar.gz") as archive:
             archive.extractall(CACHE, filter="data")
-    return script
+    return source

@@ -85,10 +85,13 @@ class LlamaChain:
 
 
 _PROCESSORS = {
-    "logit_bias": lambda bias: hf.SequenceBiasLogitsProcessor({(token,): value for token, value in bias.items()}),
+    "logit_bias": lambda bias: hf.SequenceBiasLogitsProcessor(
+        {key if isinstance(key, tuple) else (key,): value for key, value in bias.items()}
+    ),
     "repetition_penalty": hf.RepetitionPenaltyLogitsProcessor,
     "no_repeat_ngram": hf.NoRepeatNGramLogitsProcessor,
     "temperature": lambda t: hf.TemperatureLogitsWarper(float(t)) if t else lambda _, scores: scores,
+    "top_h": hf.TopHLogitsWarper,
     "top_k": hf.TopKLogitsWarper,
     "top_p": hf.TopPLogitsWarper,
     "min_p": hf.MinPLogitsWarper,

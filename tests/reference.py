@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 SLACK = 1e-6
-ORDER = ("temperature", "top_n_sigma", "top_k", "top_p", "min_p", "typical_p", "epsilon", "eta", "xtc", "mirostat")
+ORDER = "temperature top_n_sigma top_h top_k top_p min_p typical_p epsilon eta xtc mirostat".split()
 
 
 def probabilities(z):
@@ -75,6 +75,10 @@ def stage(name, z, s, slack, heads):
     value = s[name]
     if name == "top_n_sigma":
         return first(np.count_nonzero(z >= z.max() - value * z[np.isfinite(z)].std() * (1 + slack)))
+    if name == "top_h":
+        likeliest = probabilities(z[ranking[:100]])
+        likeliest = likeliest[likeliest > 0]
+        return first(np.count_nonzero(np.cumsum(-likeliest * np.log2(likeliest)) <= (value + slack) * bits(likeliest)))
     if name == "typical_p":
         surprise = (np.log(np.exp(z - z.max()).sum()) - (z - z.max())) / math.log(2)
         return nucleus(value, np.argsort(np.abs(surprise - bits(p)).round(11), kind="stable"))

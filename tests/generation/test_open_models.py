@@ -22,7 +22,7 @@ def plain(name):
 def llama(gguf_path):
     from llama_cpp import Llama
 
-    return Llama(str(gguf_path), verbose=False)
+    return Llama(str(gguf_path), flash_attn=True, verbose=False)
 
 
 @pytest.fixture(params=["smol", "gguf_model"])

@@ -83,11 +83,11 @@ def test_a_custom_models_masked_logits_are_never_drawn():
 
 def test_completed_texts_come_in_order_and_are_let_go():
     model = NGramModel.from_notes()
-    steps, completed = stream(model, n=70, rng=3), []
+    steps, completed = stream(model, n=300, rng=3, max_tokens=3), []
     for generation in steps.completed():
         completed.append(generation)
-        assert sum(bool(held.steps) for held in steps.generations) < 32
-    assert (completed, steps.generations) == (generate(model, n=70, rng=3), [])
+        assert sum(bool(held.steps) for held in steps.generations) <= 3 * 32
+    assert (completed, steps.generations) == (generate(model, n=300, rng=3, max_tokens=3), [])
 
 
 def test_sequences_need_not_share_a_prompt_or_a_length():

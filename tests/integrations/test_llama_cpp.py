@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cuaderno import InputError, Sampler, for_llama_cpp, generate
+from cuaderno import Constraint, InputError, Sampler, for_llama_cpp, generate
 from tests.helpers import tokens_of
 
 pytestmark = pytest.mark.full
@@ -16,7 +16,7 @@ SAMPLER = Sampler(temperature=1.4, presence_penalty=0.5)
 def loaded(gguf_path):
     from llama_cpp import Llama
 
-    return Llama(str(gguf_path), verbose=False)
+    return Llama(str(gguf_path), flash_attn=True, verbose=False)
 
 
 @pytest.fixture
@@ -104,3 +104,10 @@ def test_an_error_reaches_the_caller_and_the_host_works_on(llama):
         llama.create_chat_completion([{"role": "user", "content": PROMPT}], **adapter)
     assert "colours" in completion(llama, {"temperature": 0})
     assert adapter.steps == []
+
+
+def test_a_constraint_and_a_ban(llama):
+    adapter = for_llama_cpp(SAMPLER, seed=5, constraint=Constraint.regex(" (red|blue), [0-9]"), ban="Red")
+    for options in ({}, {"logit_bias": {7: 1.0}}):
+        assert completion(llama, adapter, **options)[:-1] == " blue, "
+        assert 0 < adapter.steps[0].allowed_mass < 0.5

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cuaderno import Notice, Sampler, for_transformers, generate
+from cuaderno import Constraint, Notice, Sampler, for_transformers, generate
 from tests.helpers import SMOL, tokens_of
 
 pytestmark = pytest.mark.full
@@ -159,3 +159,15 @@ def test_a_model_with_no_saved_tokenizer_takes_one(tiny, host):
     adapter = for_transformers(host, SAMPLERS[0], tokenizer=tiny.tokenizer)
     written(tiny, host, adapter)
     assert_same_steps(adapter, expected(tiny, SAMPLERS[0]))
+
+
+@pytest.mark.parametrize("options", [{}, {"prompt_lookup_num_tokens": 3}])
+def test_a_constraint_writes_what_generate_does(tiny, options):
+    from cuaderno import load_model
+
+    host, limits = tiny.network("llama"), {"constraint": Constraint.regex("( la| luz| de){6}[.]"), "ban": ["de de"]}
+    (text,) = generate(load_model(host), PROMPT, SAMPLERS[1], seed=5, chat=False, **limits)
+    adapter = for_transformers(host, SAMPLERS[1], seed=5, **limits)
+    assert text.finish_reason == "end"
+    for _ in range(2):
+        assert written(tiny, host, adapter, length=40, **options) == [tokens_of(text)]

@@ -91,15 +91,16 @@ def test_a_recurrent_model_says_that_it_cannot_truncate(request, engine, family)
 
 
 @full
-def test_sequences_in_step_share_a_pass_and_a_prompt_is_read_once(tiny):
+@pytest.mark.parametrize(("family", "step_shape"), [("llama", (1, 5)), ("mamba2", (5, 1))])
+def test_samples_share_each_pass_and_their_prompt_is_read_once(tiny, family, step_shape):
     from cuaderno import generate
 
-    model, shapes = tiny.model("llama"), []
+    model, shapes = tiny.model(family), []
     model.network.register_forward_pre_hook(
         lambda _, __, keywords: shapes.append(tuple(keywords["input_ids"].shape)), with_kwargs=True
     )
-    generate(model, "La luz", n=5, max_tokens=3, chat=False)
-    assert shapes == [(1, len(model.encode("La luz"))), (5, 1), (5, 1)]
+    generate(model, list(range(5, 25)), n=5, max_tokens=3, speculate=False)
+    assert shapes == [(1, 19), step_shape, step_shape, step_shape]
 
 
 @full
@@ -121,9 +122,9 @@ def test_a_gguf_context_grows_with_the_text_and_not_with_the_limit(tiny, monkeyp
 
 
 @full
-@pytest.mark.parametrize("engine", ["transformers", "gguf"])
-def test_a_pass_that_is_interrupted_leaves_nothing_stale(request, monkeypatch, engine):
-    model = load(request, engine, "phi3")
+@pytest.mark.parametrize(("engine", "family"), [("transformers", "llama"), ("transformers", "phi3"), ("gguf", "phi3")])
+def test_a_pass_that_is_interrupted_leaves_nothing_stale(request, monkeypatch, engine, family):
+    model = load(request, engine, family)
     cache = model.new_cache()
     sequence_id = cache.new_sequence()
     cache.extend([Extension(sequence_id, [5, 6, 7])])

@@ -22,13 +22,33 @@ def assert_same(ours, their_logits):
     assert np.abs(ours - softmax(their_logits)).sum() < 1e-4
 
 
-@pytest.mark.parametrize("settings", [*SHARED, {"epsilon": 0.002}, {"eta": 0.01}, {"no_repeat_ngram": 3}], ids=str)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        *SHARED,
+        {"epsilon": 0.002},
+        {"eta": 0.01},
+        {"no_repeat_ngram": 3},
+        {"top_h": 0.4},
+        {"top_h": 0.9, "temperature": 2},
+    ],
+    ids=str,
+)
 def test_transformers(settings):
     from benchmarks.peers import TransformersChain
 
     for logits, history in cases():
         theirs = TransformersChain(history, **settings).filtered(logits.copy())
         assert_same(Sampler(**settings).distribution(logits, history=history), theirs)
+
+
+def test_a_biased_sequence_is_transformers_own():
+    from benchmarks.peers import TransformersChain
+
+    for logits, history in cases():
+        bias = {(*history[-2:], 5): 9.0, (history[-1], 5): -1.0, (0, history[-1], 6): 9.0}
+        theirs = TransformersChain(history, logit_bias=bias).filtered(logits.copy())
+        assert_same(Sampler(logit_bias=bias).distribution(logits, history=history), theirs)
 
 
 @pytest.mark.parametrize(

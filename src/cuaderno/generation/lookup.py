@@ -12,10 +12,9 @@ import numpy as np
 from cuaderno.sampling.inputs import Integers
 
 # The chance that a guess is right, before a text has shown its own: by how many tokens matched, up to the last entry.
-_PRIOR_CHANCES = (0.1, 0.15, 0.3, 0.45, 0.6, 0.7, 0.75, 0.8, 0.9)
+_PRIOR_CHANCES = (0.1, 0.2, 0.4, 0.55, 0.7, 0.8, 0.85, 0.85, 0.9, 0.9, 0.9, 0.9, 0.95)
 _PRIOR_WEIGHT = 3.0  # as if from so many guesses
 _MEMORY = 0.98  # what each guess leaves of the earlier ones' weight
-_NEARBY = 8  # tokens past a copy's end, among which it is likely to resume
 
 
 class Match(NamedTuple):
@@ -78,15 +77,10 @@ def _advanced(tokens: Integers, match: Match, token: int) -> tuple[Integers, Mat
     lengths[1:-1] = match.lengths[:-1]
     lengths[:-1] = np.where(tokens == token, lengths[:-1] + 1, 0)
 
-    # After a word was changed, a copy is likeliest to go on from just past it.
-    scores = 2 * lengths
-    nearby = scores[match.source : match.source + _NEARBY]
-    nearby[nearby > 0] += 3
-    best = scores.max()
-    if best == 0:
-        source = min(match.source + 1, len(tokens))
-        return np.append(tokens, token), Match(lengths, source, 0)
-    # Of equal matches, the first one from where the copy stood.
-    candidates = np.flatnonzero(scores == best)
-    position = int(candidates[min(int(np.searchsorted(candidates, match.source)), len(candidates) - 1)])
-    return np.append(tokens, token), Match(lengths, position + 1, int(lengths[position]))
+    longest = int(lengths.max())
+    if longest == 0:  # the token may have replaced one of the copy's
+        return np.append(tokens, token), Match(lengths, min(match.source + 1, len(tokens)), 0)
+    # After a word was changed, a copy is likeliest to go on from just past it. So of equal matches, take the next.
+    candidates = np.flatnonzero(lengths == longest)
+    position = candidates[min(int(np.searchsorted(candidates, match.source)), len(candidates) - 1)]
+    return np.append(tokens, token), Match(lengths, int(position) + 1, longest)

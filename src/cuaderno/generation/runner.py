@@ -85,7 +85,7 @@ class ModelRunner:
         self._prefixes.drop_finished()
 
     def _draft(self, sequence: Sequence, batch_size: int) -> list[int]:
-        if not (self._speculates or sequence.guide):
+        if not (self._speculates or sequence.guide) or not sequence.tokens:
             return []
         if batch_size > 1 and not self.cache.batches_any_lengths:  # drafts would put them out of step
             return []

@@ -18,6 +18,8 @@ from cuaderno.sampling.rng import rng_or_seed, seeded
 from cuaderno.sampling.sampler import Sampler
 from cuaderno.sampling.steps import Step
 
+_SHARED_PREFIXES = 2  # each is a sequence in the cache, while those that share it start
+
 
 @suggests_keywords(KEYWORD_HINTS)
 def generate(
@@ -96,7 +98,8 @@ class Stream(Iterator[tuple[int, Step]]):
         self.finished_count = 0
         self._handed_over = 0  # how many `completed` has taken from the front of `generations`
         self._owns_runner = runner is None
-        self._runner = runner or ModelRunner(model, min(count, MAX_RUNNING), speculate)
+        expected = 1 if count == 1 else min(count, MAX_RUNNING) + _SHARED_PREFIXES
+        self._runner = runner or ModelRunner(model, expected, speculate)
         self._steps = self._record(sequences)
 
     def __next__(self) -> tuple[int, Step]:

@@ -16,6 +16,7 @@ from cuaderno.sampling.inputs import Bitmask
 from cuaderno.sampling.masks import pack
 
 _MOST_CHARACTERS = 100_000
+_LONG_WORD = 4  # letters
 _CACHED_MASKS = 512
 _ANY_LETTER = (
     "\N{LATIN SMALL LETTER TURNED A}"  # stands for the word in which a text ends, so that such texts are alike
@@ -83,8 +84,15 @@ class Bans:
             elif len(text) in ends:
                 final[token] = False
                 usual[token] = not unfinished and len(text) == len(state.ending) + 1
+            elif self._is_glued_on(text, len(state.ending)):
+                usual[token] = False
         can_end = not self._ends_of_phrases(state.ending, from_end=len(state.ending))
         return BanMasks(pack(permissive), pack(usual), pack(final), can_end)
+
+    def _is_glued_on(self, text: str, start: int) -> bool:
+        """Denied " Paris", a model writes "ofParis". A short word is too often the true end of a longer one."""
+        added = text[start:]
+        return len(added) >= _LONG_WORD and added in self._phrases
 
     def _suspects(self, state: BanState) -> set[int]:
         """The few tokens that could complete a phrase here. The rest need not be tried."""

@@ -53,7 +53,8 @@ class Guide:
         self._vocabulary = vocabulary = vocabulary_of(model)
         self._end_tokens = end_tokens = model.end_tokens
         self._min_tokens = min_tokens
-        self._matcher = None if constraint is None else _new_matcher(vocabulary, constraint)
+        self._is_canonical = constraint is not None and vocabulary.spells_faithfully(constraint.lark)
+        self._matcher = None if constraint is None else _new_matcher(vocabulary, constraint, self._is_canonical)
         self._bans = _bans_of(phrases, vocabulary) if phrases else None
         self._ban_state = BanState()
         self._length = 0
@@ -118,7 +119,7 @@ class Guide:
         """Up to `most` tokens that the constraint leaves no choice about, from here on."""
         if self._matcher is None:
             return []
-        if self._vocabulary.is_canonical:
+        if self._is_canonical:
             return list(self._matcher.compute_ff_tokens()[:most])
         ahead = self.copy()
         forced: list[int] = []
@@ -155,10 +156,10 @@ class Guide:
         return self._matcher is None or bool(self._matcher.is_accepting())
 
 
-def _new_matcher(vocabulary: Vocabulary, constraint: Constraint) -> Any:
+def _new_matcher(vocabulary: Vocabulary, constraint: Constraint, is_canonical: bool) -> Any:
     from llguidance import LLMatcher, LLParserLimits
 
-    lark = constraint.lark if vocabulary.is_canonical else constraint.lark + _EVERY_SPELLING
+    lark = constraint.lark if is_canonical else constraint.lark + _EVERY_SPELLING
     limits = None
     if constraint.kind in ("quote", "choice"):  # their size is bounded, and their cost follows it
         limits = LLParserLimits(initial_lexer_fuel=_LEXER_FUEL, step_lexer_fuel=_LEXER_FUEL)

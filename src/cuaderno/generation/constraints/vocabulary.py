@@ -28,20 +28,19 @@ def vocabulary_of(source: LanguageModel | Tokenizer) -> "Vocabulary":
 class Vocabulary:
     def __init__(self, source: LanguageModel | Tokenizer) -> None:
         self.size = source.vocabulary_size or _size_of_a_prediction(source)
-        # A real tokenizer knows how its model spells a text, so forced text can be given those tokens alone.
-        self.is_canonical = isinstance(source, Tokenizer)
+        self._has_tokenizer = isinstance(source, Tokenizer)
         self._source = proxy(source)  # so that the model can be freed
 
     @cached_property
     def for_llguidance(self) -> Any:
-        if self.is_canonical:
+        if self._has_tokenizer:
             return self._source.for_llguidance()
         return llguidance_tokenizer_of(self.pieces)
 
     @cached_property
     def pieces(self) -> list[bytes]:
         """Each token's bytes."""
-        if self.is_canonical:  # llguidance has them all, and is much quicker to ask
+        if self._has_tokenizer:  # llguidance has them all, and is much quicker to ask
             return [self.for_llguidance.decode_bytes([token]) for token in range(self.size)]
         if self._source.token_bytes(0) is not None:
             return [self._source.token_bytes(token) for token in range(self.size)]
@@ -49,6 +48,19 @@ class Vocabulary:
         decode = self._source.decode
         texts = (decode([token, token]).removeprefix(decode([token])) for token in range(self.size))
         return [b"" if "\ufffd" in text else text.encode() for text in texts]
+
+    def spells_faithfully(self, grammar: str) -> bool:
+        """Whether text that a grammar forces can be given the one spelling that the model was trained on.
+
+        It cannot without a real tokenizer, nor if that would take part of it for a special token, or normalise it.
+        """
+        if not self._has_tokenizer:
+            return False
+        tokenizer = self.for_llguidance
+        text = " ".join(dict.fromkeys(grammar.replace("\\", "").split()))  # its words, without their escapes
+        tokens = tokenizer.tokenize_str(text)
+        has_special_token = any(map(tokenizer.is_special_token, set(tokens)))
+        return not has_special_token and tokenizer.decode_str(tokens).strip() == text
 
     def starting_with(self, prefix: bytes) -> list[int]:
         """The tokens that start so, in any case. `prefix` must be `folded`."""

@@ -1,6 +1,7 @@
 """The tokenizer and the chat template inside a GGUF file."""
 
 import ctypes
+import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -67,7 +68,9 @@ class GGUFTokenizer(Tokenizer):
     def for_llguidance(self) -> Any:
         from llguidance.llamacpp import lltokenizer_from_vocab
 
-        return lltokenizer_from_vocab(self.vocab, eos_token=min(self.end_tokens, default=self.start_token))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # llguidance calls an old name, for every token
+            return lltokenizer_from_vocab(self.vocab, eos_token=min(self.end_tokens, default=self.start_token))
 
     def _as_chat_prompt(self, tokens: list[int]) -> list[int]:
         """llama.cpp starts every prompt with one BOS if the file asks for it, so a template may leave it out."""

@@ -5,8 +5,11 @@
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import overload
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from cuaderno.sampling.inputs import Bitmask, Floats, Integers
@@ -165,13 +168,7 @@ def draw_with_figures(
     model = _whole_row(raw)
     is_masked = len(bitmask) > 0
     allowed = masked_row(raw, bitmask) if is_masked else model
-    if edited is None:
-        row = allowed
-    elif len(columns):
-        row = scan(edited, columns, 1.0)
-    else:
-        row = masked_row(edited, bitmask)
-    row = _run_filters(row, stages, values, apply_xtc, mu)
+    row = _run_filters(_row_to_filter(allowed, edited, columns, bitmask), stages, values, apply_xtc, mu)
     if not math.isfinite(row.max_logit):
         return 0, 0, 0.0, 0.0, 0.0, 0.0, False
     position, _ = inverse_cdf(row, cumulative_weights(row, no_weights(row)), uniform)
@@ -199,6 +196,23 @@ def draw_with_figures(
         table[line, _PROBABILITY] = _weight_of_column(row, column) / total
         table[line, _MODEL_PROBABILITY] = _weight_of_column(model, column) / model_total
     return 1 + len(likeliest), kept, kept_mass, entropy, model_entropy, allowed_mass, is_forced
+
+
+def _row_to_filter(allowed: Row, edited: Floats | None, columns: Integers, bitmask: Bitmask) -> Row:
+    raise NotImplementedError("only kernels call this")
+
+
+@overload(_row_to_filter)
+def _choose_row_to_filter(allowed: Any, edited: Any, columns: Any, bitmask: Any) -> Any:
+    """The choice is made as the kernel compiles, since edited logits may be of a wider type than the model's."""
+
+    def as_it_is(allowed: Any, edited: Any, columns: Any, bitmask: Any) -> Any:
+        return allowed
+
+    def as_edited(allowed: Any, edited: Any, columns: Any, bitmask: Any) -> Any:
+        return scan(edited, columns, 1.0) if len(columns) else masked_row(edited, bitmask)
+
+    return as_it_is if edited == types.none else as_edited
 
 
 @internal
