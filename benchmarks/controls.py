@@ -8,9 +8,10 @@ import torch
 from benchmarks import logits as data
 from benchmarks.gguf_files import gguf_of
 from benchmarks.peers import TransformersChain, Unsupported
-from benchmarks.sampler import RNG, fresh, llama_cpp, ours
+from benchmarks.sampler import RNG, SETTINGS, fresh, llama_cpp, ours
 from benchmarks.timing import Contender, heading, line, microseconds, verdict
 from cuaderno import Sampler, load_model
+from cuaderno.sampling.masks import pack
 
 CONTROLS = [
     {"logit_bias": {11: 2.0, 279: -3.0}},
@@ -26,6 +27,7 @@ CONTROLS = [
     {"eta": 0.0003},
     {"xtc_probability": 1.0},
     {"mirostat_tau": 5.0},
+    {"top_h": 0.4},
     {"top_k": 1000},
     {"logit_bias": {11: 2.0, 279: -3.0}, "top_k": 40},
     {"logit_bias": {11: -np.inf}, "top_k": 40},
@@ -35,8 +37,14 @@ CONTROLS = [
 
 
 def with_history(row, history, settings):
-    """A run, as in a decoding loop, started afresh outside the timer so that the history keeps its length."""
+    """A run, as in a decoding loop, started afresh outside the timer so that the history keeps its length.
+
+    Settings that need no history are timed through `Sampler.sample`, as in the first table.
+    """
     sampler, buffer = Sampler(**settings), fresh(None, row)
+
+    if not sampler.reads_history and sampler.mirostat_tau is None:
+        return ours(row, **settings)
 
     def prepare(logits):
         run = sampler.start(RNG, history=history[:-1])
@@ -70,8 +78,26 @@ def controls(rows):
             times.get("llama", "–"),
             times.get("transformers", "–"),
             ratio,
-            verdict(ratio, least=2),
+            verdict(ratio, least=3 if "logit_bias" in settings else 2),
         )
+
+
+def masks(rows):
+    """Random masks that allow each share of the tokens."""
+    shares = (0.97, 0.5, 0.01, 0.0001)
+    heading(
+        "A packed mask, µs (× no mask)", "settings", "no mask", *(f"{share:.2%} allowed" for share in shares), "target"
+    )
+    for name in ("pure", "top-k 40", "top-p 0.9", "greedy"):
+        sampler = Sampler(**SETTINGS[name][0])
+        bitmasks = [None, *(pack(RNG.random(rows.shape[1]) < share) for share in shares)]
+        contenders = {
+            index: fresh(lambda logits, s=sampler, mask=bitmask: s.sample(logits, RNG, bitmask=mask), rows[0])
+            for index, bitmask in enumerate(bitmasks)
+        }
+        plain, *masked = microseconds(contenders, rows, rounds=15).values()
+        cells = (f"{time:.1f} ({time / plain:.2f})" for time in masked)
+        line(name, plain, *cells, verdict(max(masked) / plain, most=1.3))
 
 
 def bound_and_batch(rows):
@@ -99,4 +125,5 @@ def bound_and_batch(rows):
 if __name__ == "__main__":
     torch.set_num_threads(1)
     controls(data.real_rows(data.GRANITE))
+    masks(data.real_rows(data.GRANITE))
     bound_and_batch(data.real_rows(data.GRANITE))

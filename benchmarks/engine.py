@@ -6,6 +6,7 @@
 import statistics
 import sys
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
@@ -23,8 +24,9 @@ from cuaderno.sampling.batches import usable_cores
 
 THREADS = usable_cores()
 TEMPERATURE, TOP_K = 0.7, 40  # top-k is where the peers' samplers are quickest
-SLOTS = (4, 8, 16, 32)
-LOOKUP_LENGTHS = (10, 24)
+# The peers' settings to try. The first of each is the best for the small model, and the only one tried on the large.
+SLOTS = (8, 4, 16, 32)
+LOOKUP_LENGTHS = (24, 10)
 CONTEXT = 768
 
 
@@ -118,14 +120,16 @@ def batches(models):
             return seconds(lambda: list(pool.map(complete, prompts, lengths)), 1)
 
     heading(f"32 prompts, {models.name}, s", "engine", "ours", "peer", "theirs", "ratio", "target")
-    # The machine's pace drifts, so ours runs before and after its peers.
-    before, theirs = ours(models.pytorch), batched_generate()
-    ratio_line(models.dtype, (before + ours(models.pytorch)) / 2, "transformers' batched `generate`", theirs, 3)
-    before, loop = ours(models.gguf), llama_loop()
-    by_slots = {slots: server(slots) for slots in SLOTS[: 2 * models.rounds]}
-    mine, best = (before + ours(models.gguf)) / 2, min(by_slots, key=by_slots.get)
-    ratio_line(models.quantisation, mine, "llama-cpp-python in a loop", loop, 2)
-    ratio_line(models.quantisation, mine, f"llama-server, {best} slots", by_slots[best], 1.2)
+    # The machine's pace drifts, so with two rounds ours runs before and after its peers.
+    mine, theirs = [ours(models.pytorch)], batched_generate()
+    mine += [ours(models.pytorch) for _ in range(models.rounds - 1)]
+    ratio_line(models.dtype, statistics.mean(mine), "transformers' batched `generate`", theirs, 3)
+    mine, loop = [ours(models.gguf)], llama_loop()
+    by_slots = {slots: server(slots) for slots in (SLOTS if models.rounds > 1 else SLOTS[:1])}
+    mine += [ours(models.gguf) for _ in range(models.rounds - 1)]
+    best = min(by_slots, key=by_slots.get)
+    ratio_line(models.quantisation, statistics.mean(mine), "llama-cpp-python in a loop", loop, 2)
+    ratio_line(models.quantisation, statistics.mean(mine), f"llama-server, {best} slots", by_slots[best], 1.2)
 
 
 class _Stopwatch(transformers.generation.BaseStreamer):
@@ -141,14 +145,25 @@ class _Stopwatch(transformers.generation.BaseStreamer):
         pass
 
 
-def _ours_after_the_prompt(model, prompt, temperature, max_tokens, speculate):
-    """The seconds and the tokens, from the first token on."""
+def _ours_after_the_prompt(model, prompt, temperature, max_tokens):
+    """The seconds and the tokens from the first token on, with speculation and without.
+
+    The two texts advance side by side, so that a change in the machine's pace reaches both.
+    """
     sampler = Sampler(temperature=temperature, top_k=TOP_K)
-    steps = stream(model, prompt, sampler, seed=0, max_tokens=max_tokens, speculate=speculate)
-    next(steps)
-    start = time.perf_counter()
-    (text,) = steps.finish()
-    return time.perf_counter() - start, len(text.steps) - 1
+    streams = {on: stream(model, prompt, sampler, seed=0, max_tokens=max_tokens, speculate=on) for on in (True, False)}
+    totals = {on: [0.0, 0] for on in streams}
+    for steps in streams.values():
+        next(steps)
+    while streams:
+        on = min(streams, key=lambda on: totals[on][1])
+        start = time.perf_counter()
+        is_token = next(streams[on], None) is not None
+        totals[on][0] += time.perf_counter() - start
+        totals[on][1] += is_token
+        if not is_token:
+            del streams[on]
+    return {"on": totals[True], "off": totals[False]}
 
 
 def _lookup_after_the_prompt(network, prompt, temperature, max_tokens, length):
@@ -167,24 +182,21 @@ def speculation(models):
     tasks = {
         "definitions": (workloads.definitions, 160, {"pytorch": 3, "gguf": 1.6}),
         "accents": (workloads.accents, 160, {"pytorch": 1.8, "gguf": 1.1}),
-        "free text": (workloads.free_text, 64, {"pytorch": 0.97, "gguf": 0.97}),
+        "free text": (workloads.free_text, 96, {"pytorch": 0.97, "gguf": 0.97}),
     }
     heading(f"Speculation, {models.name}, ms a token", "task", "ours", "beside", "theirs", "ratio", "target")
     for engine, kind in (("pytorch", models.dtype), ("gguf", models.quantisation)):
         model = getattr(models, engine)
         for task, (conversation_for, max_tokens, targets) in tasks.items():
             for temperature in (0, TEMPERATURE):
-                contenders = {
-                    "on": (_ours_after_the_prompt, model, None),
-                    "off": (_ours_after_the_prompt, model, False),
-                }
-                if engine == "pytorch" and task != "free text":
-                    contenders |= {n: (_lookup_after_the_prompt, models.network, n) for n in LOOKUP_LENGTHS}
-                runs = {name: [] for name in contenders}
+                runs = defaultdict(list)
                 for text in workloads.TEXTS[: models.rounds]:
-                    prompt = model.prompt_tokens(conversation_for(text), chat=True)
-                    for name, (timed, subject, option) in contenders.items():
-                        runs[name].append(timed(subject, prompt, temperature, max_tokens, option))
+                    job = model.prompt_tokens(conversation_for(text), chat=True), temperature, max_tokens
+                    for name, run in _ours_after_the_prompt(model, *job).items():
+                        runs[name].append(run)
+                    if engine == "pytorch" and task != "free text":
+                        for length in LOOKUP_LENGTHS[: models.rounds]:
+                            runs[length].append(_lookup_after_the_prompt(models.network, *job, length))
                 times = {name: 1000 * sum(s for s, _ in run) / sum(n for _, n in run) for name, run in runs.items()}
                 mine = times.pop("on")
                 ratio_line(

@@ -24,7 +24,7 @@ SHORT_PROMPT = "Había una vez"
 
 def ours(model, prompt, n, tokens):
     model.end_tokens = ()  # every contender writes the same number of tokens
-    generate(model, prompt, SAMPLER, n, 0, tokens, chat=False)
+    generate(model, prompt, SAMPLER, n, 0, tokens, chat=False, speculate=False)
 
 
 def sampler_share(model):
@@ -86,7 +86,13 @@ def gguf_ours():
 def gguf_theirs(logprobs=None):
     from llama_cpp import Llama
 
-    llm = Llama(str(gguf_of(GRANITE)), verbose=False, n_threads=max(2, os.cpu_count() // 2), logits_all=bool(logprobs))
+    llm = Llama(
+        str(gguf_of(GRANITE)),
+        verbose=False,
+        flash_attn=True,
+        n_threads=max(2, os.cpu_count() // 2),
+        logits_all=bool(logprobs),
+    )
 
     def per_token(**options):
         llm.reset()
@@ -103,7 +109,7 @@ def gguf_theirs(logprobs=None):
 def gguf_adapter():
     from llama_cpp import Llama
 
-    llm = Llama(str(gguf_of(GRANITE)), verbose=False, n_threads=max(2, os.cpu_count() // 2))
+    llm = Llama(str(gguf_of(GRANITE)), verbose=False, flash_attn=True, n_threads=max(2, os.cpu_count() // 2))
     adapter = for_llama_cpp(SAMPLER, 0)
     took = seconds(lambda: llm.reset() or llm.create_completion(SHORT_PROMPT, max_tokens=32, **adapter), 15)
     return {"own": took / len(adapter.steps) * 1000}

@@ -25,6 +25,7 @@ SETTINGS = {
     "min-p 0.05": ({"min_p": 0.05}, 8, False),
     "greedy": ({"temperature": 0}, 2, False),
 }
+NEAR_THE_FLOOR = {"top-k 40": 1.6, "T 1.5, top-p 0.95": 2.5}  # times the bare passes, at most
 RNG = np.random.default_rng(0)
 
 
@@ -56,7 +57,17 @@ def llama_cpp(row, *arguments, **settings):
 
 def headline():
     rows = data.real_rows(data.GRANITE)
-    columns = "ours", "llama.cpp", "transformers", "NumPy", "× llama.cpp", "target", "bare passes", "ours / bare"
+    columns = (
+        "ours",
+        "llama.cpp",
+        "transformers",
+        "NumPy",
+        "× llama.cpp",
+        "target",
+        "bare passes",
+        "ours / bare",
+        "target",
+    )
     heading("granite-4.0-350m, 100,352 tokens", "settings", *columns)
     for name, (settings, target, needs_mass) in SETTINGS.items():
         contenders = {
@@ -68,7 +79,8 @@ def headline():
         }
         *times, bare = microseconds(contenders, rows, rounds=9).values()
         ratio = times[1] / times[0]
-        line(name, *times, ratio, verdict(ratio, least=target), bare, times[0] / bare)
+        floor_verdict = verdict(times[0] / bare, most=NEAR_THE_FLOOR[name]) if name in NEAR_THE_FLOOR else ""
+        line(name, *times, ratio, verdict(ratio, least=target), bare, times[0] / bare, floor_verdict)
 
 
 def _against_llama(title, cases):

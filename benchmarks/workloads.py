@@ -70,7 +70,8 @@ def accents(text: str) -> list[dict[str, str]]:
 
 
 def free_text(text: str) -> list[dict[str, str]]:
-    return _conversation("Eres un narrador.", f"Escribe un cuento que empiece en una clase sobre esto: {text[:60]}")
+    subject = " ".join(text.split()[:2]).lower()
+    return _conversation("Eres un narrador.", f"Escribe un cuento largo sobre un farero que no entendía {subject}.")
 
 
 RECORD = {

@@ -11,7 +11,7 @@ import pytest
 from docs.generate import DOCS, refreshed
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
-NEED_EXTRAS = {"models.md", "checker.md", "claude.md"}
+NEED_EXTRAS = {"models.md", "constraints.md", "checker.md", "claude.md"}
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 

@@ -187,6 +187,12 @@ def test_classes_stand_for_schemas():
         _ = generate(Script('{"legs":', "3}"), constraint=Constraint.json(Pet))[0].value
 
 
+@pytest.mark.parametrize("day", ["2024-02-29", "2000-02-29", "2023-12-31", "2023-02-29", "1900-02-29", "0000-01-01"])
+def test_a_date_is_one_that_exists(day):
+    (text,) = generate(Script(f'"{day}"'), constraint=Constraint.json({"type": "string", "format": "date"}))
+    assert (text.finish_reason == "end") == jsonschema.FormatChecker().conforms(day, "date")
+
+
 def test_any_object_and_some_whitespace():
     assert generate(Script('{"a":', "[1]}"), constraint=Constraint.json())[0].value == {"a": [1]}
     spaced = Script('{\n  "a": ', "1\n}")

@@ -16,6 +16,8 @@ def nested(schema):
         (Constraint.json, nested({"uniqueItems": True}), "at #/properties/a/items: the keyword uniqueItems"),
         (Constraint.json, nested({"not": {"const": 1}}), "at #/properties/a/items: the keyword not"),
         (Constraint.json, nested({"divisibleBy": 2}), "the keyword divisibleBy"),
+        (Constraint.json, nested({"multipleOf": 0.01}), "the keyword multipleOf"),
+        (Constraint.json, nested({"minProperties": 2}), "the keyword minProperties"),
         (Constraint.json, {"contains": {}, "x-guidance": {"lenient": True}}, "at #: the keyword contains"),
         (Constraint.json, nested({"oneOf": [{"type": "integer"}, {"minimum": 1}]}), "a/items: the keyword oneOf"),
         (Constraint.json, nested({"type": "string", "format": "isbn"}), "a/items: unknown format: isbn"),

@@ -2,9 +2,11 @@
 
 import dataclasses
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from fractions import Fraction
 from typing import Any
 
 from cuaderno.errors import InputError, notify
@@ -17,11 +19,18 @@ _HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "dependentSchemas", "$
 _LIMITS = """minLength maxLength minItems maxItems minimum maximum exclusiveMinimum exclusiveMaximum multipleOf
     minProperties maxProperties uniqueItems required pattern format enum const type""".split()
 _KEYWORDS = {*_HOLD_SCHEMAS, *_HOLD_NAMED_SCHEMAS, *_LIMITS}
-_ONLY_IN_DRAFT_3 = ("divisibleBy", "disallow", "extends")  # llguidance would pass over them
+_ONLY_IN_DRAFT_3 = {"divisibleBy", "disallow", "extends"}
 _SPEAK_OF_OTHER_KEYS = {"additionalProperties", "patternProperties", "unevaluatedProperties", "minProperties"}
 _LEAST_LIKENESS = 0.85  # of a mistyped keyword to the right one
 _SOME_WHITESPACE = r"[ \n\t]{1,40}"
 _SECTIONS_TRIED = 200  # in looking for an error's place
+
+# llguidance's formats allow the year 0, a 29 February in any year and a 60th second, all of which Python rejects.
+_YEAR = "([1-9]...|0[1-9]..|00[1-9].|000[1-9])"
+_MULTIPLE_OF_FOUR = "(0[48]|[2468][048]|[13579][26])"
+_DATE = f"({_YEAR}-(0[^2]-..|1.-..|02-[01].|02-2[0-8])|(..{_MULTIPLE_OF_FOUR}|{_MULTIPLE_OF_FOUR}00)-02-29)"
+_TIME = "..:..:[0-5]"
+_REAL_DATES_AND_TIMES = {"date": f"^{_DATE}", "date-time": f"^{_DATE}.{_TIME}", "time": f"^{_TIME}"}
 
 
 def as_schema(source: Any) -> Any:
@@ -59,6 +68,8 @@ def to_lark(schema: Any, compact: bool) -> str:
     if not any(map(_combines_schemas, (section for _, section in sections))):
         for _, section in sections:
             _close(section)
+    for _, section in sections:
+        _tighten_format(section)
 
     lark = _lark_of(enforced, compact)
     problem = grammars.problem_with(lark)
@@ -102,12 +113,34 @@ def _lark_of(schema: Any, compact: bool) -> str:
 def _check_keywords(place: str, section: dict[str, Any]) -> None:
     if section.get("uniqueItems") is False:  # it asks for nothing
         del section["uniqueItems"]
-    for keyword in section.keys() - _KEYWORDS:
-        if keyword in _ONLY_IN_DRAFT_3:
-            raise InputError(f"the schema cannot be enforced at {place}: the keyword {keyword} is not supported")
-        meant = get_close_matches(keyword, _KEYWORDS, n=1, cutoff=_LEAST_LIKENESS) if _may_be_a_slip(keyword) else []
+    gap = _gap_in_llguidance(section)
+    if gap:
+        raise InputError(f"the schema cannot be enforced at {place}: {gap}")
+    for keyword in filter(_may_be_a_slip, section.keys() - _KEYWORDS):
+        meant = get_close_matches(keyword, _KEYWORDS, n=1, cutoff=_LEAST_LIKENESS)
         if meant:
             notify(f"{keyword}, at {place} in the schema, is no keyword and has no effect; did you mean {meant[0]}?")
+
+
+def _gap_in_llguidance(section: dict[str, Any]) -> str | None:
+    """What llguidance accepts, and yet lets an invalid text through."""
+    for keyword in section.keys() & _ONLY_IN_DRAFT_3:
+        return f"the keyword {keyword} is not supported"
+    step = section.get("multipleOf")
+    if isinstance(step, float) and math.isfinite(step) and Fraction(step) != Fraction(str(step)):
+        return f"validators reject some multiples of the keyword multipleOf's {step}; count in a smaller, whole unit"
+    least, required = section.get("minProperties"), section.get("required")
+    named = len(required) if isinstance(required, list) else 0
+    if isinstance(least, int) and least > named + 1 and section.get("additionalProperties") is not False:
+        return "the keyword minProperties could be met by repeating a key; name the keys in required"
+    return None
+
+
+def _tighten_format(section: dict[str, Any]) -> None:
+    pattern = _REAL_DATES_AND_TIMES.get(str(section.get("format")))
+    others = section.get("allOf", [])
+    if pattern and isinstance(others, list):
+        section["allOf"] = [*others, {"pattern": pattern}]
 
 
 def _may_be_a_slip(keyword: str) -> bool:

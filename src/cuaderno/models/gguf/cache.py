@@ -4,6 +4,7 @@ A llama.cpp context of the model's full length can take gigabytes. So the cache 
 prompt, and moves to one twice as large whenever that fills.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import count, groupby, islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -41,8 +42,10 @@ class GGUFCache(KVCache):
         return not self._model.is_recurrent
 
     def pass_cost(self, tokens: int) -> float:
-        """Quantised weights are read quickly, so each further token costs a good part of a pass."""
-        return 1.0 if tokens == 1 else 1.3 + 0.36 * tokens
+        """Quantised weights are read quickly, so a further token is dear. llama.cpp multiplies them four at a time."""
+        if tokens == 1:
+            return 1.0
+        return 1.2 + 0.5 * tokens if tokens < 4 else 1.6 + 1.5 * math.ceil(tokens / 4)
 
     def _run(self, extensions: Sequence[Extension]) -> list[list[Prediction]]:
         predictions = {}
