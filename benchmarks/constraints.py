@@ -23,7 +23,7 @@ ROUNDS = 3
 
 
 def extraction(models):
-    """Every contender writes compact JSON where it can, and has its grammar ready before the clock starts."""
+    """Every contender writes one line of JSON where it can, and has its grammar ready before the clock starts."""
     conversations, answers = workloads.records()
     prompts = [models.pytorch.prompt_tokens(messages, chat=True) for messages in conversations]
     tokenizer = models.pytorch.tokenizer.backend
@@ -47,11 +47,11 @@ def extraction(models):
     def with_xgrammar():
         about = xgrammar.TokenizerInfo.from_huggingface(tokenizer, vocab_size=models.network.config.vocab_size)
         compiler = xgrammar.GrammarCompiler(about)
-        grammar = compiler.compile_json_schema(workloads.RECORD, any_whitespace=False, separators=(",", ":"))
+        grammar = compiler.compile_json_schema(workloads.RECORD, any_whitespace=False, separators=(", ", ": "))
         return batched(lambda: xgrammar.contrib.hf.LogitsProcessor(grammar))
 
     def with_outlines():
-        schema = outlines.types.JsonSchema(workloads.RECORD, whitespace_pattern="")
+        schema = outlines.types.JsonSchema(workloads.RECORD, whitespace_pattern="[ ]?")
         processor = outlines.Generator(outlines.from_transformers(models.network, tokenizer), schema).logits_processor
         return batched(lambda: processor.reset() or processor)
 

@@ -30,11 +30,11 @@ PERSON = {
 
 
 def test_random_texts_fit_the_schema():
-    texts = generate(byte_toy('":"', "null"), constraint=Constraint.json(PERSON), n=60, seed=0, max_tokens=200)
+    texts = generate(byte_toy('": "', "null"), constraint=Constraint.json(PERSON), n=60, seed=0, max_tokens=200)
     for text in texts:
         jsonschema.validate(text.value, PERSON)
         assert text.value.keys() <= PERSON["properties"].keys()
-        assert not re.search(r"\s", re.sub(r'"(\\.|[^"\\])*"', "", text.text))
+        assert not re.search(r"\s", re.sub(r'"(\\.|[^"\\])*"|[,:] ', "", text.text))
     assert len({text.text for text in texts}) == 60
 
 
@@ -117,7 +117,7 @@ def test_inspect_shows_the_constraint_first():
 
 
 def test_a_text_that_is_cut_off_has_no_value():
-    (text,) = generate(byte_toy(), constraint=Constraint.json(PERSON), max_tokens=12, seed=0)
+    (text,) = generate(byte_toy(), constraint=Constraint.json(PERSON), max_tokens=11, seed=0)
     assert (text.finish_reason, text.to_dict()["value"], list(text.field_bits)) == ("length", None, ["name"])
     with pytest.raises(InputError, match="cut off at max_tokens"):
         _ = text.value
@@ -178,13 +178,13 @@ def test_classes_stand_for_schemas():
     class Room:
         light: Light
 
-    assert generate(Script('{"legs":', "4}"), constraint=Constraint.json(Pet))[0].value == Pet(legs=4)
+    assert generate(Script('{"legs": ', "4}"), constraint=Constraint.json(Pet))[0].value == Pet(legs=4)
     assert generate(byte_toy(), constraint=Constraint.json(Room), seed=0)[0].value in (
         Room(Light(True)),
         Room(Light(False)),
     )
     with pytest.raises(InputError, match="Pet refuses it"):
-        _ = generate(Script('{"legs":', "3}"), constraint=Constraint.json(Pet))[0].value
+        _ = generate(Script('{"legs": ', "3}"), constraint=Constraint.json(Pet))[0].value
 
 
 @pytest.mark.parametrize("day", ["2024-02-29", "2000-02-29", "2023-12-31", "2023-02-29", "1900-02-29", "0000-01-01"])
@@ -194,7 +194,7 @@ def test_a_date_is_one_that_exists(day):
 
 
 def test_any_object_and_some_whitespace():
-    assert generate(Script('{"a":', "[1]}"), constraint=Constraint.json())[0].value == {"a": [1]}
+    assert generate(Script('{"a": ', "[1]}"), constraint=Constraint.json())[0].value == {"a": [1]}
     spaced = Script('{\n  "a": ', "1\n}")
     assert generate(spaced, constraint=Constraint.json(compact=False))[0].value == {"a": 1}
     assert generate(spaced, constraint=Constraint.json())[0].finish_reason == "blocked"
@@ -223,7 +223,7 @@ def test_field_bits_cover_each_values_own_tokens():
     assert tokens_by_field(["1", "2", ""]) == {"$": range(2)}
     assert tokens_by_field(['{"a":"\\"', '","b']) == {"a": range(1)}
     (text,) = generate(byte_toy(), constraint=Constraint.json(PERSON), seed=1, max_tokens=200)
-    start = text.text.index('"age":') + len('"age":')
+    start = text.text.index('"age": ') + len('"age": ')
     first = next(n for n in range(len(text.steps)) if len("".join(step.text for step in text.steps[:n])) == start)
     own = text.steps[first : first + len(str(text.value["age"]))]
     assert text.field_bits["age"] == approx(-sum(math.log2(step.allowed_mass) for step in own))

@@ -27,7 +27,7 @@ class Constraint:
     def json(schema: Any = None, *, compact: bool = True) -> "Constraint":
         """A JSON Schema, as a dict or as text; or a pydantic model or a dataclass. None is any object.
 
-        Unless `compact` is false there is no whitespace, on which models can loop for ever.
+        Unless `compact` is false it is one line, laid out as `json.dumps` would: models loop on free whitespace.
         """
         return JsonConstraint(schema, compact)
 

@@ -22,7 +22,9 @@ _KEYWORDS = {*_HOLD_SCHEMAS, *_HOLD_NAMED_SCHEMAS, *_LIMITS}
 _ONLY_IN_DRAFT_3 = {"divisibleBy", "disallow", "extends"}
 _SPEAK_OF_OTHER_KEYS = {"additionalProperties", "patternProperties", "unevaluatedProperties", "minProperties"}
 _LEAST_LIKENESS = 0.85  # of a mistyped keyword to the right one
-_SOME_WHITESPACE = r"[ \n\t]{1,40}"
+# Denied the space after a colon, a model falls back on tokens such as `",` and `null`, and its values come out wrong.
+_ONE_LINE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+_SOME_WHITESPACE = {"whitespace_pattern": r"[ \n\t]{1,40}"}
 _SECTIONS_TRIED = 200  # in looking for an error's place
 
 # llguidance's formats allow the year 0, a 29 February in any year and a 60th second, all of which Python rejects.
@@ -105,7 +107,7 @@ def _schema_of_class(kind: type) -> Any:
 def _lark_of(schema: Any, compact: bool) -> str:
     if isinstance(schema, bool):
         schema = {"allOf": [schema]}
-    whitespace = {"whitespace_flexible": False} if compact else {"whitespace_pattern": _SOME_WHITESPACE}
+    whitespace = _ONE_LINE if compact else _SOME_WHITESPACE
     # Setting these options also replaces any in the schema that would make llguidance lenient.
     return f"start: %json {json.dumps(schema | {'x-guidance': whitespace})}"
 
