@@ -132,7 +132,7 @@ def test_a_schema_shows_its_bits_by_field(cuaderno, tmp_path, gguf_path):
     result = cuaderno("generate", "The capital of France, as JSON?", "-T", 0, *options)
     assert json.loads(result.stdout) == {"city": "Paris"}
     assert "⟦{" in result.stderr
-    assert any(line.split()[:2] == ["city", "Paris"] for line in result.stderr.splitlines())
+    assert any(line.split()[:2] == ["city", '"Paris"'] for line in result.stderr.splitlines())
     stages = json.loads(cuaderno("inspect", "Hi", "--top-k", 1, "--json", *options).stdout)["stages"]
     assert [stage["name"] for stage in stages] == ["model", "constraint", "top_k"]
 

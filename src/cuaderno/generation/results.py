@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from cuaderno.errors import InputError
 from cuaderno.generation.constraints.constraint import Constraint, JsonConstraint, QuoteConstraint
-from cuaderno.generation.constraints.fields import tokens_by_field
+from cuaderno.generation.constraints.fields import fields_of
 from cuaderno.notes import Sentence
 from cuaderno.sampling.steps import Step
 
@@ -63,8 +63,8 @@ class Generation:
         """For JSON: the same for each value by its path, over that value's own tokens. Otherwise it is empty."""
         if not isinstance(self.constraint, JsonConstraint):
             return {}
-        fields = tokens_by_field([step.text or "" for step in self.steps])
-        return {path: _bits_of(self.steps[position] for position in positions) for path, positions in fields.items()}
+        fields = fields_of([step.text or "" for step in self.steps])
+        return {path: _bits_of(self.steps[position] for position in field.positions) for path, field in fields.items()}
 
     @property
     def value(self) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cuaderno.generation import Generation
-from cuaderno.generation.constraints.fields import tokens_by_field
+from cuaderno.generation.constraints.fields import fields_of
 from cuaderno.language import say
 from cuaderno.language.display import visible
 from cuaderno.language.tables import Table
@@ -36,12 +36,12 @@ def _marked(steps: Sequence[Step]) -> str:
 
 def _fields_table(generation: Generation, lang: str | None) -> Table:
     steps = generation.steps
-    positions = tokens_by_field([step.text or "" for step in steps])
+    fields = fields_of([step.text or "" for step in steps])
     rows = []
     for path, bits in list(generation.field_bits.items())[:_MOST_ROWS]:
-        own = [steps[position] for position in positions[path]]
-        value = "".join(step.text or "" for step in own)
-        rows.append([visible(path, _LONGEST_VALUE), visible(value, _LONGEST_VALUE), _wanted(own), f"{bits:.1f}"])
+        value, positions = fields[path]
+        wanted = _wanted([steps[position] for position in positions])
+        rows.append([visible(path, _LONGEST_VALUE), visible(value, _LONGEST_VALUE), wanted, f"{bits:.1f}"])
     return Table([say(f"run.{name}", lang) for name in ("field", "value", "wanted", "bits")], rows, text_columns=3)
 
 
@@ -51,7 +51,7 @@ def _wanted(steps: Sequence[Step]) -> str:
     if hardest is None or not _is_pushed(hardest):
         return ""
     refused = (other.text for other in hardest.alternatives if other.probability == 0)
-    return visible(next(refused, "") or "")
+    return visible((next(refused, "") or "").removeprefix(" "))
 
 
 def _place_of(quote: Sentence) -> str:

@@ -12,7 +12,7 @@ from pytest import approx
 from scipy.stats import chisquare
 
 from cuaderno import Constraint, InputError, Sampler, generate, generate_many, lab, softmax, stream
-from cuaderno.generation.constraints.fields import tokens_by_field
+from cuaderno.generation.constraints.fields import fields_of
 from tests.helpers import NOTE, Script, tokens_of
 from tests.toys import Toy, Watched, byte_toy
 
@@ -213,19 +213,19 @@ def test_each_prompt_may_have_its_own_constraint():
 
 
 def test_field_bits_cover_each_values_own_tokens():
-    texts = ['{"', "a", '":"', "x", "", "ñ", '","b":[', "1", "2,", '{"c.d":', "null", '}],"e":"', '"}', ""]
-    assert tokens_by_field(texts) == {
-        "a": range(3, 6),
-        "b[0]": range(7, 9),
-        'b[1]["c.d"]': range(10, 11),
-        "e": range(0),
+    texts = ['{"', "a", '":', ' "', "", "ñ", '", "b": [', "1", "2,", ' {"c.d":', " null", '}], "e":', ' ""}', ""]
+    assert fields_of(texts) == {
+        "a": ('"ñ"', range(3, 6)),
+        "b[0]": ("12", range(7, 9)),
+        'b[1]["c.d"]': ("null", range(10, 11)),
+        "e": ('""', range(12, 13)),
     }
-    assert tokens_by_field(["1", "2", ""]) == {"$": range(2)}
-    assert tokens_by_field(['{"a":"\\"', '","b']) == {"a": range(1)}
+    assert fields_of(["1", "2", ""]) == {"$": ("12", range(2))}
+    assert list(fields_of(['{"a": "\\"', '", "b\\'])) == ["a"]
     (text,) = generate(byte_toy(), constraint=Constraint.json(PERSON), seed=1, max_tokens=200)
-    start = text.text.index('"age": ') + len('"age": ')
+    start = text.text.index('"age":') + len('"age":')
     first = next(n for n in range(len(text.steps)) if len("".join(step.text for step in text.steps[:n])) == start)
-    own = text.steps[first : first + len(str(text.value["age"]))]
+    own = text.steps[first : first + len(f" {text.value['age']}")]
     assert text.field_bits["age"] == approx(-sum(math.log2(step.allowed_mass) for step in own))
 
 

@@ -5,28 +5,40 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 # A string may lack its closing quote, in a text that was cut off.
-_JSON_TOKEN = re.compile(r'"(?P<string>(?:[^"\\]|\\.)*+)"?|[{}\[\]:,]|[^\s{}\[\]:,"]+')
+_JSON_TOKEN = re.compile(r'"(?P<string>(?:[^"\\]|\\.?)*+)"?|[{}\[\]:,]|[^\s{}\[\]:,"]+')
 _PLAIN_KEY = re.compile(r"[^.\[\]\"]+")
 ROOT = "$"
 
 
-def tokens_by_field(texts: Sequence[str]) -> dict[str, range]:
-    """For each string, number, boolean and null, by its path, the positions of the tokens that wrote it."""
+class Field(NamedTuple):
+    text: str  # the value, as it was written
+    positions: range  # of the tokens that wrote it
+
+
+def fields_of(texts: Sequence[str]) -> dict[str, Field]:
+    """Each string, number, boolean and null, by its path. `texts` has the text of each token.
+
+    A value's tokens start with the space or the quote before it, since a model that wants null is refused there. They
+    stop before its closing quote, which shares a token with the layout that follows.
+    """
+    whole = "".join(texts)
     ends = list(accumulate(map(len, texts)))
     fields = {}
-    for path, start, end in _values_in("".join(texts)):
+    for path, value in _values_in(whole):
+        start = value.start() - whole.endswith(" ", 0, value.start())
+        end = value.end() if value["string"] is None else value.end("string")
         # A token with only part of a character has no text. It goes with the token that completes the character.
         first = bisect_right(ends, start)
         while first > 0 and not texts[first - 1]:
             first -= 1
-        fields[path] = range(first, bisect_left(ends, end) + 1) if end > start else range(0)
+        fields[path] = Field(value[0], range(first, bisect_left(ends, end) + 1))
     return fields
 
 
-def _values_in(text: str) -> Iterator[tuple[str, int, int]]:
-    """Each one's path and span. A string's span leaves out its quotes."""
+def _values_in(text: str) -> Iterator[tuple[str, re.Match[str]]]:
     trail: list[str | int | None] = []  # a key or an index for each open container; None where a key comes next
     for match in _JSON_TOKEN.finditer(text):
         token = match[0]
@@ -40,7 +52,7 @@ def _values_in(text: str) -> Iterator[tuple[str, int, int]]:
             is_whole = match.end() > match.end("string")
             trail[-1] = json.loads(token) if is_whole else token
         elif token != ":":
-            yield _path_of(trail), *match.span(0 if match["string"] is None else "string")
+            yield _path_of(trail), match
 
 
 def _path_of(trail: Sequence[str | int | None]) -> str:
