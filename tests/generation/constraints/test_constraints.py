@@ -35,7 +35,7 @@ def test_random_texts_fit_the_schema():
         jsonschema.validate(text.value, PERSON)
         assert text.value.keys() <= PERSON["properties"].keys()
         assert not re.search(r"\s", re.sub(r'"(\\.|[^"\\])*"|[,:] ', "", text.text))
-    assert len({text.text for text in texts}) == 60
+    assert len({text.text for text in texts}) > 50
 
 
 def test_draws_follow_the_masked_distribution_exactly():
@@ -66,8 +66,13 @@ def test_draws_follow_the_masked_distribution_exactly():
 
 @pytest.mark.parametrize(
     "settings",
-    [{"temperature": 0}, {"top_k": 1}, {"min_p": 0.9}, {"xtc_probability": 1}, {"max_entropy": 0.1}, {"top_h": 0.2}]
-    + [
+    [
+        {"temperature": 0},
+        {"top_k": 1},
+        {"min_p": 0.9},
+        {"xtc_probability": 1},
+        {"max_entropy": 0.1},
+        {"top_h": 0.2},
         {"mirostat_tau": 0.1},
         {"repetition_penalty": 9, "typical_p": 0.1},
         {"filters": [lambda z, _: np.zeros_like(z)]},

@@ -55,7 +55,7 @@ def test_refused(make, source, cause):
 
 
 def test_no_reference_is_fetched(service):
-    with pytest.raises(InputError, match="at #/properties/a/items: .*nothing is fetched"):
+    with pytest.raises(InputError, match=r"at #/properties/a/items: .*nothing is fetched"):
         Constraint.json(nested({"$ref": f"{service.url}/schema.json"}))
     assert not service.requests
 
