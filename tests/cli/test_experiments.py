@@ -18,6 +18,7 @@ FILES = {
     "plain.jsonl": '"la energía"\n{"prompt": "el agua, la luz"}\n'.encode("utf-8-sig"),
     "table.csv": 'id,prompt\n7,la energía\n,\n8,"el agua, la luz"\n'.encode(),
     "spanish excel.CSV": "id;Prompt\r\n7;la energía\r\n8;el agua, la luz\r\n".encode("cp1252"),
+    "titled.csv": 'sep=,\nMy prompts\n\nid, prompt\n7, la energi\u0301a \n8, "el agua, la luz"\n'.encode(),
     "table.tsv": "prompt\tid\nla energía\t7\nel agua, la luz\t8".encode(),
 }
 

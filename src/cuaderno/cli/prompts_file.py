@@ -3,8 +3,10 @@
 import csv
 import io
 import json
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +17,7 @@ from cuaderno.cli.options import PATH
 from cuaderno.errors import InputError
 
 _PROMPT_KEYS = ("prompt", "messages")
+_LINES_ABOVE_HEADINGS = 20
 
 prompts_option = click.option(
     "--prompts",
@@ -33,7 +36,7 @@ class Record(NamedTuple):
 class PromptsFile:
     def __init__(self, path: Path) -> None:
         self._name = "standard input" if path == STDIN else str(path)
-        text = read_text(path)
+        text = unicodedata.normalize("NFC", read_text(path))  # macOS may save an accent as a second character
         suffix = path.suffix.lower()
         if suffix == ".json" and text.lstrip().startswith("["):
             raise InputError(f"{self._name} is one JSON list; save it as JSON Lines, with a prompt on each line")
@@ -76,32 +79,35 @@ class PromptsFile:
 
     def _rows(self, text: str) -> Iterator[Record]:
         csv.field_size_limit(len(text) + 1)
-        # A spreadsheet parts cells with a semicolon where the decimal mark is a comma.
-        for delimiter in ",;\t":
-            headings = next(csv.reader(io.StringIO(text), delimiter=delimiter), [])
-            headings = [heading.strip() for heading in headings]
-            columns = [column for column, heading in enumerate(headings) if heading.lower() == "prompt"]
-            if columns:
-                break
-        else:
-            raise self._error(1, 'no column is headed "prompt"')
-
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
-        number = 1
+        heading_line, delimiter, headings = self._find_headings(text)
+        column = [heading.lower() for heading in headings].index("prompt")
+        lines = islice(io.StringIO(text), heading_line, None)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        number = heading_line + 1
         try:
             for cells in reader:
-                if number > 1 and any(cell.strip() for cell in cells):
-                    yield self._from_cells(number, cells, headings, columns[0])
-                number = reader.line_num + 1
+                if any(cell.strip() for cell in cells):
+                    yield self._from_cells(number, [cell.strip() for cell in cells], headings, column)
+                number = heading_line + reader.line_num + 1
         except csv.Error as error:
             raise self._error(number, f"its quotation marks do not pair up ({error})") from None
 
+    def _find_headings(self, text: str) -> tuple[int, str, list[str]]:
+        """Their line, and what parts them. A spreadsheet may put a title above, and may use a semicolon."""
+        for number, line in enumerate(islice(io.StringIO(text), _LINES_ABOVE_HEADINGS), start=1):
+            for delimiter in ",;\t":
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+                headings = [cell.strip() for cell in cells]
+                if any(heading.lower() == "prompt" for heading in headings):
+                    return number, delimiter, headings
+        raise self._error(1, 'no column is headed "prompt"')
+
     def _from_cells(self, number: int, cells: list[str], headings: list[str], column: int) -> Record:
-        if any(cell.strip() for cell in cells[len(headings) :]):
+        if any(cells[len(headings) :]):
             raise self._error(
                 number, f"it has {len(cells)} cells under {len(headings)} headings; quote a cell with commas"
             )
-        if column >= len(cells) or not cells[column].strip():
+        if column >= len(cells) or not cells[column]:
             raise self._error(number, "its prompt is empty")
         others = {heading: cell for heading, cell in zip(headings, cells, strict=False) if heading}
         del others[headings[column]]

@@ -171,13 +171,15 @@ class ModelSummarizer:
             keep_summary(key, summary)
 
     def _store_key(self) -> str | None:
-        """A digest of all that decides the summary, or None if the writer's or the checker's version is unknown.
+        """A digest of all that decides the summary, or None if the version of some of that is unknown.
 
         It is worked out on each use, because a model has no revision until it has been downloaded.
         """
         writer = self.client.writer.identity
         checker = checker_version(self.judge)
         if writer is None or checker is None:
+            return None
+        if self.client.sampler and self.client.sampler.filters:  # nothing tells whether a user's function has changed
             return None
         # Not the line numbers or the folder: a note that has only moved keeps its summary.
         content = [(sentence.text, sentence.headings, sentence.kind) for sentence in self.note]
