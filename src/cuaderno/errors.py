@@ -71,8 +71,7 @@ def suggests_keywords(
             for keyword in keywords:
                 if keyword not in known:
                     owner = type(arguments[0]).__name__ if function.__name__ == "__init__" else function.__name__
-                    hint = (hints or {}).get(keyword) or _nearest_keyword(keyword, known)
-                    raise KeywordError(f"{owner} has no keyword {keyword!r}; {hint}")
+                    raise KeywordError(f"{owner} has no keyword {keyword!r}; {_hint(keyword, known, hints or {})}")
             return function(*arguments, **keywords)
 
         return checked
@@ -80,14 +79,15 @@ def suggests_keywords(
     return decorate
 
 
-def _nearest_keyword(keyword: str, known: tuple[str, ...]) -> str:
+def _hint(keyword: str, known: tuple[str, ...], hints: Mapping[str, str]) -> str:
     from difflib import get_close_matches
 
-    choices = [name for name in known if name != "self"]
     if keyword == "rng" and "seed" in known:
         return "it is seed here"
-    nearest = get_close_matches(keyword.lower(), choices, n=1)
-    return f"did you mean {nearest[0]}?" if nearest else f"it takes {', '.join(choices)}"
+    choices = [name for name in known if name != "self"]
+    for nearest in get_close_matches(keyword.lower(), [*choices, *hints], n=1):
+        return f"did you mean {nearest}?" if nearest in choices else hints[nearest]
+    return f"it takes {', '.join(choices)}"
 
 
 def has_extra(extra: str) -> bool:

@@ -19,6 +19,7 @@ FILES = {
     "table.csv": 'id,prompt\n7,la energía\n,\n8,"el agua, la luz"\n'.encode(),
     "spanish excel.CSV": "id;Prompt\r\n7;la energía\r\n8;el agua, la luz\r\n".encode("cp1252"),
     "titled.csv": 'sep=,\nMy prompts\n\nid, prompt\n7, la energi\u0301a \n8, "el agua, la luz"\n'.encode(),
+    "excel.txt": "id\tprompt\r\n7\tla energía\r\n8\tel agua, la luz".encode("utf-16"),
     "table.tsv": "prompt\tid\nla energía\t7\nel agua, la luz\t8".encode(),
 }
 
@@ -42,9 +43,16 @@ def test_a_prompts_file_gives_what_the_library_does(cuaderno, tmp_path, name):
 
 def test_a_records_own_fields_are_kept(cuaderno):
     (line,) = lines_of(
-        cuaderno("generate", "--prompts", "-", "--steps", input='{"id":[1],"text":"x","prompt":"la"}').stdout
+        cuaderno(
+            "generate", "--prompts", "-", "--steps", input='{ "id":[1],"text":"x","input_text":"y","prompt":"la"}'
+        ).stdout
     )
-    assert (line["id"], line["input_text"], len(line["steps"])) == ([1], "x", line["tokens"])
+    assert (line["id"], line["input_input_text"], line["input_text"], len(line["steps"])) == (
+        [1],
+        "x",
+        "y",
+        line["tokens"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,6 +66,7 @@ def test_a_records_own_fields_are_kept(cuaderno):
         ("a.csv", 'id,prompt\n1,"la\nluz"\n2,la, luz', "line 4: it has 3 cells"),
         ("a.csv", 'id,prompt\n1,la\n2,"la\n3,luz', "line 3: its quotation marks"),
         ("a.csv", "id,prompt\n1,", "line 2: its prompt is empty"),
+        ("a.csv", "id,id,prompt\n1,2,la", "line 1: 2 columns are headed"),
         ("a.txt", "\n", "has no prompts"),
     ],
 )
@@ -117,10 +126,13 @@ def test_choose_sweep_and_score(cuaderno, tmp_path):
     assert json.loads(cuaderno("choose", "gato come", "carne", "pan", *notes, "--json").stdout)["best"] == "pan"
     scored = json.loads(cuaderno("score", "pan", "--prompt", "gato come", *notes, "--json").stdout)
     assert scored["perplexity"] == pytest.approx(1.5)
-    swept = cuaderno("sweep", "el", *notes, "-T", "0,1", "-s", "top-k=5", "--json", "--plot", tmp_path / "sweep.png")
+    swept = cuaderno(
+        "sweep", "el", *notes, "-T", "0,1", "-s", "top-k=5", "-s", "greedy", "--json", "--plot", tmp_path / "sweep.png"
+    )
     assert [one["settings"] for one in json.loads(swept.stdout)["samplers"]] == [
         {"temperature": 0, "top_k": 5},
         {"top_k": 5},
+        {"temperature": 0},
     ]
     assert (tmp_path / "sweep.png").stat().st_size > 10_000
 

@@ -51,6 +51,8 @@ def test_choose_on_notes():
     assert choose(model, "el gato come", ["pan", "carne.", "el"]).probabilities == approx(
         {"pan": 2 / 3, "carne.": 1 / 3, "el": 0}
     )
+    with pytest.raises(InputError, match="alike"):
+        choose(model, "el gato come", ["pan", "Pan"])
     with pytest.raises(InputError, match="every option impossible"):
         choose(model, "el gato come", ["gato"])
 

@@ -78,6 +78,16 @@ def test_progress_counts_finished_texts():
     assert reports == [(done, 4) for done in range(5)]
 
 
+def test_an_interruption_keeps_the_texts_so_far():
+    def interrupt(label, done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        generate_many(Parrot(-np.inf), PROMPTS, max_tokens=[9, 1, 8, 2], progress=interrupt)
+    assert [texts[0].finish_reason for texts in stopped.value.results] == [None, "length", None, "length"]
+
+
 def test_a_stream_that_is_left_frees_its_cache():
     model = Watched()
     texts = stream_many(model, PROMPTS, seed=0)
@@ -101,6 +111,7 @@ SHARED_GENERATOR = np.random.default_rng(0)
         ({"rng": [SHARED_GENERATOR] * 4}, "prompt 1: its generator"),
         ({"rng": 1, "seed": 1}, "one of them"),
         ({"max_new_tokens": 3}, "did you mean max_tokens"),
+        ({"temprature": 1}, r"Sampler\(temperature="),
         ({"top_p": 0.9}, r"Sampler\(top_p="),
     ],
 )

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from cuaderno import InputError, NGramModel, Sampler, generate, lab, softmax
+from cuaderno import InputError, NGramModel, Notice, Sampler, generate, lab, softmax
 from cuaderno.models import Prediction
 from tests.helpers import LOGITS
 
@@ -53,6 +53,17 @@ def test_a_filter_sees_the_ngram_models_whole_vocabulary():
         return logits
 
     assert {text.text for text in generate(model, "", Sampler(filters=[no_dogs]), n=20, seed=0)} == {"el gato come"}
+
+
+def test_a_filter_that_blocks_a_text_says_so():
+    with pytest.warns(Notice, match=r"order=\['drop_best'\]"):
+        (text,) = generate(NGramModel.from_notes(), "", Sampler(temperature=0, filters=[drop_best]))
+    assert text.finish_reason == "blocked"
+
+
+def test_settings_come_back_from_json():
+    sampler = Sampler(logit_bias={1: 5, (2, 3): -1}, top_k=2)
+    assert Sampler(**json.loads(json.dumps(sampler.described()))) == sampler
 
 
 def test_every_filter_has_a_name_of_its_own():

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from cuaderno.generation import Generation, Stream
 
 MOST_PANELS = 4
+_SETTINGS_OF_THE_RUN = ("seed", "max_tokens", "temperature", "system")  # in a record, they would seem to have been used
 
 
 class JsonTexts(ABC):
@@ -111,10 +112,20 @@ class JsonLines(JsonTexts):
         record = self._records[prompt_index]
         ours = {"prompt_index": prompt_index, "sample": sample, "prompt": record.prompt}
         ours |= text.to_dict(steps=self._with_steps)
-        theirs = {f"input_{name}" if name in ours else name: value for name, value in record.other_fields.items()}
-        write_line(theirs | ours)
+        write_line(_renamed(record.other_fields, taken={*ours, *_SETTINGS_OF_THE_RUN}) | ours)
         self._written += 1
         self._cut_off += text.finish_reason in ("length", "blocked")
 
     def _close(self, interrupted: bool) -> None:
         pass
+
+
+def _renamed(fields: dict[str, Any], taken: set[str]) -> dict[str, Any]:
+    """A field whose name is taken gets "input_" before it, as often as it takes."""
+    renamed = {}
+    for name, value in fields.items():
+        new_name = name
+        while new_name in taken or new_name in renamed or (new_name != name and new_name in fields):
+            new_name = f"input_{new_name}"
+        renamed[new_name] = value
+    return renamed

@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -18,6 +20,8 @@ from cuaderno.errors import InputError
 
 _PROMPT_KEYS = ("prompt", "messages")
 _LINES_ABOVE_HEADINGS = 20
+_TABBED_HEADINGS = re.compile(r"prompt\t|.*\tprompt(\t|\n)", re.IGNORECASE)  # a spreadsheet saves such a table as .txt
+_JSON_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 prompts_option = click.option(
     "--prompts",
@@ -40,9 +44,9 @@ class PromptsFile:
         suffix = path.suffix.lower()
         if suffix == ".json" and text.lstrip().startswith("["):
             raise InputError(f"{self._name} is one JSON list; save it as JSON Lines, with a prompt on each line")
-        if suffix in (".csv", ".tsv"):
+        if suffix in (".csv", ".tsv") or _TABBED_HEADINGS.match(text):
             self.records = list(self._rows(text))
-        elif suffix in (".jsonl", ".ndjson", ".json") or (path == STDIN and text.lstrip().startswith(('{"', '[{"'))):
+        elif suffix in (".jsonl", ".ndjson", ".json") or (path == STDIN and _JSON_OPENING.match(text)):
             self.records = [self._from_json(number, line) for number, line in _lines(text)]
         else:
             self.records = [Record(number, line.strip(), {}) for number, line in _lines(text)]
@@ -80,6 +84,9 @@ class PromptsFile:
     def _rows(self, text: str) -> Iterator[Record]:
         csv.field_size_limit(len(text) + 1)
         heading_line, delimiter, headings = self._find_headings(text)
+        for heading, count in Counter(filter(None, headings)).items():
+            if count > 1:
+                raise self._error(heading_line, f"{count} columns are headed {heading!r}; rename one")
         column = [heading.lower() for heading in headings].index("prompt")
         lines = islice(io.StringIO(text), heading_line, None)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)

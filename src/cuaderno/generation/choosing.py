@@ -80,6 +80,8 @@ def choose(
     """
     model = as_language_model(model)
     texts = checked_options(options)
+    if not isinstance(end, str | None):
+        raise InputError(f"end is the text that ends an option, such as a line break; got {end!r}")
     chat = model.uses_chat(prompt, chat, special_tokens)
     tokens = model.prompt_tokens(prompt, chat, system, special_tokens=special_tokens)
     if isinstance(prompt, str) and not chat:
@@ -87,10 +89,14 @@ def choose(
 
     # What each position must be: one token, or at the end, any of the end tokens.
     targets: list[list[list[int]]] = []
+    spelled: dict[tuple[int, ...], str] = {}
     for text in texts:
         option = model.encode_continuation(tokens, text + (end or ""), starts_a_reply=chat)
         if not option:
             raise InputError(f"the option {text!r} has no tokens in {model.name}")
+        same_as = spelled.setdefault(tuple(option), text)
+        if same_as != text:
+            raise InputError(f"{model.name} reads the options {same_as!r} and {text!r} alike; leave one out")
         needs_an_end = end is None and model.end_tokens and option[-1] not in model.end_tokens
         targets.append([[token] for token in option] + ([sorted(model.end_tokens)] if needs_an_end else []))
 

@@ -88,12 +88,19 @@ def generate_many(
     prompts = as_prompt_list(prompts)
     arguments = {name: value for name, value in locals().items() if name != "progress"}
     stream = stream_many(**arguments)
-    total = len(stream.generations)
-    with progress_bar(progress) as report:
-        label = say("run.texts")
-        report(label, 0, total)
-        texts = list(stream.completed(lambda finished: report(label, finished, total)))
-    return Results((texts[start : start + n] for start in range(0, total, n)), prompts)
+    texts = stream.generations.copy()  # each is filled in as it is written
+    results = Results((texts[start : start + n] for start in range(0, len(texts), n)), prompts)
+    try:
+        with progress_bar(progress) as report:
+            label = say("run.texts")
+            report(label, 0, len(texts))
+            for _ in stream.completed(lambda finished: report(label, finished, len(texts))):
+                pass
+    except BaseException as error:  # such as Ctrl-C, after hours of work
+        error.results = results  # type: ignore[attr-defined]
+        error.add_note("The texts so far are in this exception's .results; at a prompt, sys.last_value.results")
+        raise
+    return results
 
 
 @suggests_keywords(KEYWORD_HINTS)

@@ -79,8 +79,8 @@ class RequestMaker:
         tokens = model.prompt_tokens(prompt, chat, self._system, special_tokens=self._special_tokens)
         if id(constraint) not in self._guides:
             self._guides[id(constraint)] = guide_for(model, constraint, self._ban, self._min_tokens)
-        # An array takes a tenth of a list's memory, and a call may hold very many prompts.
-        return Request(array("I", tokens), chat, sampler, max_tokens, self._guides[id(constraint)])
+        # An array takes a quarter of a list's memory, and a call may hold very many prompts.
+        return Request(array("q", tokens), chat, sampler, max_tokens, self._guides[id(constraint)])
 
     def sequences(self, request: Request, rng: Any, first_index: int = 0) -> Iterator[Sequence]:
         """Made one at a time, as the scheduler has room."""

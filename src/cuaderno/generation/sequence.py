@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from cuaderno.errors import notify
 from cuaderno.generation.constraints import Guide
 from cuaderno.generation.detokenizer import detokenizer_for
 from cuaderno.generation.lookup import Lookup
@@ -12,6 +13,7 @@ from cuaderno.generation.results import FinishReason
 from cuaderno.generation.stop_strings import StopStrings
 from cuaderno.models import LanguageModel, Prediction
 from cuaderno.sampling.inputs import NoTokenLeftError
+from cuaderno.sampling.own_filters import FilteredOutError
 from cuaderno.sampling.sampler import Run
 from cuaderno.sampling.steps import Step
 
@@ -71,7 +73,9 @@ class Sequence:
         """Draws the next token. Returns the steps that can now be shown, which a stop string may delay."""
         try:
             step = self._step(prediction)
-        except NoTokenLeftError:
+        except NoTokenLeftError as error:
+            if isinstance(error, FilteredOutError):
+                notify(str(error))
             # A model with no end token has nothing left to draw once its constraint is met.
             self.finish_reason = "end" if self._is_whole() and not self._end_tokens else "blocked"
             return self._stop_strings.flush()

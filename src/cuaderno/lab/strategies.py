@@ -9,7 +9,7 @@ from cuaderno.language import say
 from cuaderno.sampling.rng import seeded
 from cuaderno.sampling.sampler import Sampler
 
-Strategies = Mapping[str, Sampler] | Iterable[Sampler] | None
+Strategies = Mapping[str, Sampler] | Iterable[Sampler] | Sampler | None
 _SEEDS = 2**32  # how many there are to draw from
 
 
@@ -17,6 +17,8 @@ def named(strategies: Strategies, whole_texts: bool = False) -> dict[str, Sample
     """The samplers by name. With none given, the lesson's four."""
     if strategies is None:
         strategies = _default_strategies(whole_texts)
+    if not isinstance(strategies, Iterable):
+        strategies = [strategies]
     samplers = list(strategies.values() if isinstance(strategies, Mapping) else strategies)
     if not samplers or not all(isinstance(sampler, Sampler) for sampler in samplers):
         raise InputError(f"strategies must be one or more Samplers, in a list or by name; got {strategies!r}")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cuaderno.errors import InputError, suggests_keywords
+from cuaderno.errors import InputError, check_count, suggests_keywords
 from cuaderno.generation import Constraint, Generation, Results, generate_many
 from cuaderno.generation.many import PromptError, as_prompt_list
 from cuaderno.generation.requests import KEYWORD_HINTS
@@ -42,6 +42,8 @@ def sweep(
     system: str | None = None,
     special_tokens: bool = False,
     constraint: Constraint | None = None,
+    ban: abc.Sequence[str] | str = (),
+    min_tokens: int = 0,
     progress: bool | Progress = True,
 ) -> "Sweep":
     """`n` texts for each prompt and sampler, all in one batch. With no samplers, pure sampling at five temperatures.
@@ -49,6 +51,7 @@ def sweep(
     Every sampler gets the same uniforms, so only the settings differ.
     """
     prompts = as_prompt_list([prompts] if isinstance(prompts, str) else prompts)
+    check_count("max_tokens", max_tokens)
     if not prompts:
         raise InputError("a sweep needs one prompt at least")
     by_name = named([Sampler(temperature=value) for value in TEMPERATURES] if samplers is None else samplers)
@@ -74,6 +77,8 @@ def sweep(
             special_tokens=special_tokens,
             alternatives=0,
             constraint=constraint,
+            ban=ban,
+            min_tokens=min_tokens,
             progress=progress,
         )
     except PromptError as error:

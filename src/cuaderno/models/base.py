@@ -1,7 +1,7 @@
 """What the library asks of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NoReturn, Protocol, runtime_checkable
 
 from cuaderno.errors import InputError
@@ -108,7 +108,9 @@ class LanguageModel(ABC):
         self.check_room(len(tokens))
         return tokens
 
-    def _given_ids(self, prompt: Prompt, chat: bool) -> list[int]:
+    def _given_ids(self, prompt: Any, chat: bool) -> list[int]:
+        if isinstance(prompt, Mapping) and "input_ids" in prompt:  # as a tokenizer returns them
+            prompt = prompt["input_ids"]
         if not is_token_ids(prompt):
             is_several = isinstance(prompt, list | tuple) and isinstance(prompt[0], str | list)
             hint = ". For several prompts, use generate_many" if is_several else ""

@@ -1,6 +1,7 @@
 """What a sampler setting is: its kind, its range, its help, and the check of a value against them."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -105,6 +106,9 @@ class LogitBias(Mapping[BiasKey, float]):
 
 
 def _bias_key(key: Any) -> BiasKey:
+    if isinstance(key, str) and re.fullmatch(r"\d+(\+\d+)*", key.replace(" ", "")):  # as JSON and flags have it: 12+345
+        tokens = tuple(int(token) for token in key.split("+"))
+        key = tokens if len(tokens) > 1 else tokens[0]
     if isinstance(key, tuple) and key:
         return tuple(_token_id("logit_bias", token) for token in key)
     return _token_id("logit_bias", key)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cuaderno.errors import InputError
-from cuaderno.sampling.controls import BiasKey, Control
+from cuaderno.sampling.controls import Control, LogitBias
 from cuaderno.sampling.settings import CONTROLS
 
 FORMS = {"number": "X", "integer": "N", "ids": "ID,…", "bias": "ID=X,…", "stages": "STAGE,…"}
@@ -55,10 +55,4 @@ def _parsed(control: Control, text: str, label: str) -> Any:
     if control.kind == "stages":
         return [item.replace("-", "_") for item in items]
     pairs = (item.split("=") for item in items)
-    return {_parsed_bias_key(key): float(bias) for key, bias in pairs}
-
-
-def _parsed_bias_key(text: str) -> BiasKey:
-    """A sequence is written 12+345."""
-    tokens = tuple(int(token) for token in text.split("+"))
-    return tokens if len(tokens) > 1 else tokens[0]
+    return dict(LogitBias({key: float(bias) for key, bias in pairs}))

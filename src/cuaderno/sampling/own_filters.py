@@ -7,6 +7,10 @@ from cuaderno.sampling.inputs import Floats, Integers, NoTokenLeftError, as_logi
 from cuaderno.sampling.settings import OwnFilter
 
 
+class FilteredOutError(NoTokenLeftError):
+    """A user's filter dropped every token that it was given."""
+
+
 def apply_own_filter(name: str, function: OwnFilter, logits: Floats, history: Integers, ids: Integers | None) -> Floats:
     """The filter always sees a logit at its token's id, and arrays that are its own to change."""
     if ids is None:
@@ -19,7 +23,10 @@ def apply_own_filter(name: str, function: OwnFilter, logits: Floats, history: In
     # A token that was out stays out, or a filter could undo a constraint.
     filtered = np.where(logits > -np.inf, result if ids is None else result[ids], -np.inf)
     if filtered.max() == -np.inf:
-        raise NoTokenLeftError(f"no token is left: the filter {name} dropped them all")
+        raise FilteredOutError(
+            f"no token is left: the filter {name} dropped them all. To run it before greedy and the cuts, "
+            f"pass order=[{name!r}]"
+        )
     return filtered
 
 

@@ -57,7 +57,6 @@ def test_a_ban_counts_in_the_allowed_mass():
         ([" cat", "ñ".encode()[:1], "ñ".encode()[1:]], "end"),
         ([" cat"], "blocked"),
         ([" c", "At", "…".encode()[:2], "…".encode()[2:]], "blocked"),
-        (['"one\\', "ncat", '"'], "blocked"),  # a line break in JSON
         (["我", "的猫", "很"], "blocked"),
     ],
 )
@@ -65,6 +64,34 @@ def test_whole_words(pieces, reason):
     model = Toy(pieces)  # for its tokens' bytes
     model.predict = lambda tokens: Prediction(Script(*pieces).predict(tokens))
     assert generate(model, [0], ban=["cat", "猫"])[0].finish_reason == reason
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text", "in_json"),
+    [
+        ("don't", "I don’t.", False),
+        ("rich tapestry", "a rich\n \xa0tapestry.", False),
+        ("café", "un cafe\u0301.", False),
+        ("theta", r"$\theta$", False),
+        (r"\theta", r"$\theta$", False),
+        ("cat", r'"one\ncat"', True),
+        ("cat", r'"one\u0001cat"', True),
+        ('say "hi"', r'"I say \"hi\" now"', True),
+    ],
+)
+def test_what_a_reader_takes_for_the_same_words(phrase, text, in_json):
+    constraint = Constraint.json({"type": "string"}) if in_json else None
+    for size in range(1, len(text) + 1):
+        script = Script(*(text[start : start + size] for start in range(0, len(text), size)))
+        assert generate(script, constraint=constraint, ban="other")[0].finish_reason == "end"
+        assert generate(script, constraint=constraint, ban=phrase)[0].finish_reason == "blocked", size
+
+
+def test_banned_choices_are_left_out_and_a_forced_word_is_never_written():
+    model, cities = Toy(["Par", "is", "Lyon"]), Constraint.choice(["Paris", "Lyon"])
+    assert {text.value for text in generate(model, [1], n=9, seed=0, constraint=cities, ban="paris")} == {"Lyon"}
+    (text,) = generate(model, [1], constraint=Constraint.choice(["Paris"]), ban="paris")
+    assert (text.text, text.finish_reason) == ("Par", "blocked")
 
 
 def test_a_ban_and_a_constraint_together():

@@ -1,4 +1,5 @@
 import dataclasses
+import datetime
 import json
 import math
 import re
@@ -180,6 +181,10 @@ def test_classes_stand_for_schemas():
         on: bool
 
     @dataclasses.dataclass
+    class Visit:
+        when: datetime.datetime
+
+    @dataclasses.dataclass
     class Room:
         light: Light
 
@@ -188,6 +193,8 @@ def test_classes_stand_for_schemas():
         Room(Light(True)),
         Room(Light(False)),
     )
+    for text in generate(byte_toy(), constraint=Constraint.json(Visit), n=20, seed=0):
+        assert text.finish_reason == "length" or isinstance(text.value.when, datetime.datetime)
     with pytest.raises(InputError, match="Pet refuses it"):
         _ = generate(Script('{"legs": ', "3}"), constraint=Constraint.json(Pet))[0].value
 
@@ -210,6 +217,31 @@ def test_grammars(grammar):
     texts = generate(Toy("()"), "(", constraint=Constraint.grammar(grammar), n=20, seed=0)
     assert all(text.value == "(" * (len(text.text) // 2) + ")" * (len(text.text) // 2) for text in texts)
     assert len({text.text for text in texts}) > 2
+
+
+ARITHMETIC = r"""
+root ::= (sum "=" ws term "\n")+
+sum ::= term (("+" | "++") term)*
+term ::= [a-z]+ ws | "(" ws sum ")" ws
+ws ::= [ \n]*
+"""
+
+
+@pytest.mark.parametrize(
+    ("constraint", "text", "matches"),
+    [
+        (Constraint.grammar(ARITHMETIC), "a=b\n(a ++b)= c\n", True),
+        (Constraint.grammar(ARITHMETIC), "a=(b\n", False),
+        (Constraint.grammar('root ::= start " end"\nstart ::= [a-z ]+'), "a b end", True),
+        (Constraint.grammar(r'root ::= "a\"\u00f1"* ("(" root ")")?'), 'a"ña"ñ(a"ñ)', True),
+        (Constraint.grammar(r'root ::= "\[\x41" [\]\U0001D538]+'), "[A𝔸]", True),
+        (Constraint.regex(re.compile(r"a/\d\Z", re.ASCII | re.IGNORECASE)), "A/3", True),
+        (Constraint.regex(re.compile(r"\d", re.ASCII)), "٣", False),
+        (Constraint.json({"type": "integer", "minimum": -(2**63), "maximum": 2**63 - 1}), "-12", True),
+    ],
+)
+def test_what_a_constraint_means(constraint, text, matches):
+    assert (generate(Script(*text), constraint=constraint)[0].finish_reason == "end") == matches
 
 
 def test_each_prompt_may_have_its_own_constraint():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cuaderno import summarize
+from cuaderno import Sampler, summarize
 from cuaderno.notebook.checking import checker as checker_module
 from cuaderno.notebook.checking import scoring
 from cuaderno.notebook.summarize import job
@@ -92,6 +92,11 @@ def test_nothing_is_stored_under_an_unknown_revision(unknown, judge):
     writer = Scripted(TRUE)
     {"writer": writer, "judge": judge}[unknown].identity = None
     summarize(NOTE, writer)
+    assert stored_values() == []
+
+
+def test_nothing_is_stored_for_a_filter_of_the_users():
+    summarize(NOTE, Scripted(TRUE), checker="overlap", sampler=Sampler(filters=[lambda logits, history: logits]))
     assert stored_values() == []
 
 

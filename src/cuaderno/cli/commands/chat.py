@@ -1,5 +1,6 @@
 """`cuaderno chat`."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -66,6 +67,8 @@ def chat(
             conversation.undo()
         elif line == "/clear":
             conversation.messages.clear()
+        elif re.fullmatch(r"/[a-z?]+", line):
+            remark(say("run.chat_help", lang))
         elif line:
             try:
                 replies.append(_take_turn(conversation, line, terminal, quiet))
@@ -97,7 +100,10 @@ def _lines() -> Iterator[str]:
         import readline  # noqa: F401  (importing it gives `input` its line editing)
     while True:
         try:
-            yield input("\n> ").strip()
+            line = input("\n> ")
+        except KeyboardInterrupt:  # it drops the line, as in a shell
+            continue
         except EOFError:
             show()
             return
+        yield line.strip()

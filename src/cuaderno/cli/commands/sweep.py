@@ -55,7 +55,8 @@ def sweep(
 ) -> None:
     """Measure each sampler's variety against its likelihood, over some prompts.
 
-    With -T 0.5,1,1.5 each strategy is tried at each temperature. By default, pure sampling is tried at five.
+    With -T 0.5,1,1.5 each strategy is tried at each temperature, unless it sets its own. By default, pure sampling
+    is tried at five.
     """
     from cuaderno import lab
     from cuaderno.sampling.rng import chosen_seed
@@ -81,17 +82,15 @@ def sweep(
 
 
 def _samplers(strategies: tuple[str, ...], settings: dict[str, Any]) -> "Strategies":
-    """Sampling flags apply to every strategy."""
+    """Sampling flags fill in what a strategy does not set itself, so greedy stays greedy."""
     from cuaderno.lab.sweeps import TEMPERATURES
 
-    temperatures = settings.get("temperature", None if strategies else list(TEMPERATURES))
-    if not isinstance(temperatures, list):
-        temperatures = [temperatures]
-    if not settings and strategies:
+    if strategies and not settings:
         return {text: parse_strategy(text) for text in strategies}
+    temperatures = settings.get("temperature", 1.0 if strategies else list(TEMPERATURES))
     samplers = [
-        sampler_from(parse_strategy(text).to_dict() | settings | ({} if value is None else {"temperature": value}))
+        sampler_from(settings | {"temperature": temperature} | parse_strategy(text).to_dict())
         for text in strategies or ["pure"]
-        for value in temperatures
+        for temperature in (temperatures if isinstance(temperatures, list) else [temperatures])
     ]
     return list(dict.fromkeys(samplers))

@@ -1,6 +1,7 @@
 """`ban=`: words and phrases that a text must not have, whole, in any case and however they are cut into tokens."""
 
 import codecs
+import json
 import re
 import unicodedata
 from collections import defaultdict
@@ -11,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuaderno.errors import InputError
-from cuaderno.generation.constraints.vocabulary import Vocabulary
+from cuaderno.generation.constraints.vocabulary import Vocabulary, folded_text
 from cuaderno.sampling.inputs import Bitmask
 from cuaderno.sampling.masks import pack
 
@@ -21,7 +22,8 @@ _CACHED_MASKS = 512
 _ANY_LETTER = (
     "\N{LATIN SMALL LETTER TURNED A}"  # stands for the word in which a text ends, so that such texts are alike
 )
-_ESCAPE = re.compile(r"\\[nrt]")  # in JSON, such a letter is a break between words
+_JSON_ESCAPE = re.compile(r'(?P<whole>\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))|\\(?:u[0-9a-fA-F]{0,3})?\Z')
+_GO_ON_WITH_AN_ESCAPE = b'"\\/nrtu0123456789abcdef'
 _UTF8_DECODER = codecs.getincrementaldecoder("utf-8")
 _CONTINUATION_BYTES = range(0x80, 0xC0)
 
@@ -29,8 +31,8 @@ _CONTINUATION_BYTES = range(0x80, 0xC0)
 class BanState(NamedTuple):
     """As much of a text's end as can matter. Texts that agree in it have the same masks."""
 
-    ending: str = ""  # with case removed
-    unfinished: bytes = b""  # part of a character
+    ending: str = ""  # folded
+    unfinished: bytes = b""  # part of a character, or of an escape
 
 
 class BanMasks(NamedTuple):
@@ -50,11 +52,12 @@ def as_bans(ban: Sequence[str] | str | None) -> tuple[str, ...]:
         raise InputError(f"ban takes words or phrases, none blank; got {ban!r:.80}. To ban an id, use logit_bias")
     if sum(map(len, texts)) > _MOST_CHARACTERS:
         raise InputError(f"ban is over the limit of {_MOST_CHARACTERS:,} characters")
-    return tuple(sorted({unicodedata.normalize("NFC", text.strip()).casefold() for text in texts}))
+    return tuple(sorted({folded_text(text.strip()) for text in texts}))
 
 
 class Bans:
-    def __init__(self, phrases: tuple[str, ...], vocabulary: Vocabulary) -> None:
+    def __init__(self, phrases: tuple[str, ...], vocabulary: Vocabulary, in_json: bool) -> None:
+        self._in_json = in_json  # where \n is a line break, and so a break between words
         self._vocabulary = vocabulary
         self._phrases = set(phrases)
         self._lengths = sorted({len(phrase) for phrase in phrases})
@@ -63,15 +66,24 @@ class Bans:
             for length in range(1, len(phrase) + 1):
                 self._rests[phrase[:length]].append(phrase[length:])
         self._holding_a_phrase = {token for phrase in phrases for token in vocabulary.containing(_encoded(phrase))}
+        if in_json:
+            self._holding_a_phrase.update(vocabulary.containing(b"\\"))
         self.masks = lru_cache(_CACHED_MASKS)(self._find_masks)
+
+    def occur_in(self, text: str) -> bool:
+        text = folded_text(text) + " "
+        return any(
+            _is_edge(text, match.start()) and _is_edge(text, match.start() + len(phrase))
+            for phrase in self._phrases
+            if phrase in text
+            for match in re.finditer(f"(?={re.escape(phrase)})", text)
+        )
 
     def after(self, state: BanState, token: int) -> BanState:
         text, unfinished = self._extended(state, token)
         start = min(self._starts_of_partial_matches(text), default=len(text))
         if start < len(text):
             return BanState(text[start:], unfinished)
-        if text.endswith("\\"):  # it may open an escape
-            return BanState("\\", unfinished)
         return BanState(_ANY_LETTER if _joins(text[-1:]) else "", unfinished)
 
     def _find_masks(self, state: BanState) -> BanMasks:
@@ -100,15 +112,21 @@ class Bans:
         for start in self._starts_of_partial_matches(state.ending):
             for rest in self._rests[state.ending[start:]]:
                 suspects.update(self._vocabulary.starting_with(_encoded(rest)))
+                if state.ending.endswith(" "):  # a further space adds nothing
+                    suspects.update(self._vocabulary.starting_with(_encoded(f" {rest}")))
         if state.unfinished:
-            for byte in _CONTINUATION_BYTES:
+            for byte in _GO_ON_WITH_AN_ESCAPE if state.unfinished.startswith(b"\\") else _CONTINUATION_BYTES:
                 suspects.update(self._vocabulary.starting_with(bytes([byte])))
         return suspects
 
     def _extended(self, state: BanState, token: int) -> tuple[str, bytes]:
         decoder = _UTF8_DECODER(errors="replace")
         added = decoder.decode(state.unfinished + self._vocabulary.pieces[token])
-        return _ESCAPE.sub("  ", state.ending + added.casefold()), decoder.getstate()[0]
+        unfinished = decoder.getstate()[0]
+        if self._in_json:
+            added, open_escape = _unescaped(added)
+            unfinished = open_escape.encode() + unfinished
+        return folded_text(state.ending + added), unfinished
 
     def _starts_of_partial_matches(self, text: str) -> list[int]:
         starts = range(max(0, len(text) - self._lengths[-1]), len(text))
@@ -124,9 +142,18 @@ class Bans:
         ]
 
 
+def _unescaped(text: str) -> tuple[str, str]:
+    """The text that JSON stands for, and an escape at its end that is not whole yet."""
+    escapes = list(_JSON_ESCAPE.finditer(text))
+    open_escape = escapes[-1][0] if escapes and not escapes[-1]["whole"] else ""
+    return _JSON_ESCAPE.sub(lambda escape: json.loads(f'"{escape["whole"] or ""}"'), text), open_escape
+
+
 def _joins(character: str) -> bool:
     """Whether it makes one word with its like. Chinese and Japanese mark no words, so any place there is an edge."""
-    return character.isalnum() and unicodedata.east_asian_width(character) != "W"
+    is_letter_or_accent = character.isalnum() or unicodedata.category(character or " ").startswith("M")
+    is_unspaced = "\u3040" <= character <= "\u9fff"
+    return is_letter_or_accent and not is_unspaced
 
 
 def _is_edge(text: str, place: int) -> bool:

@@ -3,10 +3,10 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from cuaderno.errors import InputError, check_count
+from cuaderno.errors import InputError, check_count, notify
 from cuaderno.generation.constraints import grammars, schemas
 
 if TYPE_CHECKING:
@@ -43,13 +43,15 @@ class Constraint:
 
     @staticmethod
     def choice(options: Iterable[str]) -> "Constraint":
-        return Constraint("choice", f"start: TEXT\nTEXT: {grammars.any_of(checked_options(options), 'the choices')}")
+        return ChoiceConstraint(checked_options(options))
 
     @staticmethod
     def quote(note: "str | os.PathLike[str] | Note", *, max_sentences: int | None = None) -> "Constraint":
         """Whole sentences of a note, word for word. A `str` is the note's text, and a `Path` is its file."""
         from cuaderno.notes.sources import as_note
 
+        if isinstance(note, str) and os.path.isfile(note):
+            notify(f"{note} is taken as the note's text; for the file of that name, pass Path({note!r})")
         return QuoteConstraint(as_note(note).sentences, max_sentences)
 
     def start(self, model: Any, *, ban: Sequence[str] | str = (), min_tokens: int = 0) -> "Guide":
@@ -65,6 +67,10 @@ class Constraint:
         """What a finished text stands for."""
         return text
 
+    def without(self, is_banned: Callable[[str], bool]) -> "Constraint":
+        """Less its alternatives that a ban would block halfway, if it has a list of them and any is left."""
+        return self
+
     def __repr__(self) -> str:
         return f"Constraint.{self.kind}(…)"
 
@@ -79,10 +85,20 @@ class JsonConstraint(Constraint):
         return json.loads(text) if self._type is None else schemas.instance_of(self._type, text)
 
 
+class ChoiceConstraint(Constraint):
+    def __init__(self, options: list[str]) -> None:
+        self._options = options
+        super().__init__("choice", f"start: TEXT\nTEXT: {grammars.any_of(options, 'the choices')}")
+
+    def without(self, is_banned: Callable[[str], bool]) -> Constraint:
+        return ChoiceConstraint([option for option in self._options if not is_banned(option)] or self._options)
+
+
 class QuoteConstraint(Constraint):
     def __init__(self, sentences: Sequence["Sentence"], max_sentences: int | None) -> None:
         if max_sentences is not None:
             check_count("max_sentences", max_sentences, _MOST_SENTENCES)
+        self._max_sentences = max_sentences
         self._by_text = {sentence.text: sentence for sentence in reversed(sentences)}  # of two alike, the first
         if not self._by_text:
             raise InputError("the note has no sentence to quote")
@@ -91,6 +107,10 @@ class QuoteConstraint(Constraint):
         # One terminal, since a lexer would not back out of a sentence that only starts like a longer one.
         lark = f"start: TEXT\nTEXT: SENTENCE{rest}\nSENTENCE: {grammars.any_of(self._by_text, 'the note')}"
         super().__init__("quote", lark)
+
+    def without(self, is_banned: Callable[[str], bool]) -> Constraint:
+        left = [sentence for text, sentence in self._by_text.items() if not is_banned(text)]
+        return QuoteConstraint(left, self._max_sentences) if left else self
 
     def sentences_in(self, text: str) -> list["Sentence"]:
         """Of a text that was cut off, those that are whole."""

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -12,26 +13,32 @@ from cuaderno.errors import InputError
 from cuaderno.generation.constraints.vocabulary import llguidance_tokenizer_of
 from cuaderno.sampling.masks import unpack
 
-MOST_CHARACTERS = 200_000  # of a schema, a pattern or a grammar
-MOST_RULES = 1000  # llguidance follows rules by recursion, and a far longer chain of them overflows its stack
+MOST_CHARACTERS = 200_000  # of a schema or a grammar
+_MOST_PATTERN_CHARACTERS = 20_000
+MOST_DEPTH = 1000  # llguidance follows rules by recursion, and a far longer chain of them overflows its stack
+TOO_COMPLEX = "it is too complex"
 _MOST_ALTERNATIVE_CHARACTERS = 1_000_000
 _MOST_FORCED_BYTES = 20_000
 _STATES_EXPLORED = 64
 _BYTES = 256
 _RULE = re.compile(r"^[ \t]*[?!]?[\w-]+[^\n:\"]*:", re.MULTILINE)
+_QUOTED = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
+_BRACKETS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _PLACE = re.compile(r"(?:at )?(\d+)\((\d+)\): ")
 _REGEX_ERROR = re.compile(r"regex parse error:\n {4}.*\n {4}(?P<before> *)\^+\nerror: (?P<cause>.*)")
 _INLINE_FLAGS = {re.IGNORECASE: "i", re.DOTALL: "s", re.VERBOSE: "x", re.MULTILINE: "m"}
 
 
 def from_regex(pattern: "str | re.Pattern[str]") -> str:
-    from llguidance import LLMatcher
+    from llguidance import regex_to_lark
 
-    if isinstance(pattern, re.Pattern):
-        flags = "".join(letter for flag, letter in _INLINE_FLAGS.items() if pattern.flags & flag)
-        pattern = f"(?{flags}){pattern.pattern}" if flags else pattern.pattern
-    check_text("the pattern", pattern)
-    lark: str = json.loads(LLMatcher.grammar_from_regex(pattern))["grammars"][0]["lark_grammar"]
+    flags = pattern.flags if isinstance(pattern, re.Pattern) else 0
+    text = pattern.pattern if isinstance(pattern, re.Pattern) else pattern
+    check_text("the pattern", text, _MOST_PATTERN_CHARACTERS)
+    letters = "".join(letter for flag, letter in _INLINE_FLAGS.items() if flags & flag)
+    text = re.sub(r"(?<!\\)\\Z$", "", text)  # Python's end of text, which is implied
+    converted = regex_to_lark(text, "dws" if flags & re.ASCII else "")
+    lark = f"start: /{converted}/{letters}"
     problem = problem_with(lark)
     if problem:
         found = _REGEX_ERROR.search(problem)
@@ -41,17 +48,16 @@ def from_regex(pattern: "str | re.Pattern[str]") -> str:
 
 
 def from_grammar(text: str) -> str:
-    from llguidance.gbnf_to_lark import gbnf_to_lark
+    from cuaderno.generation.constraints.gbnf import gbnf_to_lark
 
     check_text("the grammar", text)
     text = text.replace("\r\n", "\n")
-    if len(_RULE.findall(text)) > MOST_RULES:
-        raise InputError(f"the grammar is over the limit of {MOST_RULES:,} rules")
+    if sum(map(_depth_of_rule, _RULE.split(text)[1:])) > MOST_DEPTH:
+        raise InputError(
+            f"the grammar is over the limit of {MOST_DEPTH:,} rules, each level of brackets counting as one"
+        )
     is_gbnf = re.search(r"^\s*[\w-]+\s*::=", text, re.MULTILINE)
-    try:
-        lark = gbnf_to_lark(text) if is_gbnf else text
-    except Exception as error:  # the converter raises a bare Exception
-        raise InputError(f"the grammar cannot be used: {in_one_line(str(error))}") from None
+    lark = gbnf_to_lark(text) if is_gbnf else text
     problem = problem_with(lark)
     if problem:
         found = None if is_gbnf else _PLACE.match(problem)  # a converted grammar's lines are not the user's
@@ -98,7 +104,7 @@ def in_one_line(message: str) -> str:
     if "lookarounds not supported" in message:
         return r"\b, and ^ or $ anywhere but at the ends, are not supported"
     if "too many expressions" in message or "TooComplex" in message:
-        return "it is too complex"
+        return TOO_COMPLEX
     first_line = _PLACE.sub("", message.strip().partition("\n")[0])
     return f"{first_line:.200}"
 
@@ -106,6 +112,11 @@ def in_one_line(message: str) -> str:
 def is_dead_end(matcher: Any) -> bool:
     """llguidance reports it as an error when no token can follow."""
     return bool(matcher.get_error().startswith("NoExtension"))
+
+
+def _depth_of_rule(body: str) -> int:
+    brackets = (_BRACKETS.get(character, 0) for character in _QUOTED.sub("", body))
+    return 1 + max(accumulate(brackets), default=0)
 
 
 def _why_nothing_matches(lark: str) -> str | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from cuaderno.errors import CuadernoError, InputError
 from cuaderno.generation.constraints.bans import Bans, BanState, as_bans
-from cuaderno.generation.constraints.constraint import Constraint
+from cuaderno.generation.constraints.constraint import Constraint, JsonConstraint
 from cuaderno.generation.constraints.grammars import in_one_line, is_dead_end
 from cuaderno.generation.constraints.vocabulary import Vocabulary, vocabulary_of
 from cuaderno.models import LanguageModel
@@ -21,6 +21,7 @@ from cuaderno.sampling.sampler import Run
 from cuaderno.sampling.steps import Step
 
 _EVERY_SPELLING = '\n%llguidance {"no_forcing": true}'
+_PARSER_ITEMS = 20_000_000  # for one mask; parsing a character at a time takes more than llguidance's default
 _LEXER_FUEL = 50_000_000  # a long note's sentences need more than llguidance allows by default
 
 
@@ -53,9 +54,11 @@ class Guide:
         self._vocabulary = vocabulary = vocabulary_of(model)
         self._end_tokens = end_tokens = model.end_tokens
         self._min_tokens = min_tokens
+        self._bans = _bans_of(phrases, vocabulary, isinstance(constraint, JsonConstraint)) if phrases else None
+        if constraint and self._bans:
+            constraint = constraint.without(self._bans.occur_in)
         self._is_canonical = constraint is not None and vocabulary.spells_faithfully(constraint.lark)
         self._matcher = None if constraint is None else _new_matcher(vocabulary, constraint, self._is_canonical)
-        self._bans = _bans_of(phrases, vocabulary) if phrases else None
         self._ban_state = BanState()
         self._length = 0
         self._has_ended = False
@@ -94,6 +97,8 @@ class Guide:
             # The only way on may be through a banned word, as to "catalyst" through "cat".
             run.rewind(checkpoint)
             step = run.step(logits, bitmask=self._bitmask("permissive"), ids=ids, alternatives=alternatives)
+        if self._bans and self._is_trapped_by(step.token):
+            raise NoTokenLeftError("no token is left: the constraint forces a banned word")
         self.accept(step.token)
         return step
 
@@ -131,6 +136,15 @@ class Guide:
             forced += allowed
         return forced
 
+    def _is_trapped_by(self, token: int) -> bool:
+        """Whether the token would end the text on a banned word, with no way to make a longer one of it."""
+        assert self._bans is not None
+        if token in self._end_tokens or self._bans.masks(self._bans.after(self._ban_state, token)).can_end:
+            return False
+        ahead = self.copy()
+        ahead.accept(token)
+        return not ahead._bitmask("permissive").any()
+
     def _bitmask(self, strictness: str) -> Bitmask:
         if self._has_ended:
             return self._ends.copy()
@@ -160,7 +174,7 @@ def _new_matcher(vocabulary: Vocabulary, constraint: Constraint, is_canonical: b
     from llguidance import LLMatcher, LLParserLimits
 
     lark = constraint.lark if is_canonical else constraint.lark + _EVERY_SPELLING
-    limits = None
+    limits = LLParserLimits(step_max_items=_PARSER_ITEMS)
     if constraint.kind in ("quote", "choice"):  # their size is bounded, and their cost follows it
         limits = LLParserLimits(initial_lexer_fuel=_LEXER_FUEL, step_lexer_fuel=_LEXER_FUEL)
     matcher = LLMatcher(vocabulary.for_llguidance, lark, log_level=0, limits=limits)
@@ -170,5 +184,5 @@ def _new_matcher(vocabulary: Vocabulary, constraint: Constraint, is_canonical: b
 
 
 @lru_cache(maxsize=4)
-def _bans_of(phrases: tuple[str, ...], vocabulary: Vocabulary) -> Bans:
-    return Bans(phrases, vocabulary)
+def _bans_of(phrases: tuple[str, ...], vocabulary: Vocabulary, in_json: bool) -> Bans:
+    return Bans(phrases, vocabulary, in_json)

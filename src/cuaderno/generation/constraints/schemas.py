@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from fractions import Fraction
 from typing import Any
+from urllib.parse import unquote
 
 from cuaderno.errors import InputError, notify
 from cuaderno.generation.constraints import grammars
@@ -21,6 +22,9 @@ _LIMITS = """minLength maxLength minItems maxItems minimum maximum exclusiveMini
 _KEYWORDS = {*_HOLD_SCHEMAS, *_HOLD_NAMED_SCHEMAS, *_LIMITS}
 _ONLY_IN_DRAFT_3 = {"divisibleBy", "disallow", "extends"}
 _SPEAK_OF_OTHER_KEYS = {"additionalProperties", "patternProperties", "unevaluatedProperties", "minProperties"}
+_BOUNDS = {"minimum": -1, "exclusiveMinimum": -1, "maximum": 1, "exclusiveMaximum": 1}  # each with its outward sign
+_MOST_PROPERTIES = 1000  # of one object; llguidance's time grows with their square
+_LARGEST_EXACT = 2**53 - 1
 _LEAST_LIKENESS = 0.85  # of a mistyped keyword to the right one
 # Denied the space after a colon, a model falls back on tokens such as `",` and `null`, and its values come out wrong.
 _ONE_LINE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
@@ -63,11 +67,12 @@ def as_schema(source: Any) -> Any:
 def to_lark(schema: Any, compact: bool) -> str:
     enforced = json.loads(json.dumps(schema))
     sections = list(_all_sections(enforced))
-    if sum("$ref" in section for _, section in sections) > grammars.MOST_RULES:
-        raise InputError(f"the schema is over the limit of {grammars.MOST_RULES:,} uses of $ref")
+    _check_size(sections)
     for place, section in sections:
         _check_keywords(place, section)
-    if not any(map(_combines_schemas, (section for _, section in sections))):
+        _clamp_bounds(section)
+    _refuse_if_it_says_nothing(enforced)
+    if _can_close(enforced, [section for _, section in sections]):
         for _, section in sections:
             _close(section)
     for _, section in sections:
@@ -81,27 +86,67 @@ def to_lark(schema: Any, compact: bool) -> str:
 
 
 def instance_of(kind: type, text: str) -> Any:
-    import msgspec
+    from pydantic import TypeAdapter, ValidationError
 
     try:
-        if hasattr(kind, "model_validate_json"):
-            return kind.model_validate_json(text)
-        return msgspec.json.decode(text, type=kind)
-    except (ValueError, msgspec.ValidationError) as error:  # from a validator of the class's own
-        raise InputError(f"the text fits the schema, but {kind.__name__} refuses it: {error}") from error
+        return TypeAdapter(kind).validate_json(text)
+    except ValidationError as error:  # from a check that no schema states
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(
+            f"the text fits the schema, but {kind.__name__} refuses it: {place}: {first['msg']}"
+        ) from error
 
 
 def _schema_of_class(kind: type) -> Any:
-    import msgspec
+    from pydantic import BaseModel, PydanticUserError, TypeAdapter
 
-    if hasattr(kind, "model_json_schema"):
-        return kind.model_json_schema()
-    if not dataclasses.is_dataclass(kind):
+    if not (dataclasses.is_dataclass(kind) or issubclass(kind, BaseModel)):
         raise InputError(f"a class must be a pydantic model or a dataclass to stand for a schema; got {kind.__name__}")
     try:
-        return msgspec.json.schema(kind)
-    except (TypeError, NameError) as error:
-        raise InputError(f"{kind.__name__} has no JSON Schema: {error}") from error
+        return TypeAdapter(kind).json_schema()
+    except PydanticUserError as error:
+        raise InputError(f"{kind.__name__} has no JSON Schema: {grammars.in_one_line(str(error))}") from error
+
+
+def _check_size(sections: list[tuple[str, dict[str, Any]]]) -> None:
+    # A chain of `$ref`s passes each target once, so the sum of these bounds how deep llguidance goes.
+    depths: dict[str, int] = {}
+    for place, section in sections:
+        if isinstance(section.get("properties"), dict) and len(section["properties"]) > _MOST_PROPERTIES:
+            raise InputError(f"the schema is over the limit of {_MOST_PROPERTIES:,} properties at {place}")
+        if "$ref" in section:
+            target = str(section["$ref"])
+            depths[target] = max(depths.get(target, 1), sum(part in _KEYWORDS for part in place.split("/")))
+    if sum(depths.values()) > grammars.MOST_DEPTH:
+        raise InputError(f"the schema is over the limit of {grammars.MOST_DEPTH:,} levels, added up over its $refs")
+
+
+def _refuse_if_it_says_nothing(schema: Any) -> None:
+    """Such as {"name": "string"}, which is an example and no schema, and would allow any JSON."""
+    if isinstance(schema, dict) and not schema.keys() & {"$ref", *_KEYWORDS} and any(map(_may_be_a_slip, schema)):
+        raise InputError('the schema has no keyword, so it allows any JSON; put its fields under {"properties": ...}')
+
+
+def _clamp_bounds(section: dict[str, Any]) -> None:
+    """llguidance holds numbers as floats. A bound beyond where those are exact is brought in, which allows less."""
+    for keyword, sign in _BOUNDS.items():
+        bound = section.get(keyword)
+        if isinstance(bound, int | float) and bound * sign > _LARGEST_EXACT:
+            section[keyword] = sign * _LARGEST_EXACT
+
+
+def _has_huge_integer(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        return any(map(_has_huge_integer, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, int) and abs(value) > _LARGEST_EXACT
+
+
+def _can_close(schema: Any, sections: list[dict[str, Any]]) -> bool:
+    if any(map(_combines_schemas, sections)):
+        return False
+    # Closing the branches of a oneOf could make them look exclusive where they are not.
+    return not any("oneOf" in section for section in sections) or not grammars.compile_error(_lark_of(schema, True))
 
 
 def _lark_of(schema: Any, compact: bool) -> str:
@@ -128,12 +173,19 @@ def _gap_in_llguidance(section: dict[str, Any]) -> str | None:
     """What llguidance accepts, and yet lets an invalid text through."""
     for keyword in section.keys() & _ONLY_IN_DRAFT_3:
         return f"the keyword {keyword} is not supported"
+    for keyword in section.keys() & {"const", "enum", *_BOUNDS}:
+        is_clamped = (
+            keyword in _BOUNDS and isinstance(section[keyword], int) and section[keyword] * _BOUNDS[keyword] > 0
+        )
+        if _has_huge_integer(section[keyword]) and not is_clamped:
+            return f"the keyword {keyword} has an integer beyond 2^53, which would be rounded; make it a string"
     step = section.get("multipleOf")
     if isinstance(step, float) and math.isfinite(step) and Fraction(step) != Fraction(str(step)):
         return f"validators reject some multiples of the keyword multipleOf's {step}; count in a smaller, whole unit"
     least, required = section.get("minProperties"), section.get("required")
     named = len(required) if isinstance(required, list) else 0
-    if isinstance(least, int) and least > named + 1 and section.get("additionalProperties") is not False:
+    has_free_keys = section.get("additionalProperties") is not False or "patternProperties" in section
+    if isinstance(least, int) and least > named + 1 and has_free_keys:
         return "the keyword minProperties could be met by repeating a key; name the keys in required"
     return None
 
@@ -146,14 +198,14 @@ def _tighten_format(section: dict[str, Any]) -> None:
 
 
 def _may_be_a_slip(keyword: str) -> bool:
-    return keyword not in ("title", "description", "default", "examples", "id", "$id", "$schema", "$ref")
+    return keyword not in ("title", "description", "default", "examples", "id", "$id", "$schema", "$ref", "$comment")
 
 
 def _combines_schemas(section: dict[str, Any]) -> bool:
     """Where two schemas describe one object, closing either could change what the whole allows."""
-    has_alternatives = "anyOf" in section or "$ref" in section
+    alternatives = section.keys() & {"anyOf", "oneOf", "$ref"}
     says_more = bool(section.keys() & {"properties", "required", "enum", "const", *_SPEAK_OF_OTHER_KEYS})
-    return "allOf" in section or "oneOf" in section or (has_alternatives and says_more)
+    return "allOf" in section or len(alternatives) > 1 or bool(alternatives and says_more)
 
 
 def _close(section: dict[str, Any]) -> None:
@@ -179,11 +231,24 @@ def _sections_in(place: str, section: dict[str, Any]) -> Iterator[tuple[str, dic
 
 def _all_sections(schema: Any) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each schema inside this one, itself included, with its place as a JSON pointer."""
-    waiting = [("#", schema)] if isinstance(schema, dict) else []
+    waiting = [("#", schema)]
+    seen = set()
     while waiting:
         place, section = waiting.pop()
+        if not isinstance(section, dict) or id(section) in seen:
+            continue
+        seen.add(id(section))
         yield place, section
+        reference = str(section.get("$ref"))
+        if reference.startswith("#/"):  # it may point anywhere, as into OpenAPI's "components"
+            waiting.insert(0, (reference, _pointed_at(schema, reference)))
         waiting += reversed(list(_sections_in(place, section)))
+
+
+def _pointed_at(schema: Any, pointer: str) -> Any:
+    for part in unquote(pointer).split("/")[1:]:
+        schema = schema.get(part.replace("~1", "/").replace("~0", "~")) if isinstance(schema, dict) else None
+    return schema
 
 
 def _place_of(problem: str, schema: Any) -> str:
@@ -197,6 +262,8 @@ def _place_of(problem: str, schema: Any) -> str:
         if reference and reference[1] in str(section.get("$ref")):
             return place
     cause = _explained(problem)
+    if cause == grammars.TOO_COMPLEX:  # trying each part would take as long again
+        return "#"
     at_fault = "#"
     for place, section in sections[1:_SECTIONS_TRIED]:
         if place.startswith(at_fault):

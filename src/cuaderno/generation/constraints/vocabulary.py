@@ -1,5 +1,7 @@
 """A model's tokens in the forms that constraints and bans need. Each form is made once, when it is first needed."""
 
+import re
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,6 +17,8 @@ from cuaderno.models.neural import NeuralModel
 from cuaderno.models.tokenizer import Tokenizer
 
 _SPECIAL = b"\xff"  # llguidance's mark for a token that is not text. No UTF-8 has this byte
+_SPACES = re.compile(r"\s+")
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _KNOWN: WeakKeyDictionary[Any, "Vocabulary"] = WeakKeyDictionary()
 
 
@@ -93,8 +97,13 @@ class Vocabulary:
 
 
 def folded(data: bytes) -> bytes:
-    """With case removed. Parts of a character stay as they are."""
-    return data.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
+    """Parts of a character stay as they are."""
+    return folded_text(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+
+def folded_text(text: str) -> str:
+    """Without what a reader sees no difference in: case, how an accent is stored, kinds of space and quote."""
+    return _SPACES.sub(" ", unicodedata.normalize("NFD", text.casefold())).translate(_STRAIGHT_QUOTES)
 
 
 def llguidance_tokenizer_of(pieces: Sequence[bytes]) -> Any:
