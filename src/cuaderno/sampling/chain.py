@@ -27,7 +27,7 @@ from cuaderno.sampling.kernels.compiling import address_of
 from cuaderno.sampling.kernels.drawing import NO_MU
 from cuaderno.sampling.kernels.input_checks import float16_to_float32
 from cuaderno.sampling.kernels.row import Row
-from cuaderno.sampling.masks import NO_BITMASK, from_allowed, from_bitmask
+from cuaderno.sampling.masks import from_allowed, from_bitmask
 from cuaderno.sampling.own_filters import apply_own_filter
 from cuaderno.sampling.penalties import Penalties
 from cuaderno.sampling.rng import Bools, Randomness, as_generator
@@ -46,7 +46,7 @@ class PreparedRow(NamedTuple):
 
     raw: Floats  # the model's logits. It may be the caller's own array, so it is never written
     history: Integers
-    bitmask: Bitmask  # by column; empty if there is no mask
+    bitmask: Bitmask | None  # by column
     ids: Integers | None
     batch_index: int | None = None
 
@@ -61,7 +61,7 @@ class _Pending(NamedTuple):
 
     logits: Floats
     columns: Integers  # which of the row's columns those are; empty for all
-    bitmask: Bitmask
+    bitmask: Bitmask | None
     stages: Integers
 
 
@@ -74,12 +74,15 @@ class Chain:
         self._setting_that_reads_history = settings.reads_history
         self._stage_names = settings.stages
         self._stages = _StageAddresses(self._stage_names)
-        self._shortlist_stages = _stages_of_a_shortlist(settings) if self._penalties.are_only_biases else 0
+        shortlist_stages = _stages_of_a_shortlist(settings) if self._penalties.are_only_biases else ()
+        self._has_shortlist = bool(shortlist_stages)
+        self._shortlist_stages = _StageAddresses(shortlist_stages)
         self._values = np.array([settings.value(name) or 0 for name in NUMERIC_SETTINGS], np.float64)
         self._narrowest_dtype = _FLOAT32 if _float32_is_exact_enough(settings) else _FLOAT64
         self._kernel_dtypes = (self._narrowest_dtype, _FLOAT64)
         self.edits_rows = self._penalties.are_on or bool(self._setting_that_reads_history or self._own_filters)
-        is_plain = not self.edits_rows and settings.xtc_probability is None
+        has_fixed_biases = self._has_shortlist and not self._setting_that_reads_history
+        is_plain = (has_fixed_biases or not self.edits_rows) and settings.xtc_probability is None
         self._ready_dtypes = self._kernel_dtypes if is_plain else ()
 
     # The fast path. Preparing a row takes a microsecond, a tenth of a top-k draw, so a row that needs none skips it.
@@ -97,10 +100,12 @@ class Chain:
         """None for a row that needs preparing. The checks are written out, since each call would add 1% to a draw."""
         if type(logits) is not _ARRAY or logits.dtype not in self._ready_dtypes:
             return None
-        if logits.ndim != 1 or not logits.flags.carray:
+        if logits.ndim != 1 or not logits.flags.carray or not len(logits):
             return None
-        mask = NO_BITMASK if bitmask is None else from_bitmask(bitmask, len(logits), None)
+        mask = None if bitmask is None else from_bitmask(bitmask, len(logits), None)
         generator = rng if type(rng) is _GENERATOR else as_generator(rng)
+        if self._has_shortlist:
+            return self.draw(PreparedRow(logits, _NO_IDS, mask, None), False, generator.random())[0]
         stages = self._stages[logits.dtype]
         column, _ = drawing.draw(logits, mask, stages, self._values, False, NO_MU, generator.random())
         if column == drawing.NO_COLUMN:
@@ -124,7 +129,7 @@ class Chain:
             ids = as_column_ids(ids, len(raw))
             tokens = self._as_history(history, vocabulary_size=None)
         if allowed is None:
-            mask = NO_BITMASK if bitmask is None else from_bitmask(bitmask, len(raw), ids)
+            mask = None if bitmask is None else from_bitmask(bitmask, len(raw), ids)
         elif bitmask is None:
             mask = from_allowed(allowed, len(raw), ids)
         else:
@@ -194,8 +199,8 @@ class Chain:
 
     def trace(self, row: PreparedRow, mask_name: str, mu: float = NO_MU) -> dict[str, Floats]:
         """The distribution at the start, after the mask, after each edit and after each stage."""
-        trace = {"model": self._probabilities(row._replace(bitmask=NO_BITMASK), row.raw)}
-        if len(row.bitmask):
+        trace = {"model": self._probabilities(row._replace(bitmask=None), row.raw)}
+        if row.bitmask is not None:
             trace[mask_name] = self._probabilities(row, row.raw)
         edited = self._copy_to_edit(row.raw)
         for name in self._penalties.apply_in_steps(edited, row.history, row.ids):
@@ -208,7 +213,7 @@ class Chain:
         raw = row.raw
         if not self.edits_rows:
             return _Pending(raw, _NO_IDS, row.bitmask, self._stages[raw.dtype])
-        if self._shortlist_stages and row.ids is None:
+        if self._has_shortlist and row.ids is None:
             return self._shortlist(row)
         logits, stages = self._after_own_filters(row, self._penalised(row), apply_xtc, mu)
         return _Pending(logits, _NO_IDS, row.bitmask, stages)
@@ -217,11 +222,11 @@ class Chain:
         raw = row.raw
         self._penalties.check_ids(len(raw))
         tokens, biases = self._penalties.biases.after(row.history)
-        first_stages = self._stages[raw.dtype][: self._shortlist_stages]
+        first_stages = self._shortlist_stages[raw.dtype]
         logits, columns = drawing.biased_shortlist(raw, row.bitmask, tokens, biases, first_stages, self._values)
         if not len(columns):
             row.refuse(logits)
-        return _Pending(logits, columns, NO_BITMASK, self._stages[_FLOAT64])
+        return _Pending(logits, columns, None, self._stages[_FLOAT64])
 
     def _penalised(self, row: PreparedRow) -> Floats:
         """The logits after the bias and the penalties; `raw` itself if there are none."""
@@ -323,16 +328,16 @@ class _StageAddresses(dict[np.dtype[Any], Integers]):
         return addresses
 
 
-def _stages_of_a_shortlist(settings: Settings) -> int:
-    """How many stages come up to the first cut, if that is one for which `biased_shortlist` holds; or else 0."""
+def _stages_of_a_shortlist(settings: Settings) -> tuple[str, ...]:
+    """The stages up to the first cut, if that is one for which `biased_shortlist` holds; or else none."""
     if settings.filters or settings.temperature_range:
-        return 0
+        return ()
     for count, name in enumerate(settings.stages, start=1):
         if name in ("top_k", "min_p") or (name == "temperature" and settings.temperature == 0):
-            return count
+            return settings.stages[:count]
         if name != "temperature":
             break
-    return 0
+    return ()
 
 
 def _float32_is_exact_enough(settings: Settings) -> bool:

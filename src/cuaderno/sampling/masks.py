@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from cuaderno.errors import InputError
 from cuaderno.sampling.inputs import Bitmask, Integers, NoTokenLeftError, as_array, as_ids, for_kernels
 
-NO_BITMASK: Bitmask = np.empty(0, np.int32)
 _INT32 = np.dtype(np.int32)
 _WORD_BITS = 32
 
@@ -25,8 +24,8 @@ def unpack(bitmask: Bitmask, size: int) -> NDArray[np.bool_]:
     return np.unpackbits(bitmask.view(np.uint8), count=size, bitorder="little").view(np.bool_)
 
 
-def allows_one_token(bitmask: Bitmask, size: int) -> bool:
-    return len(bitmask) > 0 and np.count_nonzero(unpack(bitmask, size)) == 1
+def allows_one_token(bitmask: Bitmask | None, size: int) -> bool:
+    return bitmask is not None and np.count_nonzero(unpack(bitmask, size)) == 1
 
 
 def word_count(tokens: int) -> int:

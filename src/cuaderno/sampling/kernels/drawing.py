@@ -1,7 +1,7 @@
 """The kernels that Python calls: each runs a sampler's filters on a row, then draws or reports.
 
 `stages` holds the addresses of the filters to run, and `values` the numeric settings in the order of `Params`.
-`bitmask` has a bit for each column that may be drawn, or is empty if all may.
+`bitmask` has a bit for each column that may be drawn, or is None if all may.
 """
 
 import math
@@ -15,7 +15,7 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from cuaderno.sampling.inputs import Bitmask, Floats, Integers
 from cuaderno.sampling.kernels.compiling import call_filter, empty_array, internal, internal_no_alloc, kernel
 from cuaderno.sampling.kernels.cuts import keep_top_k
-from cuaderno.sampling.kernels.masks import allows_at_most, has_lane, lane_masks, masked_row
+from cuaderno.sampling.kernels.masks import allows_only_one, has_lane, lane_masks, masked_row
 from cuaderno.sampling.kernels.row import (
     ALL_LANES,
     Row,
@@ -47,7 +47,13 @@ _LEAST_EXPONENT = -745.0  # e to anything less is 0 in float64
 
 @kernel
 def draw(
-    logits: Floats, bitmask: Bitmask, stages: Integers, values: Floats, apply_xtc: bool, mu: float, uniform: float
+    logits: Floats,
+    bitmask: Bitmask | None,
+    stages: Integers,
+    values: Floats,
+    apply_xtc: bool,
+    mu: float,
+    uniform: float,
 ) -> tuple[int, float]:
     """The column drawn, and its probability."""
     row = _run_filters(masked_row(logits, bitmask), stages, values, apply_xtc, mu)
@@ -60,16 +66,15 @@ def draw(
 @kernel
 def draw_each(batch: Floats, stages: Integers, values: Floats, apply_xtc: Bools, uniforms: Floats) -> Integers:
     """One draw from each row."""
-    no_bitmask = empty_array(np.int32)
     columns = np.empty(len(batch), np.int64)
     for index in range(len(batch)):
-        columns[index] = draw(batch[index], no_bitmask, stages, values, apply_xtc[index], NO_MU, uniforms[index])[0]
+        columns[index] = draw(batch[index], None, stages, values, apply_xtc[index], NO_MU, uniforms[index])[0]
     return columns
 
 
 @kernel
 def draw_many(
-    logits: Floats, bitmask: Bitmask, stages: Integers, values: Floats, apply_xtc: bool, uniforms: Floats
+    logits: Floats, bitmask: Bitmask | None, stages: Integers, values: Floats, apply_xtc: bool, uniforms: Floats
 ) -> Integers:
     """Many draws from one row; `NO_COLUMN` for each if it cannot be drawn from."""
     row = _run_filters(masked_row(logits, bitmask), stages, values, apply_xtc, NO_MU)
@@ -84,7 +89,7 @@ def draw_many(
 
 @kernel
 def survivors(
-    logits: Floats, bitmask: Bitmask, stages: Integers, values: Floats, apply_xtc: bool, mu: float
+    logits: Floats, bitmask: Bitmask | None, stages: Integers, values: Floats, apply_xtc: bool, mu: float
 ) -> tuple[Floats, Integers, float, float]:
     """The logits, columns, maximum and scale of the `Row` after the filters."""
     row = _run_filters(masked_row(logits, bitmask), stages, values, apply_xtc, mu)
@@ -93,16 +98,17 @@ def survivors(
 
 @kernel
 def biased_shortlist(
-    raw: Floats, bitmask: Bitmask, biased: Integers, biases: Floats, stages: Integers, values: Floats
+    raw: Floats, bitmask: Bitmask | None, biased: Integers, biases: Floats, stages: Integers, values: Floats
 ) -> tuple[Floats, Integers]:
     """The few tokens that can pass `stages` after a bias: their logits in float64, and their columns.
 
     They are the `biased` columns, which must be ascending, and those of the rest that pass without them. That holds
     for top-k, min-p and greedy, and it saves widening the whole row. A row with a NaN gives no tokens.
     """
-    mask = np.full(block_count(raw), ALL_LANES, np.int64)
-    if len(bitmask):
-        mask = lane_masks(raw, bitmask).copy()
+    mask = np.empty(block_count(raw), np.int64)
+    mask[:] = ALL_LANES
+    if bitmask is not None:
+        mask &= lane_masks(raw, bitmask)
     is_allowed = np.empty(len(biased), np.bool_)
     for index in range(len(biased)):
         is_allowed[index] = has_lane(mask, biased[index]) and biases[index] > -np.inf
@@ -148,7 +154,7 @@ def draw_with_figures(
     raw: Floats,
     edited: Floats | None,
     columns: Integers,
-    bitmask: Bitmask,
+    bitmask: Bitmask | None,
     stages: Integers,
     values: Floats,
     apply_xtc: bool,
@@ -166,8 +172,7 @@ def draw_with_figures(
     allows one token alone.
     """
     model = _whole_row(raw)
-    is_masked = len(bitmask) > 0
-    allowed = masked_row(raw, bitmask) if is_masked else model
+    allowed = model if bitmask is None else masked_row(raw, bitmask)
     row = _run_filters(_row_to_filter(allowed, edited, columns, bitmask), stages, values, apply_xtc, mu)
     if not math.isfinite(row.max_logit):
         return 0, 0, 0.0, 0.0, 0.0, 0.0, False
@@ -178,16 +183,16 @@ def draw_with_figures(
     model_total, model_entropy, _ = statistics(model)
     total, entropy = model_total, model_entropy
     is_filtered = edited is not None or len(stages) > 0
-    if is_filtered or is_masked:
+    if is_filtered or bitmask is not None:
         total, entropy, _ = statistics(row)
-    allowed_mass = 1.0
-    if is_masked:
+    allowed_mass, is_forced = 1.0, False
+    if bitmask is not None:
+        is_forced = allows_only_one(lane_masks(raw, bitmask), len(raw))
         allowed_mass = _share_of(model, model_total, allowed, total_weight(allowed) if is_filtered else total)
     kept_mass = allowed_mass
     if is_filtered:
         as_they_were = _as_the_model_had_them(model, row, least_kept_logit)
         kept_mass = _share_of(model, model_total, as_they_were, total_weight(as_they_were))
-    is_forced = is_masked and allows_at_most(lane_masks(raw, bitmask), len(raw), 1)
 
     likeliest = _likeliest_columns(model, len(table) - 1)
     for line in range(1 + len(likeliest)):
@@ -198,7 +203,7 @@ def draw_with_figures(
     return 1 + len(likeliest), kept, kept_mass, entropy, model_entropy, allowed_mass, is_forced
 
 
-def _row_to_filter(allowed: Row, edited: Floats | None, columns: Integers, bitmask: Bitmask) -> Row:
+def _row_to_filter(allowed: Row, edited: Floats | None, columns: Integers, bitmask: Bitmask | None) -> Row:
     raise NotImplementedError("only kernels call this")
 
 

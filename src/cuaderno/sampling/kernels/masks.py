@@ -5,20 +5,24 @@ import numpy as np
 from cuaderno.sampling.inputs import Bitmask, Floats, Integers
 from cuaderno.sampling.kernels.compiling import empty_array, internal, internal_no_alloc
 from cuaderno.sampling.kernels.lane_masks import count_lanes
-from cuaderno.sampling.kernels.row import Row, block_count, scan_masked
-from cuaderno.sampling.kernels.selections import keep, select_at_least
-from cuaderno.sampling.kernels.simd import LANES
+from cuaderno.sampling.kernels.row import Row, block_count, scan, scan_masked
+from cuaderno.sampling.kernels.selections import compacted, select_at_least
+from cuaderno.sampling.kernels.simd import LANES, load
 
-_FEW_ALLOWED = 64  # so few are copied together at once, since that costs less than any later pass over the row
+_FEW_BLOCKS = 32  # their tokens are copied together at once, which costs less than any later pass over the row
 
 
 @internal
-def masked_row(logits: Floats, bitmask: Bitmask) -> Row:
-    """An empty `bitmask` allows every token."""
-    mask = lane_masks(logits, bitmask) if len(bitmask) else empty_array(np.int64)
-    row = scan_masked(logits, empty_array(np.int64), mask, 1.0)
-    if len(mask) and row.max_logit > -np.inf and allows_at_most(mask, len(logits), _FEW_ALLOWED):
-        return keep(row, select_at_least(row, -np.inf))
+def masked_row(logits: Floats, bitmask: Bitmask | None) -> Row:
+    """Numba compiles this apart for None, so that a first run with no mask does not wait for the rest."""
+    if bitmask is None:
+        return scan(logits, empty_array(np.int64), 1.0)
+    row = scan_masked(logits, empty_array(np.int64), lane_masks(logits, bitmask), 1.0)
+    blocks_in_play = 0
+    for group in range(block_count(row.block_maxima)):
+        blocks_in_play += count_lanes(load(row.block_maxima, group, -np.inf) > -np.inf)
+    if row.max_logit > -np.inf and blocks_in_play <= _FEW_BLOCKS:
+        return compacted(row, select_at_least(row, -np.inf))
     return row
 
 
@@ -38,16 +42,14 @@ def lane_masks(logits: Floats, bitmask: Bitmask) -> Integers:
 
 
 @internal_no_alloc
-def allows_at_most(mask: Integers, tokens: int, most: int) -> bool:
+def allows_only_one(mask: Integers, tokens: int) -> bool:
     """The bits past the row's last token do not count."""
     count = 0
     for block in range(tokens // LANES):
         count += count_lanes(mask[block])
-        if count > most:
-            return False
     if tokens % LANES:
         count += count_lanes(mask[tokens // LANES] & ((1 << tokens % LANES) - 1))
-    return count <= most
+    return count == 1
 
 
 @internal_no_alloc
