@@ -67,7 +67,7 @@ def controls(rows):
         ):
             with suppress(Unsupported):
                 contenders[name] = make()
-        times = microseconds(contenders, rows[::4], rounds=3)
+        times = microseconds(contenders, rows, rounds=9)
         mine = times.pop("ours")
         ratio = min(times.values()) / mine
         label = ", ".join(f"{name} {value}" for name, value in settings.items())
