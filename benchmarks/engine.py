@@ -24,7 +24,7 @@ from cuaderno.sampling.batches import usable_cores
 
 THREADS = usable_cores()
 TEMPERATURE, TOP_K = 0.7, 40  # top-k is where the peers' samplers are quickest
-# The peers' settings to try. The first of each is the best for the small model, and the only one tried on the large.
+# The peers' settings to try. The large model, which is slow, is tried with the first of each alone.
 SLOTS = (8, 4, 16, 32)
 LOOKUP_LENGTHS = (24, 10)
 CONTEXT = 768
