@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from cuaderno.errors import InputError
-from cuaderno.generation.constraints.constraint import Constraint, JsonConstraint, QuoteConstraint
+from cuaderno.generation.constraints.constraint import Constraint, JsonConstraint
 from cuaderno.generation.constraints.fields import fields_of
+from cuaderno.generation.constraints.quotes import QuoteConstraint
 from cuaderno.notes import Sentence
 from cuaderno.sampling.steps import Step
 

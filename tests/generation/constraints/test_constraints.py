@@ -280,6 +280,21 @@ def test_a_quotation_is_whole_sentences_with_their_places(note):
     assert len(limited[0].quotes) == 2
 
 
+@pytest.mark.parametrize("pieces", [(), (".\n", ". ", " Sí", "o ")])
+def test_no_sentence_is_quoted_twice(pieces):
+    sentences = ["Sí, claro", "Sí, claro que no.", "Sí.", "Ñu.", "No."]
+    note = "\n\n".join([*sentences, "Ñu."])
+    model = byte_toy(*pieces, end_bias=-30)
+    for text in generate(model, constraint=Constraint.quote(note), n=30, seed=0, alternatives=0):
+        assert text.finish_reason == "end"
+        assert sorted(quote.text for quote in text.quotes) == sorted(sentences)
+
+
+def test_a_token_that_ends_a_sentence_and_begins_it_again_leaves_the_text_valid():
+    (text,) = generate(Script(*"No", ". N", *"o."), constraint=Constraint.quote("No.\n\nSí."))
+    assert (text.text, text.finish_reason) == ("No. No.", "end")
+
+
 def test_a_sentence_that_starts_another_and_odd_characters():
     note = 'Sí, claro\n\nSí, claro que no.\n\nDijo "a/b" \\ y | 𝔸 <|end|>.'
     constraint = Constraint.quote(note)
@@ -288,6 +303,13 @@ def test_a_sentence_that_starts_another_and_odd_characters():
         assert (written.finish_reason, len(written.quotes)) == ("end", 2)
     (cut,) = generate(Script(*"Sí, claro que no. Dijo"), constraint=constraint, max_tokens=20)
     assert [quote.text for quote in cut.quotes] == ["Sí, claro que no."]
+
+
+def quotes_each_sentence_once(model):
+    sentences = ["De verde.", "La luz.", "La sal."]
+    eager = Sampler(logit_bias=dict.fromkeys(model.end_tokens, -50))
+    for text in generate(model, "de", eager, n=4, seed=0, chat=False, constraint=Constraint.quote(" ".join(sentences))):
+        assert sorted(quote.text for quote in text.quotes) == sentences
 
 
 @pytest.mark.full
@@ -305,6 +327,7 @@ def test_a_real_model(request, name):
     plain = sentence.replace("<|im_end|>", "it")
     (quoted,) = generate(model, "Quote it.", constraint=Constraint.quote(plain, max_sentences=1), seed=0)
     assert (quoted.value, quoted.passes <= 3) == (plain, True)
+    quotes_each_sentence_once(model)
 
 
 @pytest.mark.full
@@ -316,3 +339,4 @@ def test_sentencepiece_and_recurrent_models(tiny, engine, family):
         for n in (1, 3):
             texts = generate(model, prompt, n=n, seed=0, chat=False, constraint=Constraint.regex(pattern))
             assert all(re.fullmatch(pattern, text.value) for text in texts)
+    quotes_each_sentence_once(model)

@@ -6,14 +6,12 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from cuaderno.errors import InputError, check_count, notify
+from cuaderno.errors import InputError, notify
 from cuaderno.generation.constraints import grammars, schemas
 
 if TYPE_CHECKING:
     from cuaderno.generation.constraints.guide import Guide
-    from cuaderno.notes import Note, Sentence
-
-_MOST_SENTENCES = 1000
+    from cuaderno.notes import Note
 
 
 class Constraint:
@@ -47,7 +45,8 @@ class Constraint:
 
     @staticmethod
     def quote(note: "str | os.PathLike[str] | Note", *, max_sentences: int | None = None) -> "Constraint":
-        """Whole sentences of a note, word for word. A `str` is the note's text, and a `Path` is its file."""
+        """Whole sentences of a note, word for word, none twice. A `str` is the note's text, and a `Path` its file."""
+        from cuaderno.generation.constraints.quotes import QuoteConstraint
         from cuaderno.notes.sources import as_note
 
         if isinstance(note, str) and os.path.isfile(note):
@@ -92,37 +91,6 @@ class ChoiceConstraint(Constraint):
 
     def without(self, is_banned: Callable[[str], bool]) -> Constraint:
         return ChoiceConstraint([option for option in self._options if not is_banned(option)] or self._options)
-
-
-class QuoteConstraint(Constraint):
-    def __init__(self, sentences: Sequence["Sentence"], max_sentences: int | None) -> None:
-        if max_sentences is not None:
-            check_count("max_sentences", max_sentences, _MOST_SENTENCES)
-        self._max_sentences = max_sentences
-        self._by_text = {sentence.text: sentence for sentence in reversed(sentences)}  # of two alike, the first
-        if not self._by_text:
-            raise InputError("the note has no sentence to quote")
-        more = "*" if max_sentences is None else f"{{0,{max_sentences - 1}}}"
-        rest = "" if max_sentences == 1 else f" (/[ \\n]/ SENTENCE){more}"
-        # One terminal, since a lexer would not back out of a sentence that only starts like a longer one.
-        lark = f"start: TEXT\nTEXT: SENTENCE{rest}\nSENTENCE: {grammars.any_of(self._by_text, 'the note')}"
-        super().__init__("quote", lark)
-
-    def without(self, is_banned: Callable[[str], bool]) -> Constraint:
-        left = [sentence for text, sentence in self._by_text.items() if not is_banned(text)]
-        return QuoteConstraint(left, self._max_sentences) if left else self
-
-    def sentences_in(self, text: str) -> list["Sentence"]:
-        """Of a text that was cut off, those that are whole."""
-        # For each place where a sentence can start, the sentences before it.
-        parses: dict[int, list[Sentence]] = {0: []}
-        ends = [match.start() for match in re.finditer(r"[ \n]|\Z", text)]
-        for start in [0, *(end + 1 for end in ends)]:
-            if start in parses:
-                for end in ends:
-                    if end > start and text[start:end] in self._by_text:
-                        parses.setdefault(end + 1, [*parses[start], self._by_text[text[start:end]]])
-        return parses[max(parses)]
 
 
 def checked_options(options: Iterable[str]) -> list[str]:

@@ -12,6 +12,7 @@ from cuaderno.errors import CuadernoError, InputError
 from cuaderno.generation.constraints.bans import Bans, BanState, as_bans
 from cuaderno.generation.constraints.constraint import Constraint, JsonConstraint
 from cuaderno.generation.constraints.grammars import in_one_line, is_dead_end
+from cuaderno.generation.constraints.quotes import QuoteConstraint
 from cuaderno.generation.constraints.vocabulary import Vocabulary, vocabulary_of
 from cuaderno.models import LanguageModel
 from cuaderno.models.tokenizer import Tokenizer
@@ -59,6 +60,8 @@ class Guide:
             constraint = constraint.without(self._bans.occur_in)
         self._is_canonical = constraint is not None and vocabulary.spells_faithfully(constraint.lark)
         self._matcher = None if constraint is None else _new_matcher(vocabulary, constraint, self._is_canonical)
+        self._quote = constraint if isinstance(constraint, QuoteConstraint) else None
+        self._quoted = b""  # what has been written under `_quote`
         self._ban_state = BanState()
         self._length = 0
         self._has_ended = False
@@ -115,6 +118,8 @@ class Guide:
             return False
         if self._matcher is not None and not self._matcher.try_consume_tokens([token]):
             return False
+        if self._quote:
+            self._leave_out_what_is_quoted(token)
         if self._bans:
             self._ban_state = self._bans.after(self._ban_state, token)
         self._length += 1
@@ -135,6 +140,22 @@ class Guide:
             ahead.accept(allowed[0])
             forced += allowed
         return forced
+
+    def _leave_out_what_is_quoted(self, token: int) -> None:
+        """If the token finished a sentence, goes on under a grammar without it. Or else a model loops on it."""
+        assert self._quote is not None
+        tokenizer = self._vocabulary.for_llguidance
+        self._quoted += tokenizer.decode_bytes([token])
+        rest = self._quote.rest_after(self._quoted)
+        if rest is None:
+            return
+        quote, begun = rest
+        matcher = _new_matcher(self._vocabulary, quote, self._is_canonical)
+        tokens = tokenizer.tokenize_bytes(begun)
+        if tokenizer.decode_bytes(tokens) == begun and matcher.try_consume_tokens(tokens) == len(tokens):
+            self._matcher, self._quote, self._quoted = matcher, quote, begun
+        else:  # one token ended the sentence and began it again, so only the present grammar can finish the text
+            self._quote = None
 
     def _is_trapped_by(self, token: int) -> bool:
         """Whether the token would end the text on a banned word, with no way to make a longer one of it."""
