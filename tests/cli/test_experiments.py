@@ -113,6 +113,8 @@ def test_a_biased_sequence_is_a_flag_and_is_logged(cuaderno):
         "3+4": -2
     }
     assert "--logit-bias 3+4=-2.0" in cuaderno("log", 1).stdout
+    assert cuaderno("sweep", "--max-tokens", 3, "--logit-bias", "3+4=-2,5=1").exit_code == 0
+    assert "--logit-bias 3+4=-2.0,5=1.0" in cuaderno("log", 2).stdout
 
 
 def test_the_log_leaves_out_a_constraints_text(cuaderno):

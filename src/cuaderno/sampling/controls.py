@@ -104,6 +104,10 @@ class LogitBias(Mapping[BiasKey, float]):
     def __repr__(self) -> str:
         return repr(self._values)
 
+    def described(self) -> dict[int | str, float]:
+        """As JSON and flags have it, with a sequence as "12+345"."""
+        return {"+".join(map(str, key)) if isinstance(key, tuple) else key: bias for key, bias in self.items()}
+
 
 def _bias_key(key: Any) -> BiasKey:
     if isinstance(key, str) and re.fullmatch(r"\d+(\+\d+)*", key.replace(" ", "")):  # as JSON and flags have it: 12+345

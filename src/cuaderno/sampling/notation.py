@@ -55,4 +55,4 @@ def _parsed(control: Control, text: str, label: str) -> Any:
     if control.kind == "stages":
         return [item.replace("-", "_") for item in items]
     pairs = (item.split("=") for item in items)
-    return dict(LogitBias({key: float(bias) for key, bias in pairs}))
+    return LogitBias({key: float(bias) for key, bias in pairs}).described()

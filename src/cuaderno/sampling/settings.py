@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from cuaderno.errors import InputError, suggests_keywords
-from cuaderno.sampling.controls import Control, setting
+from cuaderno.sampling.controls import Control, LogitBias, setting
 
 PRESETS: dict[str, dict[str, Any]] = {
     "stable": {"min_p": 0.1, "max_entropy": 0.5},
@@ -174,11 +174,8 @@ class Settings:
     def described(self) -> dict[str, Any]:
         """`to_dict` as JSON can hold it: a filter by its name, and a biased sequence as "12+345"."""
         given = self.to_dict()
-        if self.logit_bias is not None:
-            given["logit_bias"] = {
-                "+".join(map(str, key)) if isinstance(key, tuple) else key: bias
-                for key, bias in self.logit_bias.items()
-            }
+        if isinstance(self.logit_bias, LogitBias):
+            given["logit_bias"] = self.logit_bias.described()
         if self.filters:
             given["filters"] = list(self.own_filters)
         return given
