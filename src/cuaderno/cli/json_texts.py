@@ -42,7 +42,7 @@ class JsonTexts(ABC):
                     self._count_and_write(index, text)
                     waiting[index] = None
         except BaseException as error:
-            begun = {index: text for index, text in enumerate(waiting) if text and (text.steps or text.finish_reason)}
+            begun = {index: text for index, text in enumerate(waiting) if text and text.has_begun}
             if begun or self.first_texts or is_interrupt(error):
                 self._finish(begun, interrupted=True)
             raise

@@ -1,6 +1,6 @@
 """What the page can ask for. Each function takes the library and a request, and gives JSON."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -13,6 +13,7 @@ from cuaderno.lab import examples
 from cuaderno.lab.branching import Position, Workbench
 from cuaderno.lab.comparison import count_draws
 from cuaderno.language import LANGUAGES, catalogue
+from cuaderno.language.progress import Progress
 from cuaderno.notebook.summarize import summarize
 from cuaderno.notebook.titles import titles
 from cuaderno.notes import Sentence, note_from_text
@@ -96,7 +97,7 @@ def example_attention(_: Library, request: requests.ExampleAttention) -> Json:
     return {"output": output.tolist(), "weights": weights.tolist()}
 
 
-def notebook(library: Library, request: requests.Notebook, progress: Callable[[str, int, int], None]) -> Json:
+def notebook(library: Library, request: requests.Notebook, progress: Progress) -> Json:
     """A note's summary and titles. `evidence` has, for each sentence of the summary, its indexes into `note`."""
     note = note_from_text(request.text) if request.note is None else library.note(request.note)
     model = library.bench("model").model if request.use_model else None

@@ -78,8 +78,7 @@ class _BeamSearch:
             while beams:
                 beams = self._next_beams(beams)
         finally:
-            for cache_id in self._cache.sequences():
-                self._cache.drop(cache_id)
+            self._cache.drop_all()
         return [generation for _, generation in self._best_finished()]
 
     def _next_beams(self, beams: list[_Beam]) -> list[_Beam]:

@@ -38,5 +38,4 @@ def predict_along(
             for cache_id in cache_ids.values():
                 cache.drop(cache_id)
     finally:
-        for cache_id in cache.sequences():
-            cache.drop(cache_id)
+        cache.drop_all()

@@ -33,6 +33,11 @@ class Generation:
     constraint: Constraint | None = field(default=None, compare=False)
 
     @property
+    def has_begun(self) -> bool:
+        """False for a text that an interrupted run did not reach."""
+        return bool(self.steps or self.finish_reason)
+
+    @property
     def text(self) -> str:
         return "".join(step.text or "" for step in self.steps)
 

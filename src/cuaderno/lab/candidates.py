@@ -35,13 +35,12 @@ class Candidates:
 
     def trace(self, sampler: Sampler | Run, history: Any, allowed: Any) -> dict[str, Floats]:
         """The distribution after each of the sampler's stages."""
+        row = {"allowed": allowed, "bitmask": self._bitmask, "ids": self.ids}
         if isinstance(sampler, Run):
-            return sampler.trace(self.logits, allowed=allowed, bitmask=self._bitmask, ids=self.ids)
+            return sampler.trace(self.logits, **row)
         if sampler.mirostat_tau is not None:  # Mirostat has state, so it is shown at the first step of a run
-            return sampler.start(history=history).trace(
-                self.logits, allowed=allowed, bitmask=self._bitmask, ids=self.ids
-            )
-        return sampler.trace(self.logits, history=history, allowed=allowed, bitmask=self._bitmask, ids=self.ids)
+            return sampler.start(history=history).trace(self.logits, **row)
+        return sampler.trace(self.logits, history=history, **row)
 
     def distribution(self, sampler: Sampler, history: Any, allowed: Any) -> Floats:
         """What the sampler draws from, after its last stage."""

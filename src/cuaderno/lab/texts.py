@@ -1,6 +1,5 @@
 """Strategies side by side over whole texts."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +8,7 @@ from cuaderno.generation import DEFAULT_MAX_TOKENS, Generation, generate
 from cuaderno.generation.results import mean_entropy_of, perplexity_of, surprise_of
 from cuaderno.lab.strategies import Strategies, named, shared_seed, shown
 from cuaderno.language import say
+from cuaderno.language.progress import Progress
 from cuaderno.language.tables import Table, Tabular
 from cuaderno.models import Model
 from cuaderno.sampling.rng import rng_or_seed
@@ -70,7 +70,7 @@ def compare_texts(
     seed: Any = None,
     max_tokens: int = DEFAULT_MAX_TOKENS,
     chat: bool = False,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> "TextComparison":
     """`n` texts with each strategy. Every strategy gets the same uniforms, so only the settings differ."""
     seed = shared_seed(rng_or_seed(rng, seed))

@@ -101,6 +101,10 @@ class KVCache(ABC):
             del self._tokens[sequence_id]
             self._discard_state(sequence_id)
 
+    def drop_all(self) -> None:
+        for sequence_id in self.sequences():
+            self.drop(sequence_id)
+
     def _tokens_of(self, sequence_id: int) -> list[int]:
         if sequence_id not in self._tokens:
             raise InputError(f"the cache has no sequence {sequence_id!r}")

@@ -19,8 +19,9 @@ def how_it_was_pushed(generation: Generation, with_tokens: bool, lang: str | Non
     lines = [say("run.pushed", lang, bits=generation.constraint_bits)]
     if with_tokens and any(map(_is_pushed, generation.steps)):
         lines += [say("run.pushed_tokens", lang), _marked(generation.steps)]
-    if generation.field_bits:
-        lines += ["", str(_fields_table(generation, lang)), ""]
+    field_bits = generation.field_bits
+    if field_bits:
+        lines += ["", str(_fields_table(generation.steps, field_bits, lang)), ""]
     lines += [say("run.quoted_from", lang, place=_place_of(quote)) for quote in generation.quotes]
     return "\n".join(lines)
 
@@ -34,11 +35,10 @@ def _marked(steps: Sequence[Step]) -> str:
     return "".join(f"⟦{step.text or ''}⟧" if _is_pushed(step) else step.text or "" for step in steps)
 
 
-def _fields_table(generation: Generation, lang: str | None) -> Table:
-    steps = generation.steps
+def _fields_table(steps: Sequence[Step], field_bits: dict[str, float], lang: str | None) -> Table:
     fields = fields_of([step.text or "" for step in steps])
     rows = []
-    for path, bits in list(generation.field_bits.items())[:_MOST_ROWS]:
+    for path, bits in list(field_bits.items())[:_MOST_ROWS]:
         value, positions = fields[path]
         wanted = _wanted([steps[position] for position in positions])
         rows.append([visible(path, _LONGEST_VALUE), visible(value, _LONGEST_VALUE), wanted, f"{bits:.1f}"])

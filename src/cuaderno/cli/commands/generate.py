@@ -96,8 +96,7 @@ def generate(
         terminal = TerminalTexts(model, sampler.is_greedy, lang)
         with CatchInterrupt() as interrupt:
             terminal.draw_showing_first(stream, prompt)
-        # An interrupted run may not have reached them all.
-        texts = [text for text in stream.generations if text.steps or text.finish_reason] or stream.generations[:1]
+        texts = [text for text in stream.generations if text.has_begun] or stream.generations[:1]
         # The n-gram model writes one line; an open model's text may have several.
         terminal.show_others(texts[1:], separator="\n\n" if source.model else "\n")
         terminal.show_figures(texts, as_table=steps, quiet=quiet)

@@ -77,8 +77,7 @@ class Constraint:
 class JsonConstraint(Constraint):
     def __init__(self, schema: Any, compact: bool) -> None:
         self._type = schema if isinstance(schema, type) else None
-        self.schema = schemas.as_schema(schema)
-        super().__init__("json", schemas.to_lark(self.schema, compact))
+        super().__init__("json", schemas.to_lark(schema, compact))
 
     def value_of(self, text: str) -> Any:
         return json.loads(text) if self._type is None else schemas.instance_of(self._type, text)

@@ -39,7 +39,7 @@ _TIME = "..:..:[0-5]"
 _REAL_DATES_AND_TIMES = {"date": f"^{_DATE}", "date-time": f"^{_DATE}.{_TIME}", "time": f"^{_TIME}"}
 
 
-def as_schema(source: Any) -> Any:
+def _as_schema(source: Any) -> Any:
     """Plain dicts and lists, which are ours to change."""
     if source is None:
         return {"type": "object"}
@@ -64,8 +64,8 @@ def as_schema(source: Any) -> Any:
     return schema
 
 
-def to_lark(schema: Any, compact: bool) -> str:
-    enforced = json.loads(json.dumps(schema))
+def to_lark(source: Any, compact: bool) -> str:
+    enforced = _as_schema(source)
     sections = list(_all_sections(enforced))
     _check_size(sections)
     for place, section in sections:

@@ -30,6 +30,7 @@ from cuaderno.sampling.kernels.row import (
     scan_masked,
     statistics,
     total_weight,
+    whole_row,
 )
 from cuaderno.sampling.kernels.selections import as_mask, count_and_weigh, gather, round_up, select_at_least
 from cuaderno.sampling.kernels.simd import LANES
@@ -139,13 +140,13 @@ def biased_shortlist(
 @kernel
 def max_logit(logits: Floats) -> float:
     """NaN if any logit is NaN or +inf."""
-    return _whole_row(logits).max_logit
+    return whole_row(logits).max_logit
 
 
 @kernel
 def entropy_at(logits: Floats, scale: float) -> tuple[float, float]:
     """The entropy and the variance of the surprise, for a row that is known to be valid."""
-    _, entropy, variance = statistics(rescaled(_whole_row(logits), scale), True)
+    _, entropy, variance = statistics(rescaled(whole_row(logits), scale), True)
     return entropy, variance
 
 
@@ -171,7 +172,7 @@ def draw_with_figures(
     tokens kept, the model's mass on them, both entropies, the model's mass under the mask, and whether the mask
     allows one token alone.
     """
-    model = _whole_row(raw)
+    model = whole_row(raw)
     allowed = model if bitmask is None else masked_row(raw, bitmask)
     row = _run_filters(_row_to_filter(allowed, edited, columns, bitmask), stages, values, apply_xtc, mu)
     if not math.isfinite(row.max_logit):
@@ -218,11 +219,6 @@ def _choose_row_to_filter(allowed: Any, edited: Any, columns: Any, bitmask: Any)
         return scan(edited, columns, 1.0) if len(columns) else masked_row(edited, bitmask)
 
     return as_it_is if edited == types.none else as_edited
-
-
-@internal
-def _whole_row(logits: Floats) -> Row:
-    return scan(logits, empty_array(np.int64), 1.0)
 
 
 @internal

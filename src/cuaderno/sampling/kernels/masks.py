@@ -5,7 +5,7 @@ import numpy as np
 from cuaderno.sampling.inputs import Bitmask, Floats, Integers
 from cuaderno.sampling.kernels.compiling import empty_array, internal, internal_no_alloc
 from cuaderno.sampling.kernels.lane_masks import count_lanes
-from cuaderno.sampling.kernels.row import Row, block_count, scan, scan_masked
+from cuaderno.sampling.kernels.row import Row, block_count, scan_masked, whole_row
 from cuaderno.sampling.kernels.selections import compacted, select_at_least
 from cuaderno.sampling.kernels.simd import LANES, load
 
@@ -16,7 +16,7 @@ _FEW_BLOCKS = 32  # their tokens are copied together at once, which costs less t
 def masked_row(logits: Floats, bitmask: Bitmask | None) -> Row:
     """Numba compiles this apart for None, so that a first run with no mask does not wait for the rest."""
     if bitmask is None:
-        return scan(logits, empty_array(np.int64), 1.0)
+        return whole_row(logits)
     row = scan_masked(logits, empty_array(np.int64), lane_masks(logits, bitmask), 1.0)
     blocks_in_play = 0
     for group in range(block_count(row.block_maxima)):

@@ -68,6 +68,11 @@ def plain_logits(row: Row) -> Floats:
 
 
 @internal
+def whole_row(logits: Floats) -> Row:
+    return scan(logits, empty_array(np.int64), 1.0)
+
+
+@internal
 def scan(logits: Floats, columns: Integers, scale: float) -> Row:
     return scan_masked(logits, columns, empty_array(np.int64), scale)
 
