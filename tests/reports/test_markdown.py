@@ -4,8 +4,8 @@ import pytest
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from cuaderno.reports.lines import Line
 from cuaderno.reports.markdown import as_markdown, inert
-from cuaderno.reports.outline import Line
 
 PLAIN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MATHS = MarkdownIt("commonmark").use(dollarmath_plugin, double_inline=True)

@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from cuaderno import ask, check, read_note, summarize, titles
-from cuaderno.reports.outline import Line, outline
+from cuaderno.reports.lines import Line
+from cuaderno.reports.outline import outline
 from cuaderno.reports.terminal import as_text
 from tests.fake_service import server_says
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cuaderno import InputError, read_note
-from cuaderno.reports.outline import Line
+from cuaderno.reports.lines import Line
 from cuaderno.reports.saving import save_partial_report, save_report
 from tests.helpers import NOTE
 

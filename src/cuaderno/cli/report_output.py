@@ -11,7 +11,8 @@ from cuaderno.cli.output import remark, show, show_json, show_table
 from cuaderno.language import say
 
 if TYPE_CHECKING:
-    from cuaderno.reports.outline import Line, Result
+    from cuaderno.reports.lines import Line
+    from cuaderno.reports.outline import Result
 
 
 def _check_before_the_work(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
@@ -90,4 +91,4 @@ class ReportOutput:
         if table:
             show_table(table)
             show()
-        show(as_text(lines, wrap=sys.stdout.isatty()))
+        print(as_text(lines, in_terminal=sys.stdout.isatty()))

@@ -17,7 +17,7 @@ from cuaderno.language.progress import Progress
 from cuaderno.notebook.summarize import summarize
 from cuaderno.notebook.titles import titles
 from cuaderno.notes import Sentence, note_from_text
-from cuaderno.reports.outline import summary_remarks
+from cuaderno.reports.summaries import summary_remarks
 from cuaderno.sampling import formulas
 from cuaderno.sampling.notation import FORMS
 from cuaderno.sampling.rng import seeded

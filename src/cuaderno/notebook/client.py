@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cuaderno.notebook.writers import Reply, Request, Writer
-from cuaderno.notebook.writers.base import Mood, Task, require_answer
+from cuaderno.notebook.writers.base import Mood, Task, encodable, require_answer
 from cuaderno.sampling.sampler import Sampler
 
 
@@ -47,11 +47,9 @@ class WriterClient:
         keep: bool = True,
     ) -> Request:
         sampler, effort = self.controls(mood)
-        # Undecodable bytes in an argument or a file name become lone surrogates, which no tokenizer or API takes.
-        encodable_prompt = prompt.encode(errors="replace").decode()
         return Request(
             task=task,
-            prompt=encodable_prompt,
+            prompt=encodable(prompt),
             max_tokens=max_tokens,
             sampler=sampler,
             effort=effort,

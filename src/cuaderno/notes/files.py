@@ -12,7 +12,7 @@ from cuaderno.errors import InputError
 from cuaderno.notes.formats.plain import read_plain
 from cuaderno.notes.passages import MISSING_WORDS, Document, Passage
 from cuaderno.notes.report_mark import is_report, without_boilerplate
-from cuaderno.notes.sentences import to_sentences
+from cuaderno.notes.sentences import to_sentences, under_headings
 from cuaderno.notes.structure import Note, title_of
 from cuaderno.outputs.plot_seal import is_unedited_plot
 from cuaderno.text.words import language_of
@@ -167,5 +167,13 @@ def _to_note(document: Document, path: Path | None) -> Note:
     if path and not title:
         title = title_of(path)
     return Note(
-        sentences, path, language, document.unit, document.unread_pages, title, document.aliases, document.links
+        sentences,
+        path,
+        language,
+        document.unit,
+        document.unread_pages,
+        title,
+        document.aliases,
+        document.links,
+        code=tuple(under_headings(document.code, document.passages)) if document.code else (),
     )

@@ -2,12 +2,14 @@
 
 import re
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
 from cuaderno.notes.passages import CHECKBOXES, MISSING_WORDS, PICTURE, Passage
-from cuaderno.notes.structure import Kind, Sentence
+from cuaderno.notes.structure import Code, Kind, Sentence
 from cuaderno.text.formulas import FORMULA
 from cuaderno.text.sentences import is_finished, sentence_spans
 
@@ -24,17 +26,36 @@ _CHECKBOX = re.compile("|".join(CHECKBOXES))
 
 def to_sentences(passages: Iterable[Passage], language: str | None, path: Path | None) -> list[Sentence]:
     sentences: list[Sentence] = []
-    outline: list[tuple[int, str]] = []  # the level and the title of each heading above this point
-    headings: tuple[str, ...] = ()
+    outline = _Outline()
     for passage in _join_formulas(passages):
         if passage.heading_level:
-            while outline and outline[-1][0] >= passage.heading_level:
-                outline.pop()
-            outline.append((passage.heading_level, _heading_title(passage)))
-            headings = tuple([title for _, title in outline if title])
+            outline.enter(passage)
         else:
-            sentences += _split(passage, headings, language, path)
+            sentences += _split(passage, outline.headings, language, path)
     return sentences
+
+
+def under_headings(blocks: Iterable[Code], passages: Iterable[Passage]) -> Iterator[Code]:
+    outline = _Outline()
+    headings_ahead = deque(passage for passage in passages if passage.heading_level)
+    for block in blocks:
+        while headings_ahead and headings_ahead[0].lines[0][0] < block.line:
+            outline.enter(headings_ahead.popleft())
+        yield replace(block, headings=outline.headings)
+
+
+class _Outline:
+    """The headings above a point of the note."""
+
+    def __init__(self) -> None:
+        self.headings: tuple[str, ...] = ()
+        self._open: list[tuple[int, str]] = []  # the level and the title of each
+
+    def enter(self, heading: Passage) -> None:
+        while self._open and self._open[-1][0] >= heading.heading_level:
+            self._open.pop()
+        self._open.append((heading.heading_level, _heading_title(heading)))
+        self.headings = tuple([title for _, title in self._open if title])
 
 
 def _heading_title(heading: Passage) -> str:

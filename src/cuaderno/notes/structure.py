@@ -34,6 +34,17 @@ class Sentence:
         return self.text
 
 
+@dataclass(frozen=True, slots=True)
+class Code:
+    """A fenced block of code. It is no sentence, but it can be quoted beside one."""
+
+    text: str
+    language: str  # as the fence names it, or ""
+    line: int
+    end_line: int
+    headings: tuple[str, ...] = ()
+
+
 class Link(NamedTuple):
     """`[[target#section|words]]` or `[words](target#section)`."""
 
@@ -54,6 +65,7 @@ class Note:
     aliases: tuple[str, ...] = ()
     links: tuple[Link, ...] = field(default=(), repr=False)
     parts: tuple["Note", ...] = field(default=(), repr=False, compare=False)  # of a folder: each file's own note
+    code: tuple[Code, ...] = field(default=(), repr=False)  # of a Markdown file
 
     @property
     def text(self) -> str:

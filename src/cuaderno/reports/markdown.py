@@ -11,11 +11,15 @@ from functools import cache
 from markdown_it import MarkdownIt
 
 from cuaderno.language.display import safe
+from cuaderno.notes.layout import Block, margin_of
 from cuaderno.notes.report_mark import sealed_report
-from cuaderno.reports.outline import Line
+from cuaderno.reports.lines import Line
 from cuaderno.text.formulas import FORMULA
 
-_PREFIXES = {"heading": "## ", "item": "1. ", "detail": "    - ", "remark": ""}
+_PREFIXES = {"heading": "## ", "item": "1. ", "detail": "    - ", "remark": "", "source": "— "}
+_LIST_INDENT = " " * 4
+_COMMON_LANGUAGES = frozenset("bash c cpp css go haskell html java js json python r rust sh sql ts xml yaml".split())
+_PLAIN_WIKILINK = re.compile(r"\[\[(?:(?!%%|\{[{%]|://)[^\[\]<>`|\\\x00-\x1f])+\]\]")
 _FORMULAS = re.compile(f"(?:{FORMULA})+")  # those that touch count as one, since two code spans cannot touch
 
 # Not every viewer takes a backslash before these.
@@ -44,16 +48,44 @@ def as_markdown(lines: Sequence[Line]) -> str:
     written = []
     labels = []
     previous_is_in_list = False
-    for role, text in lines:
-        line = _PREFIXES[role] + inert(text)
-        is_in_list = role in ("item", "detail")
+    for line in lines:
+        is_in_list = line.role in ("item", "detail")
         if not (is_in_list and previous_is_in_list):
             written.append("")
-        written.append(line)
-        if role != "item":
-            labels.append(line)
         previous_is_in_list = is_in_list
+        if line.role == "excerpt":
+            written += _excerpt(line.blocks)
+            continue
+        words = inert(line.text)
+        if line.link:
+            words = f"{_live_link(line.link)} {words}".rstrip()
+        written.append(_PREFIXES[line.role] + words)
+        if line.role != "item":
+            labels.append(written[-1])
     return sealed_report(written, labels)
+
+
+def _excerpt(blocks: Sequence[Block]) -> Iterator[str]:
+    for position, block in enumerate(blocks):
+        continues_a_list = block.marker and blocks[position - 1].depth
+        if position and not continues_a_list:
+            yield ""
+        if block.code_language is None:
+            yield margin_of(block, step=_LIST_INDENT) + inert(block.text)
+        else:
+            yield from _code_block(block.text, block.code_language)
+
+
+def _code_block(code: str, language: str) -> list[str]:
+    """An editor may run a block that names one of its plugins, so only a common language is named."""
+    fence = "`" * max(3, _longest_run_of_backticks(code) + 1)
+    name = language.lower() if language.lower() in _COMMON_LANGUAGES else ""
+    return [fence + name, *safe(code).split("\n"), fence]
+
+
+def _live_link(link: str) -> str:
+    """A file's name or a heading is anyone's text, so a link that holds markup is shown and not followed."""
+    return safe(link) if _PLAIN_WIKILINK.fullmatch(link) else inert(link)
 
 
 def inert(text: str) -> str:
@@ -92,9 +124,12 @@ def _without_list_marker(line: str) -> str:
 def _code_span(formula: str) -> str:
     if not formula:
         return ""
-    longest_run = max(map(len, re.findall("`+", formula)), default=0)
-    fence = "`" * (longest_run + 1)
+    fence = "`" * (_longest_run_of_backticks(formula) + 1)
     return fence + formula + fence
+
+
+def _longest_run_of_backticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
 
 
 def _has_html_or_link(line: str) -> bool:

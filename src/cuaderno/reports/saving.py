@@ -9,8 +9,8 @@ from cuaderno.errors import InputError
 from cuaderno.notes import decode
 from cuaderno.notes.report_mark import is_unedited_report
 from cuaderno.outputs.files import OutputKind
+from cuaderno.reports.lines import Line
 from cuaderno.reports.markdown import as_markdown
-from cuaderno.reports.outline import Line
 
 
 def _holds_unedited_report(content: bytes) -> bool:

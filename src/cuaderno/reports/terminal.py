@@ -1,5 +1,6 @@
 """The notebook's results as terminal text."""
 
+import os
 import shutil
 import sys
 import textwrap
@@ -9,10 +10,15 @@ from cuaderno.language import say
 from cuaderno.language.display import safe
 from cuaderno.language.tables import Table
 from cuaderno.notebook.ask import Answers
-from cuaderno.reports.outline import Line, Result, Role, answer_text, outline
+from cuaderno.notes.layout import Block, margin_of
+from cuaderno.reports.answers import answer_text
+from cuaderno.reports.lines import Line, Role
+from cuaderno.reports.outline import Result, outline
 
 _WIDEST = 110  # longer lines are hard to read, however wide the terminal
 _DETAIL_INDENT = " " * 6
+_EXCERPT_INDENT = " " * 2
+_CODE_INDENT = " " * 4
 _MOST_ANSWERS_SIDE_BY_SIDE = 5
 
 
@@ -27,34 +33,57 @@ def terminal_layout(result: Result, lang: str | None) -> tuple[Table | None, lis
     return _efforts_table(result, lang or result.language), lines
 
 
-def as_text(lines: Sequence[Line], wrap: bool = False) -> str:
+def as_text(lines: Sequence[Line], in_terminal: bool = False) -> str:
+    """Safe to print. In a terminal it is wrapped, and a source is a link."""
     width = sys.maxsize
-    if wrap:
+    if in_terminal:
         width = min(shutil.get_terminal_size().columns, _WIDEST) - 1
     written: list[str] = []
     item_number = 0
     previous: Role | None = None
-    for role, text in lines:
-        indent = ""
-        if role == "heading":
-            item_number = 0
-        elif role == "item":
-            item_number += 1
-            indent = f"{item_number:2}. "
-        elif role == "detail":
-            indent = _DETAIL_INDENT
-        if _blank_line_between(previous, role):
+    for line in lines:
+        if _blank_line_between(previous, line.role):
             written.append("")
-        written.append(textwrap.fill(safe(text), width, initial_indent=indent, subsequent_indent=" " * len(indent)))
-        previous = role
+        previous = line.role
+        if line.role == "heading":
+            item_number = 0
+        if line.role == "item":
+            item_number += 1
+            written.append(_wrapped(line.text, f"{item_number:2}. ", width))
+        elif line.role == "detail":
+            written.append(_wrapped(line.text, _DETAIL_INDENT, width))
+        elif line.role == "excerpt":
+            written += [_block(block, width) for block in line.blocks]
+        elif line.role == "source":
+            written.append(_source(line, in_terminal))
+        else:
+            written.append(_wrapped(line.text, "", width))
     return "\n".join(written)
 
 
+def _wrapped(text: str, margin: str, width: int) -> str:
+    return textwrap.fill(safe(text), width, initial_indent=margin, subsequent_indent=" " * len(margin))
+
+
+def _block(block: Block, width: int) -> str:
+    if block.code_language is not None:
+        return textwrap.indent(safe(block.text), _EXCERPT_INDENT + _CODE_INDENT)
+    return _wrapped(block.text, _EXCERPT_INDENT + margin_of(block), width)
+
+
+def _source(line: Line, in_terminal: bool) -> str:
+    """It is not wrapped, so that the path can be copied."""
+    words = " ".join(safe(f"{line.link} {line.text}").split())
+    if in_terminal and line.address and os.environ.get("TERM") != "dumb":
+        words = f"\x1b]8;;{line.address}\x1b\\{words}\x1b]8;;\x1b\\"  # OSC 8; other terminals ignore it
+    return f"{_EXCERPT_INDENT}— {words}"
+
+
 def _blank_line_between(previous: Role | None, role: Role) -> bool:
-    """A heading stands apart, and so does a run of remarks."""
-    if previous is None:
+    """A heading stands apart, and so do a run of remarks and an excerpt with its source."""
+    if previous is None or role == "source":
         return False
-    if "heading" in (previous, role):
+    if "heading" in (previous, role) or "excerpt" in (previous, role) or previous == "source":
         return True
     return (previous == "remark") != (role == "remark")
 

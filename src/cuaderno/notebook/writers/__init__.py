@@ -7,7 +7,7 @@ from cuaderno.errors import InputError, require_extra
 from cuaderno.models import is_claude
 from cuaderno.notebook.writers.base import NoAnswerError, Reply, Request, Writer
 
-__all__ = ["NoAnswerError", "Reply", "Request", "Writer", "open_writer"]
+__all__ = ["NoAnswerError", "Reply", "Request", "Writer", "open_judge_writer", "open_writer"]
 
 
 def open_writer(
@@ -37,3 +37,19 @@ def open_writer(
     from cuaderno.notebook.writers.local import LocalWriter
 
     return LocalWriter(os.fspath(model) if isinstance(model, os.PathLike) else model)
+
+
+def open_judge_writer(
+    judge: Any, server: str | None = None, key_env: str | None = None, timeout: float | None = None
+) -> Writer | None:
+    """As `open_writer`, but `server` is passed over for a judge that plainly is not one of its models."""
+    is_a_servers_model = (
+        server is not None
+        and isinstance(judge, str)
+        and judge != "local"
+        and not is_claude(judge)
+        and not os.path.lexists(os.path.expanduser(judge))
+    )
+    if is_a_servers_model:
+        return open_writer(judge, server, key_env, timeout)
+    return open_writer(judge, timeout=timeout)

@@ -1,21 +1,26 @@
 """What the notebook asks of a writer, and what it gets back."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from cuaderno.errors import CuadernoError, InputError
+from cuaderno.generation import Constraint
 from cuaderno.language import say
 from cuaderno.sampling.sampler import Sampler
 
-Task = Literal["summarize", "titles", "ask"]
+Task = Literal["summarize", "titles", "ask", "judge"]
 Mood = Literal["stable", "creative", "natural"]  # two of the sampler's presets, and plain sampling at temperature 1
 
 # Stop reasons of a reply that never arrived, so that asking again may well work.
 LOST = ("timeout", "broken_stream", "server_error", "not_sent")
 _CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 _SELF_NAMED = ("refusal", "empty", "reasoning", *LOST)  # each has a label of the same name
+
+_YES_OR_NO_TOKENS = 60  # some models add a reason, and a reply that is cut off is lost
+_LOG_ODDS_OF_A_WORD = {"yes": 10.0, "sí": 10.0, "si": 10.0, "no": -10.0}
 
 
 class NoAnswerError(CuadernoError):
@@ -37,6 +42,8 @@ class Request:
     reusable: bool = False  # a stored reply will do
     keep: bool = True  # False: nothing of the request or its reply may be stored
     any_seed: bool = False  # the user did not choose `seed`, so a reply stored under another one will do
+    constraint: Constraint | None = None  # only for a writer that `takes_constraints`
+    start: str = ""  # for such a writer too: the reply goes on from this text, which is not part of it
 
 
 @dataclass
@@ -64,6 +71,7 @@ class Writer(ABC):
     name: str
     identity: str | None  # the model and its revision, for the keys of stored results; None if none may be stored
     paid = False
+    takes_constraints = False  # only a model on this machine can be held to one
     spent_usd = 0.0
     part_size = 8000  # characters of a note that go into one prompt
 
@@ -79,9 +87,26 @@ class Writer(ABC):
     def write(self, requests: Sequence[Request]) -> list[Reply]:
         """A reply for each request, in their order."""
 
+    def log_odds_of_yes(self, prompts: Sequence[str]) -> list[float]:
+        """For prompts that ask for Yes or No. A writer that gives only text is taken at its word, or else at 0."""
+        replies = self.write(self.yes_or_no_requests(prompts))
+        require_answer(self, replies)
+        first_words = [re.sub(r"\W+", " ", reply.text).lower().split()[:1] for reply in replies]
+        return [_LOG_ODDS_OF_A_WORD.get("".join(word), 0.0) for word in first_words]
+
+    def yes_or_no_requests(self, prompts: Sequence[str]) -> list[Request]:
+        """What `log_odds_of_yes` sends, for pricing it."""
+        sampler, effort = self.controls("stable", None, None)
+        return [Request("judge", encodable(prompt), _YES_OR_NO_TOKENS, sampler, effort) for prompt in prompts]
+
     def estimate(self, requests: Sequence[Request]) -> tuple[float, float]:
         """What the requests are likely to cost, and the most that they can, in USD."""
         return 0.0, 0.0
+
+
+def encodable(text: str) -> str:
+    """Undecodable bytes in an argument or a file name become lone surrogates, which no tokenizer or API takes."""
+    return text.encode(errors="replace").decode()
 
 
 def require_answer(writer: Writer, replies: Sequence[Reply]) -> None:

@@ -6,13 +6,14 @@ from itertools import groupby
 
 import numpy as np
 
-from cuaderno.generation import Generation, Stream
+from cuaderno.generation import Generation, Stream, choose
+from cuaderno.generation.constraints import guide_for
 from cuaderno.generation.sequence import Sequence
 from cuaderno.models import LanguageModel, Model, as_language_model, load_model
 from cuaderno.models.loading import check_name, full_name
 from cuaderno.models.neural import NeuralModel
 from cuaderno.models.revisions import revision_of
-from cuaderno.notebook.writers.base import Reply, Request, Writer
+from cuaderno.notebook.writers.base import Reply, Request, Writer, encodable
 from cuaderno.notebook.writers.reasoning import answer_of
 from cuaderno.sampling.sampler import Sampler
 
@@ -25,6 +26,8 @@ _PROMPT_ENDING = 32  # tokens of a prompt, in which a template may open the mode
 
 
 class LocalWriter(Writer):
+    takes_constraints = True
+
     def __init__(self, model: str | Model) -> None:
         self._source = model
         self.name = full_name(model) if isinstance(model, str) else as_language_model(model).name
@@ -51,9 +54,19 @@ class LocalWriter(Writer):
 
     def write(self, requests: abc.Sequence[Request]) -> list[Reply]:
         replies = []
-        for _, batch in groupby(requests, lambda request: request.prompt):
+        for _, batch in groupby(requests, lambda request: (request.prompt, request.start)):
             replies += self._write_batch(list(batch))
         return replies
+
+    def log_odds_of_yes(self, prompts: abc.Sequence[str]) -> list[float]:
+        """Only the reply's first word is scored: whatever a model would add after it does not count."""
+        options = ["Yes", "No"] if self._model.has_chat_template else [" Yes", " No"]
+        log_odds = []
+        for prompt in prompts:
+            tokens = self._prompt_tokens(encodable(prompt))
+            yes, no = choose(self._model, tokens, options, chat=False, end="").log_probabilities.values()
+            log_odds.append(yes - no)
+        return log_odds
 
     @cached_property
     def _model(self) -> LanguageModel:
@@ -61,6 +74,8 @@ class LocalWriter(Writer):
 
     def _write_batch(self, batch: list[Request]) -> list[Reply]:
         prompt = self._prompt_tokens(batch[0].prompt)
+        if batch[0].start:
+            prompt += self._model.encode_continuation(prompt, batch[0].start, starts_a_reply=True)
         prompt_ending = self._model.decode(prompt[-_PROMPT_ENDING:])
         opened_in_prompt = answer_of(prompt_ending) is None
         may_think = opened_in_prompt or self._template_knows_reasoning()
@@ -104,7 +119,10 @@ class LocalWriter(Writer):
                 max_tokens += _ROOM_TO_THINK
             elif self._wants_one_line(request):
                 stops = ["\n"]
-            sequences.append(Sequence(self._model, prompt, run, max_tokens, stops=stops, alternatives=0, index=index))
+            guide = guide_for(self._model, request.constraint, (), 0)
+            sequences.append(
+                Sequence(self._model, prompt, run, max_tokens, stops=stops, alternatives=0, index=index, guide=guide)
+            )
         return Stream(self._model, sequences, len(sequences)).finish()
 
 

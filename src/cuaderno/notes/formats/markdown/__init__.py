@@ -1,5 +1,6 @@
 """Markdown to passages, in four steps: front matter, masking, dialects, and the parser's events."""
 
+from cuaderno.notes.formats.markdown.code import code_blocks
 from cuaderno.notes.formats.markdown.dialects import to_commonmark
 from cuaderno.notes.formats.markdown.front_matter import split_front_matter
 from cuaderno.notes.formats.markdown.masking import Masks, mask
@@ -16,4 +17,5 @@ def read_markdown(text: str) -> Document:
     reader = Reader(masks)
     reader.read(commonmark)
     links = sorted(wikilinks + reader.links, key=lambda link: link.line) if reader.links else wikilinks
-    return Document(reader.passages, "line", names.title, names.aliases, tuple(links))
+    code = tuple(code_blocks(masks.fenced))
+    return Document(reader.passages, "line", names.title, names.aliases, tuple(links), code=code)

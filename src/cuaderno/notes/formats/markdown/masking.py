@@ -48,6 +48,7 @@ _LONGEST_TEMPLATE_TAG = 3000
 class Masks:
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
+        self.fenced: list[tuple[int, str]] = []  # the line of each code block, and its source from the fence on
 
     def add(self, text: str) -> str:
         mask = f"\x02{len(self._texts)}\x03"
@@ -88,12 +89,18 @@ def mask(text: str, masks: Masks) -> str:
     text = _CONTROL_ENTITY.sub(" ", text)  # the parser would turn them into line breaks, folds and masks
     pieces = []
     copied = 0
+    line = 0
+    counted_to = 0
     opener = _OPENER.search(text)
     while opener:
         start, end = opener.span()
         found = _RULES[opener[0]](text, start, masks)
         if found:
             end, replacement = found
+            if replacement == CODE_BLOCK and _OPENING_FENCE.match(text, start):
+                line += text.count("\n", counted_to, start)
+                counted_to = start
+                masks.fenced.append((line, _without_quote_marks(text[start:end], text, start)))
             lost_breaks = text.count("\n", start, end) - replacement.count("\n")
             pieces += [text[copied:start], replacement, FOLD * lost_breaks]
             copied = end

@@ -1,0 +1,18 @@
+"""Titles as an outline."""
+
+from collections.abc import Iterator
+
+from cuaderno.language import say
+from cuaderno.notebook.titles import Titles
+from cuaderno.reports.lines import Line, remarks, unread_pages
+
+
+def titles_lines(result: Titles, lang: str | None) -> Iterator[Line]:
+    yield Line("heading", say(f"notebook.{result.kind}", lang))
+    for title in result:
+        yield Line("item", title.text)
+    yield from remarks(unread_pages(result.unread_pages, lang))
+    if len(result) < result.wanted:
+        yield Line("remark", say("notebook.too_few", lang, found=len(result), wanted=result.wanted))
+    if result.variety is not None:
+        yield Line("remark", say("notebook.variety", lang, variety=result.variety))
