@@ -43,3 +43,6 @@ prompt_options = together(
 checker_option = click.option(
     "--checker", type=click.Choice(["entailment", "overlap"]), help="[default: entailment, if [local] is installed]"
 )
+judge_option = click.option(
+    "--judge", metavar="NAME", help="A model that reads the evidence and decides: anything that --model takes."
+)

@@ -4,7 +4,7 @@ import os
 import shlex
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -72,10 +72,17 @@ def read_notes(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Note]:
 
 def survey_notes(path: str | os.PathLike[str]) -> Iterator[Note | Skipped]:
     """What becomes of a file, or of each file in a folder. A bad file gives no error and no notice."""
-    path = Path(os.path.expanduser(path))
+    yield from survey_files(files_at(Path(os.path.expanduser(path))))
+
+
+def files_at(path: Path) -> list[Path | Skipped]:
+    """A file itself, or those of a folder that may be notes."""
     if not os.path.lexists(path):
         raise InputError(f"{path}: there is no such file or folder")
-    entries = _list_folder(path) if os.path.isdir(path) else [path]
+    return _list_folder(path) if os.path.isdir(path) else [path]
+
+
+def survey_files(entries: Iterable[Path | Skipped]) -> Iterator[Note | Skipped]:
     for batch in _loaded_batches(entries):
         for loaded in batch:
             yield loaded if isinstance(loaded, Skipped) else _parse_or_skip(loaded)
@@ -86,6 +93,21 @@ def find_notes(folder: Path) -> list[Path]:
     entries = _list_folder(folder)
     _notify_skipped(folder, [entry for entry in entries if isinstance(entry, Skipped)])
     return [entry for entry in entries if isinstance(entry, Path)]
+
+
+def notify_unread(folder: Path, skipped: list[Skipped], unread_pages: Mapping[Path | None, Sequence[int]]) -> None:
+    """Tells of the files that gave no note, and of the PDFs that have pages with no text."""
+    _notify_skipped(folder, skipped)
+    if len(unread_pages) <= _MOST_NAMED:
+        for path, pages in unread_pages.items():
+            notify(_unread_pages_notice(path, pages))
+    else:
+        count = len(unread_pages)
+        notify(f"{count:,} PDFs in {folder} have pages with no text, which were not read. {_how_to_list(folder)}")
+
+
+def no_notes_error(folder: Path) -> InputError:
+    return InputError(f"{folder}: this folder has no readable note ({', '.join(SUFFIXES)})")
 
 
 def page_ranges(pages: Iterable[int]) -> str:
@@ -103,26 +125,25 @@ def _read_named_file(path: Path) -> Note:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error.__cause__
     if note.unread_pages:
-        notify(_unread_pages_notice(note))
+        notify(_unread_pages_notice(path, note.unread_pages))
     return note
 
 
 def _read_folder(folder: Path) -> Iterator[Note]:
     skipped = []
-    partly_read = []
+    partly_read = {}
     found_a_note = False
     for result in survey_notes(folder):
         if isinstance(result, Skipped):
             skipped.append(result)
             continue
         if result.unread_pages:
-            partly_read.append(result)
+            partly_read[result.path] = result.unread_pages
         found_a_note = True
         yield result
-    _notify_skipped(folder, skipped)
-    _notify_partly_read(folder, partly_read)
+    notify_unread(folder, skipped, partly_read)
     if not found_a_note:
-        raise InputError(f"{folder}: this folder has no readable note ({', '.join(SUFFIXES)})")
+        raise no_notes_error(folder)
 
 
 def _loaded_batches(entries: Iterable[Path | Skipped]) -> Iterator[list[_Loaded | Skipped]]:
@@ -204,18 +225,10 @@ def _notify_skipped(folder: Path, skipped: list[Skipped]) -> None:
     notify(f"skipped {len(problems):,} files in {folder} ({reasons}). {_how_to_list(folder)}")
 
 
-def _notify_partly_read(folder: Path, notes: list[Note]) -> None:
-    if len(notes) <= _MOST_NAMED:
-        for note in notes:
-            notify(_unread_pages_notice(note))
-    else:
-        notify(f"{len(notes):,} PDFs in {folder} have pages with no text, which were not read. {_how_to_list(folder)}")
-
-
-def _unread_pages_notice(note: Note) -> str:
-    pages = page_ranges(note.unread_pages)
-    which = f"page {pages} has" if len(note.unread_pages) == 1 else f"pages {pages} have"
-    return f"{note.path}: {which} no text to read; a scan needs OCR first"
+def _unread_pages_notice(path: Path | None, unread_pages: Sequence[int]) -> str:
+    pages = page_ranges(unread_pages)
+    which = f"page {pages} has" if len(unread_pages) == 1 else f"pages {pages} have"
+    return f"{path}: {which} no text to read; a scan needs OCR first"
 
 
 def _how_to_list(folder: Path) -> str:
