@@ -40,11 +40,19 @@ class StoreError(CuadernoError):
 def database_path() -> Path:
     from platformdirs import user_data_path
 
-    if home := os.environ.get("CUADERNO_HOME"):
-        folder = Path(os.path.expanduser(home))
-    else:
-        folder = user_data_path("cuaderno-vivo", appauthor=False)
-    return folder / "cuaderno.sqlite3"
+    return (_chosen_home() or user_data_path("cuaderno-vivo", appauthor=False)) / "cuaderno.sqlite3"
+
+
+def cache_folder() -> Path:
+    """For what can be made again."""
+    from platformdirs import user_cache_path
+
+    return _chosen_home() or user_cache_path("cuaderno-vivo", appauthor=False)
+
+
+def _chosen_home() -> Path | None:
+    home = os.environ.get("CUADERNO_HOME")
+    return Path(os.path.expanduser(home)) if home else None
 
 
 @contextmanager
@@ -56,7 +64,7 @@ def transaction(*, write: bool, patient: bool = False) -> Iterator[sqlite3.Conne
     path = database_path()
     try:
         if write:
-            _create(path)
+            create_private_file(path)
         with closing(_connect(path, _lock_wait(path, patient))) as connection:
             outdated = _version(connection, path) < len(MIGRATIONS)
             connection.execute("BEGIN IMMEDIATE" if write or outdated else "BEGIN")
@@ -78,7 +86,7 @@ def transaction(*, write: bool, patient: bool = False) -> Iterator[sqlite3.Conne
         _found_locked.discard(path)
 
 
-def _create(path: Path) -> None:
+def create_private_file(path: Path) -> None:
     """Makes the file, readable by its owner alone."""
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     # An existing file is not opened: closing it again would drop this process's SQLite locks on it.

@@ -1,0 +1,10 @@
+"""Finding the passages of a person's notes that bear on a question.
+
+refresh.py follows the disk, passages.py cuts each note, and tables.py files the pieces in SQLite. A question is parsed
+(query.py), its candidates are fetched (candidates.py, meaning.py), and ranking.py puts them in order by their features.
+"""
+
+from cuaderno.search.index import Index, Matches, Method, find, index_of, search, with_index
+from cuaderno.search.quotes import Quote
+
+__all__ = ["Index", "Matches", "Method", "Quote", "find", "index_of", "search", "with_index"]

@@ -1,0 +1,57 @@
+"""The keys that the index files a text under: its words, whatever their case, accents or ending."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from string import ascii_lowercase
+
+from cuaderno.text.words import FUNCTION_WORDS, STOP_WORDS, stem, without_accents
+
+# A LaTeX command is matched so that it can be dropped; the words inside \text{…} stay.
+_WORD_OR_COMMAND = re.compile(r"\\[a-zA-Z]+|[^\W_]+")
+_LONGEST_WORD = 40  # letters
+_PLAIN_STOP_WORDS = {language: frozenset(map(without_accents, words)) for language, words in STOP_WORDS.items()}
+_ALL_STOP_WORDS = frozenset(map(without_accents, FUNCTION_WORDS))
+
+
+def words_in(text: str) -> list[str]:
+    return _WORD_OR_COMMAND.findall(text)
+
+
+def keys_in(text: str, language: str | None) -> list[str]:
+    return [key for word in words_in(text) if (key := key_of(word, language))]
+
+
+@lru_cache(maxsize=200_000)
+def key_of(word: str, language: str | None) -> str:
+    """Empty for a stop word of that language. One in capitals, such as SQL's IN, is kept."""
+    if word.startswith("\\"):
+        return ""
+    plain = folded(word)
+    is_keyword = len(word) > 1 and word.isupper() and plain in _PLAIN_STOP_WORDS["en"]
+    if plain in _PLAIN_STOP_WORDS.get(language or "", _ALL_STOP_WORDS) and not is_keyword:
+        return ""
+    return root_of(plain)
+
+
+def folded(word: str) -> str:
+    """In lower case, with no accents, and with "ﬁ" and "²" as plain characters."""
+    word = word[:_LONGEST_WORD]
+    return word.lower() if word.isascii() else without_accents(unicodedata.normalize("NFKC", word).casefold())
+
+
+def root_of(plain: str) -> str:
+    """Notes mix the two languages, so every word loses both kinds of ending: "routers" meets "router" in any note."""
+    return stem(stem(plain, "en"), "es")
+
+
+def one_slip_from(word: str) -> Iterator[str]:
+    """What a typist may have meant: a letter swapped, doubled, missed or mistaken."""
+    for position in range(1, len(word)):  # a first letter is seldom wrong
+        head, tail = word[:position], word[position:]
+        yield head + tail[1:2] + tail[0] + tail[2:]
+        yield head + tail[1:]
+        for letter in ascii_lowercase:
+            yield head + letter + tail
+            yield head + letter + tail[1:]

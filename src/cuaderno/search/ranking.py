@@ -1,0 +1,62 @@
+"""Putting the windows in order for a question. docs/search.md says how the weights were fitted."""
+
+import math
+import sqlite3
+from collections.abc import Mapping
+
+from cuaderno.search.candidates import Candidate, best_by_bm25, named_notes, openings_of, read_candidates
+from cuaderno.search.features import word_features
+from cuaderno.search.query import Query
+
+_BY_BM25 = 100
+_BY_COSINE = 30
+_RERANKED = 16
+
+# Each stage's score is a weighted sum of a window's features.
+BY_WORDS = {"bm25": 3.0, "covered": 4.0, "opens_its_subject": 2.0}
+BY_EMBEDDING = {"words": 0.3, "cosine": 30.0}
+BY_RERANKER = {"words": 0.2, "cosine": 10.0, "reranker": 0.7}
+
+
+def rank_by_words(connection: sqlite3.Connection, query: Query, at_least: int, also: list[int]) -> list[Candidate]:
+    """Best first. `also` holds windows to rank even if they share no word with the question."""
+    bm25 = best_by_bm25(connection, query, _BY_BM25 + 2 * at_least)
+    named = named_notes(connection, query)
+    candidates = read_candidates(connection, [*bm25, *openings_of(connection, named), *also])
+    best_bm25 = max(bm25.values(), default=0.0)
+    for candidate in candidates:
+        candidate.bm25 = bm25.get(candidate.id, 0.0)
+        candidate.features = word_features(query, candidate, named, best_bm25)
+        candidate.features["words"] = weighted_sum(candidate.features, BY_WORDS)
+    return _in_order(candidates, BY_WORDS)
+
+
+def rank_by_meaning(connection: sqlite3.Connection, query: Query, at_least: int, rerank: bool) -> list[Candidate]:
+    from cuaderno.search.meaning import Similarities, reranked  # imports NumPy
+
+    similarities = Similarities(connection, query.text)
+    candidates = rank_by_words(connection, query, at_least, similarities.nearest_windows(_BY_COSINE + 2 * at_least))
+    for candidate in candidates:
+        candidate.features["cosine"] = similarities.of(candidate)
+    candidates = _in_order(candidates, BY_EMBEDDING)
+    if not rerank:
+        return candidates
+
+    best, rest = candidates[:_RERANKED], candidates[_RERANKED:]
+    scores = reranked(query.text, best)
+    for candidate, score in zip(best, scores, strict=True):
+        candidate.features["reranker"] = score
+    best = _in_order(best, BY_RERANKER)
+    for candidate in rest:  # they follow in the order that they had
+        candidate.score = -math.inf
+    return best + rest
+
+
+def weighted_sum(features: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    return math.fsum(weight * features[name] for name, weight in weights.items())
+
+
+def _in_order(candidates: list[Candidate], weights: Mapping[str, float]) -> list[Candidate]:
+    for candidate in candidates:
+        candidate.score = weighted_sum(candidate.features, weights)
+    return sorted(candidates, key=lambda candidate: -candidate.score)
