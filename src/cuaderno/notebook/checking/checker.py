@@ -8,20 +8,21 @@ from cuaderno.language.progress import Progress
 from cuaderno.notebook.checking import scoring
 from cuaderno.notebook.checking.claims import claims_of
 from cuaderno.notebook.checking.clauses import split_clauses
-from cuaderno.notebook.checking.denials import denies, is_disowned
+from cuaderno.notebook.checking.denials import is_disowned
 from cuaderno.notebook.checking.evidence import NoteIndex, share_found
 from cuaderno.notebook.checking.judges import Judge, checker_name, open_judge
 from cuaderno.notebook.checking.mismatches import find_additions, substitutions
 from cuaderno.notebook.checking.negation import negation_differs
 from cuaderno.notebook.checking.quotations import QuotationFinder, normalized
 from cuaderno.notebook.checking.scoring import Features, Findings
+from cuaderno.notebook.checking.stance import denies
 from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport, Doubt
 from cuaderno.notes import Note, Sentence
 from cuaderno.notes.sources import Source, as_note
 from cuaderno.text.terms import Term, terms_of
 
 # Raise this with any change, here or in text/, that can alter a verdict. Stored summaries are then written anew.
-RULES_VERSION = 2
+RULES_VERSION = 3
 
 _MAX_CLAIM_TERMS = 400  # bounds the time; the NLI model reads far fewer, so a longer claim cannot pass anyway
 _SENTENCES_PER_CLAUSE = 2
@@ -68,6 +69,10 @@ class Checker:
         findings = self.examine(claim)
         verdict, support = scoring.verdict_of(findings)
         return CheckedSentence(claim, verdict, support, self._sentences_at(findings.evidence), findings.doubts)
+
+    def check_against(self, claim: str, evidence: Sequence[Sentence]) -> CheckedSentence:
+        """Judges a claim against just these sentences of the note. Their titles and headings count as context."""
+        return Checker(Note(tuple(evidence), language=self.note.language), self.judge).check(claim)
 
     def examine(self, claim: str) -> Findings:
         """Measures a claim that is not a quotation."""

@@ -1,149 +1,155 @@
-"""The ways in which a note says something only to deny it."""
+"""The ways in which a note says something only to deny it. stance.py reads the words; this reads their places."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from pathlib import Path
 
+from cuaderno.notebook.checking import stance
+from cuaderno.notebook.checking.stance import Announcement
 from cuaderno.notes import Sentence
+from cuaderno.notes.structure import title_of
 
-_SPANISH_FALSE = "fals[oa]s?|mentira|erróne[oa]s?|incorrect[oa]s?|error|dudoso|imposible"
-_SPANISH_CLAIM_STEMS = "signific|implic|dec|di[cjg]|dem[ou]e?str|pr[ou]e?b|cre|afirm|evidenc|const|parec|segur|clar"
-_SPANISH_DENIALS = [
-    rf"(?:es|son|era|eran|sería|resulta) (?:una? )?(?:{_SPANISH_FALSE})",  # es falso
-    "no (?:es|era|son) (?:cierto|verdad|así|correcto|el caso)",
-    "pero no lo es",
-    rf"(?:nadie|no|nunca|ningun?\w*) (?:\w+ ){{0,3}}(?:{_SPANISH_CLAIM_STEMS})\w* (?:de )?que",  # no implica que
-    r"nieg(?:a|an|o)|neg(?:ó|aron|ar|ado)|desm[ie]+nt\w+|refut\w+|descart(?:a|an|ó|ado)",
-    r"erróneamente|equivocadamente|se equivoca\w*",
-    "mitos?|bulos?|errores (?:comunes|frecuentes|típicos)",
-    "(?:fals[oa]s?|error) ?[:)]",  # a label: "Falso:" or "(falso)"
-]
-_ENGLISH_FALSE = "false|untrue|wrong|incorrect|mistake|doubtful|unlikely"
-_ENGLISH_CLAIM_STEMS = "mean|impl|pro[vo]|show|sa[yi]|evidence|believ|think|clear|claim|follow"
-_ENGLISH_DENIALS = [
-    rf"(?:is|was|are|it's|that's) (?:an? )?(?:{_ENGLISH_FALSE})",  # it's false
-    r"(?:not|\w+n't) (?:true|the case|correct)",
-    rf"(?:no|not|nobody|never|\w+n't) (?:\w+ ){{0,2}}(?:{_ENGLISH_CLAIM_STEMS})\w* that",  # does not mean that
-    r"den(?:y|ies|ied)|debunk\w+|disprov\w+",
-    "wrongly|mistakenly|falsely",
-    "myths?|misconceptions?|common (?:mistakes|errors)",
-    "(?:false|wrong) ?[:)]",  # a label: "False:" or "(wrong)"
-]
-_CROSS_MARK = "[❌✗✘]"
-_DENYING_PHRASE = "|".join(_SPANISH_DENIALS + _ENGLISH_DENIALS)
-_DENIAL = re.compile(rf"{_CROSS_MARK}|\b(?:{_DENYING_PHRASE})(?!\w)", re.IGNORECASE)
-
-# A retort is about the sentence before it, and so names no subject of its own: "No.", "Pero eso es un mito."
-_CONNECTIVE = re.compile(r"^\W*(?:pero|sin embargo|en realidad|but|however|actually|in fact)\b,?")
-_CLAUSE_END = re.compile("[,;:]| (?:porque|because) ")
-_WORD = re.compile(r"[\w']+")
-_POINTING_BACK = frozenset(
-    """
-    esto eso ello esta esa lo idea afirmación creencia es era son eran sería resulta un una solo
-    totalmente completamente
-    this that it they that's it's claim belief is was are were a an just simply totally completely
-    """.split()
-)
-_REJECTION = re.compile(
-    "|".join(
-        [
-            _SPANISH_FALSE,
-            _ENGLISH_FALSE,
-            r"no(?: cierto| verdad| así| correcto| el caso)?|para nada|se equivoca\w*",
-            r"(?:not|isn't|wasn't)(?: true| the case| correct| at all)?|nope",
-            "mitos?|bulos?|myths?|misconceptions?",
-        ]
-    )
-)
-_LABEL_OF_WHAT_FOLLOWS = re.compile(r"\W*(?:mito|bulo|error|myth|misconception|mistake) ?:")
-_INTERJECTION = re.compile(r"\W*(?:no|nope),")  # "No, gracias" rejects nothing that was stated
-# A short sentence may also say who refuted it: "Galileo lo refutó."
-_REFUTING_VERB = re.compile(r"\b(?:refut|desm[ie]+nt|debunk|disprov)")
-_PRONOUN = re.compile(r"\b(?:esto|eso|lo|(?:esta|esa) idea|it|this|that)\b")
-_MAX_REFUTATION_WORDS = 7
-_MAX_RETORT_CHARACTERS = 80  # only the opening of a sentence is read
-
-# Headings are compared in lower case, without their numbering and the signs at either end.
-_HEADING_NUMBER = r"(?:(?:tema|parte|part|section) )?(?:\d[\d.]*|[ivx]+[.)]|[a-z][.)])"
-_AROUND_A_HEADING = re.compile(rf"^\W*(?:{_HEADING_NUMBER}\W+)?|\W+$")
-# "Mitos" and "Mitos sobre el sueño" head a list of errors. "Mitos griegos" is a subject like any other.
-_MYTHS = r"(?:(?:los|algunos|some) )?(?:mitos|bulos|myths|misconceptions)"
-_AFTER_MYTHS = r":.*| (?:comunes|frecuentes|sobre|about|vs|y(?! leyendas)|and(?! legends))\b.*"
-_ONE_MYTH = r"(?:mito|myth)(?: \d+)?"
-_MISTAKES = "errores (?:comunes|frecuentes|típicos)|common (?:mistakes|errors|myths|misconceptions)|falsas creencias"
-_ERRORS_HEADING = re.compile(rf"{_MYTHS}(?:{_AFTER_MYTHS})?|{_ONE_MYTH}|(?:{_MISTAKES})\b.*")
-# Under one of those, these announce the truth. So does a heading that states the myth itself: "Mito 1: …".
-_TRUTH = (
-    "realidad(?:es)?|verdad(?:es)?|hechos?|correcci(?:ón|ones)|correcto|soluci(?:ón|ones)|explicación|respuestas?"
-    "|reality|truth|facts?|corrections?|solutions?|explanation|answers?"
-)
-_CORRECTION_HEADING = re.compile(rf"(?:(?:la|las|los|lo|en|the|in) )?(?:{_TRUTH})(?::.*)?|{_ONE_MYTH}: .+")
-
-_MAX_LIST_ITEMS = 40  # how far back an item's lead-in is looked for
-
-
-def denies(text: str) -> bool:
-    return bool(_DENIAL.search(text))
+_MAX_LIST_SENTENCES = 60  # how far back an item's lead-in is looked for
+_MAX_MYTH_SENTENCES = 4  # between "Mito:" and "Realidad:"
 
 
 def is_disowned(sentences: Sequence[Sentence], position: int) -> bool:
-    """Whether what surrounds a sentence denies it: its heading, its lead-in, or a retort after it."""
-    return is_introduced_as_false(sentences, position) or is_followed_by_retort(sentences, position)
+    """Whether the sentence holds something that the note rejects, or only sets as an exercise."""
+    return (
+        carries_a_myth(sentences[position])
+        or is_introduced_as_false(sentences, position)
+        or is_rejected_afterwards(sentences, position)
+    )
+
+
+def carries_a_myth(sentence: Sentence) -> bool:
+    """Whether its own words say so. Whoever repeats it whole repeats that too."""
+    if sentence.kind == "row":
+        return stance.row_carries_a_myth(sentence.text)
+    return stance.carries_a_myth(sentence.text)
 
 
 def is_introduced_as_false(sentences: Sequence[Sentence], position: int) -> bool:
+    """By its lead-in, an item that it is inside, a label or a heading. The nearest that tells anything decides."""
     sentence = sentences[position]
-    introduction = lead_in(sentences, position)
-    if denies(introduction):
-        return True
-    # Under a heading of errors, a paragraph opens with the error; what follows usually corrects it.
-    if not sentence.opens_paragraph or not _lists_errors(sentence.headings):
+    announced = next(filter(None, _announcements(sentences, position)), None)
+    if announced in (None, "truth"):
+        return _continues_a_myth(sentences, position)
+    if stance.is_marked_true(sentence.text) or _is_confirmed(sentences, position):
         return False
-    return not _CORRECTION_HEADING.fullmatch(_bare(introduction))
+    # A paragraph opens with the error or the exercise. What follows usually corrects or answers it.
+    return sentence.opens_paragraph or _follows_its_label(sentences, position) or _continues_a_myth(sentences, position)
 
 
-def is_followed_by_retort(sentences: Sequence[Sentence], position: int) -> bool:
-    if position + 1 == len(sentences):
+def is_rejected_afterwards(sentences: Sequence[Sentence], position: int) -> bool:
+    """By a retort, or by a correction that is set against it."""
+    sentence = sentences[position]
+    following = _next_in_section(sentences, position)
+    if following is None:
         return False
-    following = sentences[position + 1]
-    return not following.opens_paragraph and _is_retort(following.text)
+    if stance.opens_the_reality(following.text) or stance.is_corrected_hearsay(sentence.text, following.text):
+        return not stance.is_marked_true(sentence.text)
+    if following.opens_paragraph and following.depth <= sentence.depth:
+        # The next item of a list is about something else, and so is a paragraph that opens with "Falso:".
+        has_a_label = ":" in following.text and not stance.is_marked_true(following.text)
+        if following.marker or following.kind == "row" or has_a_label:
+            return False
+    return stance.is_retort(following.text)
 
 
 def lead_in(sentences: Sequence[Sentence], position: int) -> str:
     """The unfinished sentence that this one completes: the one over its list, or just before it. Else empty."""
+    leading = [sentence.text for sentence in introductions(sentences, position) if sentence.kind == "fragment"]
+    return leading[0] if leading else ""
+
+
+def introductions(sentences: Sequence[Sentence], position: int) -> Iterator[Sentence]:
+    """What stands over the sentence in its section, the nearest first: the items that it is in, and their lead-in."""
     sentence = sentences[position]
-    reach = _MAX_LIST_ITEMS if sentence.kind == "item" else 1
-    for earlier in reversed(sentences[max(0, position - reach) : position]):
-        if earlier.kind == "item":
+    # A table's rows hang from their lead-in as the items of a list do.
+    depth = sentence.depth + (sentence.kind == "row")
+    if depth == 0:
+        earlier = sentences[position - 1]
+        leads_in = position > 0 and earlier.kind == "fragment" and earlier.depth == 0 and not earlier.is_task
+        if leads_in and _share_a_section(earlier, sentence):
+            yield earlier
+        return
+    for earlier in reversed(sentences[max(0, position - _MAX_LIST_SENTENCES) : position]):
+        if earlier.depth >= depth or earlier.kind == "row":
             continue
-        leads_in = earlier.kind == "fragment" and earlier.headings == sentence.headings
-        if earlier.is_task and earlier.depth >= sentence.depth:  # a task leads only into the list inside it
-            return ""
-        return earlier.text if leads_in else ""
-    return ""
+        if not _share_a_section(earlier, sentence):
+            return
+        yield earlier
+        depth = earlier.depth
+        if depth == 0:
+            return
 
 
-def _is_retort(sentence: str) -> bool:
-    text = _CONNECTIVE.sub("", sentence[:_MAX_RETORT_CHARACTERS].lower().replace("’", "'"))
-    if _LABEL_OF_WHAT_FOLLOWS.match(text) or _INTERJECTION.match(text):
-        return False
-    words = _WORD.findall(_CLAUSE_END.split(text, maxsplit=1)[0])
-    own_words = [word for word in words if word not in _POINTING_BACK]
-    if _REJECTION.fullmatch(" ".join(own_words)):
-        return True
-    return len(words) <= _MAX_REFUTATION_WORDS and bool(_REFUTING_VERB.search(text) and _PRONOUN.search(text))
+def _announcements(sentences: Sequence[Sentence], position: int) -> Iterator[Announcement | None]:
+    sentence = sentences[position]
+    if _follows_its_label(sentences, position):
+        yield "errors"
+    for introduction in introductions(sentences, position):
+        announced = _announcement_of_introduction(introduction.text, introduction.kind == "fragment")
+        if announced is None and introduction.depth > 0:
+            # What is inside an item explains that item, so it is not one more error of the list.
+            yield "truth"
+        yield announced
+    yield _announcement_of_titles(sentence.path, sentence.headings)
+
+
+@lru_cache(maxsize=1024)
+def _announcement_of_introduction(text: str, is_unfinished: bool) -> Announcement | None:
+    announced = stance.announcement_of(text)
+    if announced is None and is_unfinished and (stance.denies(text) or stance.carries_a_myth(text)):
+        return "errors"
+    return announced
 
 
 @lru_cache(maxsize=256)
-def _lists_errors(headings: tuple[str, ...]) -> bool:
-    """The innermost heading that announces either errors or the truth decides."""
-    for heading in map(_bare, reversed(headings)):
-        if _CORRECTION_HEADING.fullmatch(heading):
-            return False
-        if _ERRORS_HEADING.fullmatch(heading):
-            return True
-    return False
+def _announcement_of_titles(path: Path | None, headings: tuple[str, ...]) -> Announcement | None:
+    """The innermost that tells anything decides. A file's name is its outermost heading."""
+    titles = (title_of(path), *headings) if path else headings
+    return next(filter(None, map(stance.announcement_of, reversed(titles))), None)
 
 
-def _bare(heading: str) -> str:
-    return _AROUND_A_HEADING.sub("", heading.lower())
+def _follows_its_label(sentences: Sequence[Sentence], position: int) -> bool:
+    if position == 0 or not _share_a_section(sentences[position - 1], sentences[position]):
+        return False
+    return stance.is_only_a_label_of_errors(sentences[position - 1].text)
+
+
+def _continues_a_myth(sentences: Sequence[Sentence], position: int) -> bool:
+    """Whether it stands between a myth that opens its paragraph and the truth that answers that."""
+    if sentences[position].opens_paragraph or stance.is_marked_true(sentences[position].text):
+        return False
+    before = sentences[max(0, position - _MAX_MYTH_SENTENCES) : position]
+    opening = next((sentence for sentence in reversed(before) if sentence.opens_paragraph), None)
+    if opening is None or not _opens_a_myth(opening):
+        return False
+    after = sentences[position + 1 : position + 1 + _MAX_MYTH_SENTENCES]
+    answer = next((sentence for sentence in after if sentence.opens_paragraph), None)
+    return answer is not None and stance.is_marked_true(answer.text)
+
+
+@lru_cache(maxsize=16)
+def _opens_a_myth(sentence: Sentence) -> bool:
+    return carries_a_myth(sentence)
+
+
+def _is_confirmed(sentences: Sequence[Sentence], position: int) -> bool:
+    """Whether a mark such as "(V)" comes next, in its own paragraph or inside its item."""
+    following = _next_in_section(sentences, position)
+    if following is None or (following.opens_paragraph and following.depth <= sentences[position].depth):
+        return False
+    return stance.is_confirmation(following.text)
+
+
+def _next_in_section(sentences: Sequence[Sentence], position: int) -> Sentence | None:
+    if position + 1 < len(sentences) and _share_a_section(sentences[position], sentences[position + 1]):
+        return sentences[position + 1]
+    return None
+
+
+def _share_a_section(first: Sentence, second: Sentence) -> bool:
+    return first.headings == second.headings and (first.path is second.path or first.path == second.path)

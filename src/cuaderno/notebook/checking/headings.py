@@ -6,7 +6,7 @@ Words are compared in lower case and without accents.
 import re
 from functools import cached_property
 
-from cuaderno.notebook.checking.denials import denies
+from cuaderno.notebook.checking.stance import denies
 from cuaderno.notes import Note
 from cuaderno.notes.passages import Passage
 from cuaderno.notes.structure import title_of

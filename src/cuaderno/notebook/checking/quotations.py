@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from cuaderno.notebook.checking.denials import is_followed_by_retort, is_introduced_as_false
+from cuaderno.notebook.checking.denials import is_introduced_as_false, is_rejected_afterwards
 from cuaderno.notes import Note
 from cuaderno.text.sentences import split_sentences
 from cuaderno.text.words import FUNCTION_WORDS
@@ -43,7 +43,7 @@ class QuotationFinder:
         if any(sentences[position].is_task or is_introduced_as_false(sentences, position) for position in run):
             return False
         # A retort to any sentence but the last is part of the run, so the claim repeats it too.
-        return not is_followed_by_retort(sentences, run[-1])
+        return not is_rejected_afterwards(sentences, run[-1])
 
 
 def normalized(text: str) -> str:
