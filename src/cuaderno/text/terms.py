@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from cuaderno.text import numbers
 from cuaderno.text.formulas import FORMULA
+from cuaderno.text.units import UNIT_SYMBOL, key_of_unit
 from cuaderno.text.words import FUNCTION_WORDS, STOP_WORDS, stem, without_accents
 
 TermKind = Literal["word", "name", "number", "formula"]
@@ -15,18 +16,18 @@ TermKind = Literal["word", "name", "number", "formula"]
 # Besides LaTeX, these must match exactly and so count as formulas.
 _ERA = r"\b[ad]\. ?C\b"  # a. C. and d. C.
 _LETTERS_WITH_DIGITS = r"\b[^\W\d_]+[\d⁰¹²³⁴-⁹₀-₉]\w*"  # H2O, x², IPv6
-_UNITS = "[kMGTcmµn]?(?:g|m|s|l|L|W|V|J|N|B|b|Hz|Pa|bps|mol)|h|K|°[CF]"
-_UNIT_AFTER_NUMBER = rf"(?:(?<=\d)|(?<=\d ))(?:{_UNITS})\b"
 
 # Tried in this order.
 _TOKEN_PATTERNS = {
-    "formula": f"{FORMULA}|{_ERA}|{_LETTERS_WITH_DIGITS}|{_UNIT_AFTER_NUMBER}",
+    "unit": rf"(?:(?<=\d)|(?<=[\d⁰¹²³⁴-⁹]\s)){UNIT_SYMBOL}",
+    "formula": f"{FORMULA}|{_ERA}|{_LETTERS_WITH_DIGITS}",
     "number": numbers.NUMBER,
     "word": r"[^\W\d_]\w*(?:['’][^\W\d_]+)?",
     "punctuation": "[,;:()—–.?!]",
     "symbol": "[=<>≤≥≠+×÷*^√%€£]|(?<= )[-−/](?= )",
 }
-_TOKEN = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _TOKEN_PATTERNS.items()))
+_ANY_TOKEN = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _TOKEN_PATTERNS.items())
+_TOKEN = re.compile(f"(?! )(?:{_ANY_TOKEN})")  # at a space, no pattern need be tried
 
 _CONJUNCTIONS = frozenset("pero sino aunque mientras porque y but although while whereas because and".split())
 _NEGATIONS = frozenset(
@@ -34,52 +35,105 @@ _NEGATIONS = frozenset(
     "ninguna nadie nada sin carece carecen lacks lack fails failed".split()
 )
 # "Not only" and "sin embargo" negate nothing.
-_CANCELS_NEGATION = (" only", " just", " solo", " sólo", " obstante", " embargo")
+_CANCELS_NEGATION = (" only", " just", " solo", " sólo", " obstante", " embargo", " duda", " doubt")
+_CONDITIONS = ("si", "o", "if", "or")  # "si no," and "or not" leave nothing out to negate
+_ASIDE = re.compile(r"[^,.;:]{1,30},")
 # Spanish writes these names without a capital.
 _MONTHS = frozenset("enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre".split())
-_SYMBOL_SPELLINGS = {"percent": "%", "ciento": "%", "−": "-"}
+_SYMBOL_SPELLINGS = {"percent": "%", "porciento": "%", "−": "-"}
 _LONGEST_ACRONYM = 5
+_VERSION = re.compile(r"\d+\.\d0")  # after a name, 3.10 is not 3.1
 
-_LATEX_SPACING = re.compile(r"[\s$~]")
-_BRACED_CHARACTER = re.compile(r"\{(\w)\}")
+_LATEX_SPACE = re.compile(r"\\[,;:! ]|\\q?quad\b|[~\s]")
+_LATEX_FONT = re.compile(r"\\(?:text(?:rm|it|bf)?|math(?:rm|it)|operatorname) ?\{(?P<words>[^{}]*)\}")
+_LATEX_SIZE = re.compile(r"\\(?:left|right|[bB]igg?[lr]?|displaystyle)(?![a-zA-Z])")
+_LATEX_SPELLINGS = {
+    "{,}": ",",
+    "{.}": ".",
+    r"\%": "%",
+    r"\cdot": "·",
+    r"\times": "×",
+    r"\mu ": "µ",
+    r"^\circ": "°",
+    r"^{\circ}": "°",
+    r"\dfrac": r"\frac",
+    r"\leq": r"\le",
+    r"\geq": r"\ge",
+}
+_BRACED = re.compile(r"\{(\w|-?\d+)\}")
+_SUPERSCRIPT = re.compile("⁻?[⁰¹²³⁴-⁹]+")
+_QUANTITY = re.compile(rf"{numbers.NUMBER}(?: ?%| ?{UNIT_SYMBOL}(?:/\w+)?| [^\W\d_]{{2,}})?")
+_RELATION = re.compile(r"[=<>≈]|\\(?:approx|simeq|le|ge)\b")
+_LONGEST_QUANTITY = 80  # characters
 
 
 class Term(NamedTuple):
-    key: str  # what is compared: a stem, a number's digits, or a formula without its spaces
+    key: str  # what is compared: a stem, a number's value, or a formula without its spaces
     kind: TermKind
     text: str
     negated: bool  # it comes after a negation in its clause
     clause: int
     follows_capital: bool = False  # it is a word, and the token just before it starts with a capital
+    start: int = 0  # where it is, once the text has `with_plain_quantities`
 
 
 def terms_of(text: str, language: str | None) -> list[Term]:
-    terms = []
+    return terms_with_decimal_mark(text, language, numbers.DECIMAL_MARKS.get(language or ""))
+
+
+def terms_with_decimal_mark(text: str, language: str | None, decimal_mark: str | None) -> list[Term]:
+    """For a text whose way of writing numbers is known better than its language tells."""
+    text = with_plain_quantities(text)
+    terms: list[Term] = []
+    negation = _Negation()
     clause = 0
-    negated = False
     previous_token = ""
+    number_end = -1
     for match in _TOKEN.finditer(text):
+        start = match.start()
+        if start < number_end:  # a later word of a number that is read already
+            continue
         token = match[0]
         pattern = match.lastgroup
         word = token.lower().replace("’", "'")
         if pattern == "punctuation" or word in _CONJUNCTIONS:
-            clause += 1
-            negated = False
+            if not negation.is_open or negation.ends_at(match, previous_token, terms, clause):
+                clause += 1
         elif word in _NEGATIONS or word.endswith("n't"):
-            negated = not text.startswith(_CANCELS_NEGATION, match.end())
-        else:
-            opens_text = match.start() <= 1  # one character, such as "¿", may come before the first word
-            reading = _read_token(token, word, pattern, opens_text, language)
-            if reading is not None:
-                key, kind = reading
-                follows_capital = pattern == "word" and previous_token[:1].isupper()
-                terms.append(Term(key, kind, token, negated, clause, follows_capital))
+            negation.open_at(match, previous_token, len(terms))
+        elif pattern == "unit" or (number_end > 0 and start == number_end + 1 and key_of_unit(token)):
+            terms.append(Term(key_of_unit(token) or token, "formula", token, negation.is_open, clause, start=start))
+        elif reading := _read_token(token, word, pattern, start <= 1, language, decimal_mark):  # "¿" may come first
+            key, kind = reading
+            follows_capital = previous_token[:1].isupper()
+            if word == "ciento" and previous_token == "por":
+                key, kind = "%", "formula"
+            elif kind == "number" and follows_capital and terms and _VERSION.fullmatch(token):
+                key = token
+            elif kind == "number":
+                key, number_end = numbers.with_following_words(key, text, match.end(), language)
+                token = text[start:number_end]
+            terms.append(Term(key, kind, token, negation.is_open, clause, follows_capital and pattern == "word", start))
         previous_token = token
+    if negation.is_open:
+        negation.close(terms, clause)
     return terms
 
 
 def keys_of(text: str, language: str | None) -> list[str]:
     return [term.key for term in terms_of(text, language)]
+
+
+def with_plain_quantities(text: str) -> str:
+    """With each formula that is only a quantity written as prose has it: "$48 ~ ms$" becomes "48 ms"."""
+    if "$" not in text:
+        return text
+    return re.sub(FORMULA, lambda formula: _as_quantity(formula[0]) or formula[0], text)
+
+
+def quantity_stated_by(formula: str) -> str:
+    """Of "$t = 48 ~ ms$", "48 ms". Empty if the formula does not end in a quantity."""
+    return _as_quantity(_RELATION.split(formula)[-1])
 
 
 def idf(sentences_with_term: int, sentences: int) -> float:
@@ -93,16 +147,51 @@ def jaccard(first: Set[object], second: Set[object]) -> float:
     return len(first & second) / len(union) if union else 1.0
 
 
+class _Negation:
+    """Follows a negation from its word to the end of its clause."""
+
+    def __init__(self) -> None:
+        self.is_open = False
+        self._word = ""
+        self._terms_before = 0
+        self._may_leave_out_its_verb = False
+        self._aside_end = 0
+
+    def open_at(self, word: re.Match[str], previous_token: str, terms_before: int) -> None:
+        self.is_open = not word.string.startswith(_CANCELS_NEGATION, word.end())
+        self._word = word[0]
+        self._terms_before = terms_before
+        self._may_leave_out_its_verb = previous_token.lower() not in _CONDITIONS
+
+    def ends_at(self, stop: re.Match[str], previous_token: str, terms: list[Term], clause: int) -> bool:
+        """It reaches over an aside that comes before what it negates: "no es, en general, cierto"."""
+        if stop.end() <= self._aside_end:
+            return False
+        is_waiting = len(terms) == self._terms_before and previous_token != self._word
+        if is_waiting and stop[0] == "," and (aside := _ASIDE.match(stop.string, stop.end())):
+            self._aside_end = aside.end()
+            return False
+        self.close(terms, clause)
+        return True
+
+    def close(self, terms: list[Term], clause: int) -> None:
+        """With no term after it, as in "pero la mediana no lo es", it falls on the term before."""
+        self.is_open = False
+        is_last = terms and len(terms) == self._terms_before and terms[-1].clause == clause
+        if is_last and self._may_leave_out_its_verb:
+            terms[-1] = terms[-1]._replace(negated=True)
+
+
 @lru_cache(maxsize=50_000)
 def _read_token(
-    token: str, word: str, pattern: str | None, opens_text: bool, language: str | None
+    token: str, word: str, pattern: str | None, opens_text: bool, language: str | None, decimal_mark: str | None
 ) -> tuple[str, TermKind] | None:
     """A token's key and kind, or None for a stop word. `word` is the token in lower case."""
     if pattern == "formula":
         return _read_formula(token)
     if pattern == "number":
-        return numbers.key_of_digits(token), "number"
-    if number := numbers.key_of_word(word, language):
+        return numbers.key_of_digits(token, decimal_mark), "number"
+    if number := "100" if word == "ciento" else numbers.key_of_word(word, language):
         return number, "number"
     if pattern == "symbol" or word in _SYMBOL_SPELLINGS:
         return _SYMBOL_SPELLINGS.get(word, word), "formula"
@@ -119,10 +208,25 @@ def _read_token(
 
 
 def _read_formula(token: str) -> tuple[str, TermKind]:
-    body = _BRACED_CHARACTER.sub(r"\1", token)  # x^{2} is x^2
-    body = _LATEX_SPACING.sub("", body).rstrip(".,")
+    body = _SUPERSCRIPT.sub(lambda power: "^" + power[0].translate(numbers.SUPERSCRIPTS), _without_layout(token))
+    body = _BRACED.sub(r"\1", body).replace(" ", "")  # x^{2} is x^2
     if token.startswith("$") and len(body) == 1 and body.isalpha():
         return body.lower(), "name"  # so that $X$ matches a plain X
-    if body.isdigit():
-        return body, "number"
     return body, "formula"
+
+
+@lru_cache(maxsize=4096)
+def _as_quantity(formula: str) -> str:
+    if len(formula) > _LONGEST_QUANTITY:
+        return ""
+    body = _without_layout(formula)
+    return body if _QUANTITY.fullmatch(body) else ""
+
+
+def _without_layout(formula: str) -> str:
+    """Without dollar signs, fonts, sizes or a closing stop, and with single plain spaces."""
+    body = _LATEX_SIZE.sub("", _LATEX_FONT.sub(r" \g<words>", formula.strip("$")))
+    body = " ".join(_LATEX_SPACE.sub(" ", body).split())
+    for latex, plain in _LATEX_SPELLINGS.items():
+        body = body.replace(latex, plain)
+    return body.rstrip("., ")
