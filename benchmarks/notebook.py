@@ -38,13 +38,13 @@ def markdown(text, size):
 def commands(text, folder):
     heading("The notebook with no model, from process start", "command", "s", "peak MB", "target")
     note = folder / "note.md"
-    for size, target in ((100_000, 2), (1_000_000, None), (10_000_000, None)):
+    for size, target in ((100_000, 0.5), (1_000_000, None), (10_000_000, None)):
         note.write_text(markdown(text, size), encoding="utf-8")
         report(f"`summarize`, {size / 1e6:g} MB", "summarize", note, most=target, rounds=1)
     report("`titles`, 10 MB", "titles", note, rounds=1)
 
     vault = folder / "vault"
-    for count, target in ((1000, 20), (5000, None)):
+    for count, target in ((1000, 10), (5000, None)):
         write_vault(vault, text, count)
         report(f"`summarize`, {count:,} notes of 8 KB", "summarize", vault, most=target, rounds=1)
     report("`generate`, those 5,000 notes", "generate", "--notes", vault, rounds=1)

@@ -60,7 +60,7 @@ def test_ctrl_c_keeps_the_whole_report_and_marks_the_rest(cuaderno, vault, whole
     assert (result.exit_code, "r.partial.md" in result.stderr) == (130, True)
     for output in (result.stdout, partial_beside(whole_report)):
         assert "PARTIAL REPORT: the run was interrupted" in output
-        assert ("a.md" in output, "b.md" in output) == (True, False)
+        assert ("[[a]]" in output, "Notes read: 1." in output) == (True, True)
     data = json.loads(cuaderno("summarize", vault, "--json").stdout)
     assert (data["partial"], len(data["summaries"])) == (True, 1)
 
@@ -72,7 +72,7 @@ def test_with_no_report_there_the_partial_one_takes_its_name(cuaderno, vault, tm
 
 @pytest.mark.parametrize(
     ("later_replies", "summarised"),
-    [([BAD_KEY], ["a.md"]), ([server_says("A medio", "length"), ANSWER], ["a.md", "c.md"])],
+    [([BAD_KEY], ["a"]), ([server_says("A medio", "length"), ANSWER], ["a", "c"])],
 )
 def test_a_failure_keeps_the_whole_report(
     cuaderno, vault, whole_report, service, with_server, later_replies, summarised
@@ -81,7 +81,7 @@ def test_a_failure_keeps_the_whole_report(
     result = cuaderno("summarize", vault, "-o", whole_report, "--drafts", 1, *with_server)
     partial = partial_beside(whole_report)
     assert (result.exit_code, "PARTIAL REPORT" in partial) == (1, True)
-    assert [line[3:] for line in partial.splitlines() if line.startswith("## ")] == summarised
+    assert [line[4:] for line in partial.splitlines() if line.startswith("### ")] == summarised
 
 
 def test_a_writer_that_fails_within_a_note_stops_the_run(cuaderno, vault, whole_report, service, with_server):

@@ -1,9 +1,13 @@
 """Sentences put back into their paragraphs and lists, to be shown as the note had them."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from cuaderno.notes.structure import Code, Sentence
+from cuaderno.text.formulas import formula_spans
+
+_LONGEST_SYMBOL = 32  # characters
 
 
 class Block(NamedTuple):
@@ -13,6 +17,7 @@ class Block(NamedTuple):
     depth: int = 0  # how many lists it is inside
     marker: str = ""  # "-" or "3." if it opens an item
     code_language: str | None = None  # None unless it is code
+    is_cut: bool = False  # its item or its list goes on in the note, and is shown with a mark that says so
 
 
 def blocks_of(pieces: Iterable[Sentence | Code]) -> list[Block]:
@@ -41,6 +46,41 @@ def margin_of(block: Block, step: str = "  ") -> str:
     if block.marker:
         return f"{step * (block.depth - 1)}{block.marker} "
     return step * block.depth
+
+
+def around_displayed_formulas(text: str) -> list[str]:
+    """The text in parts, of which each `$$formula$$` is one, with any punctuation that follows it."""
+    parts = []
+    position = 0
+    for start, end in displayed_formulas(text):
+        end += text.startswith((".", ",", ";"), end)
+        stands_apart = not text[start - 1 : start].strip() and not text[end : end + 1].strip()
+        if stands_apart:  # or a space would be added to the note's words
+            parts += [text[position:start], text[start:end]]
+            position = end
+    return [part.strip() for part in [*parts, text[position:]] if part.strip()] or [text]
+
+
+def displayed_formulas(text: str) -> list[tuple[int, int]]:
+    """Their spans. Some people write every symbol between `$$`, so a short one inside a sentence does not count."""
+    if "$$" not in text:
+        return []
+    return [
+        (start, end)
+        for start, end in formula_spans(text)
+        if text.startswith("$$", start)
+        and (end == len(text) or end - start > _LONGEST_SYMBOL or "=" in text[start:end])
+    ]
+
+
+def fenced(code: str, language: str = "") -> str:
+    """As a block of Markdown that nothing in the code can close."""
+    fence = "`" * max(3, longest_run_of_backticks(code) + 1)
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
+def longest_run_of_backticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
 
 
 def plain_text(blocks: Iterable[Block]) -> str:

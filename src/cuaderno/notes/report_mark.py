@@ -15,10 +15,15 @@ from functools import cache
 from string import Formatter
 
 from cuaderno.language import catalogue
+from cuaderno.text.cuts import CUT_MARK
 
 _OPENING = "<!-- Written by Cuaderno Vivo. Edit it and it is yours: it will be read as a note, and never replaced. -->"
 _CLOSING = re.compile(r"<!-- Cuaderno Vivo's labels:(?P<fingerprints>[0-9a-f ]*); seal: [0-9a-f]{64} -->")
 _FINGERPRINT_LENGTH = 10
+_HEADING = re.compile("#{1,6} ")
+
+# Ends an item that goes on in the note. The same signs in a note's own text are written with backslashes.
+OUR_CUT_MARK = f" {CUT_MARK}"
 
 
 def sealed_report(lines: Iterable[str], labels: Iterable[str]) -> str:
@@ -62,7 +67,7 @@ def without_boilerplate(text: str) -> str:
     old_start = text.partition(REPORT_MARK)[0].count("\n") if REPORT_MARK in text else len(lines)
     kept = _without_labels(lines[:old_start], fingerprints, has_old_report=False)
     kept += _without_labels(lines[old_start:], fingerprints, has_old_report=True)
-    return "\n".join(line if line.startswith("## ") else rest for line, rest in zip(lines, kept, strict=True))
+    return "\n".join(line if _HEADING.match(line) else rest for line, rest in zip(lines, kept, strict=True))
 
 
 def _fingerprints_in(text: str) -> set[str]:
@@ -77,11 +82,11 @@ def _without_labels(lines: list[str], fingerprints: set[str], has_old_report: bo
     kept = []
     for line in lines:
         if _fingerprint(line) in fingerprints:
-            kept.append("")
+            kept.append("##" if _HEADING.match(line) else "")  # what a heading parted stays apart
         elif has_old_report:
             kept.append(_without_old_label(line))
         else:
-            kept.append(line)
+            kept.append(line.removesuffix(OUR_CUT_MARK))
     return kept
 
 

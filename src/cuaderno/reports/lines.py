@@ -9,7 +9,8 @@ from cuaderno.notes.layout import Block
 
 # An item is a numbered sentence, title or answer. A detail is about the item above it; a remark, about them all.
 # An excerpt is a stretch of a note, laid out as it was there, and a source says where one is from.
-Role = Literal["heading", "item", "detail", "remark", "excerpt", "source"]
+# A study sheet has a title and topics over its notes' headings. A section is a heading of the note's own.
+Role = Literal["title", "topic", "heading", "section", "item", "detail", "remark", "excerpt", "source"]
 
 
 class Line(NamedTuple):
@@ -18,6 +19,7 @@ class Line(NamedTuple):
     blocks: Sequence[Block] = ()  # of an excerpt
     link: str = ""  # of a source: `[[Note#Section]]`
     address: str = ""  # of a source: what a click on it opens
+    level: int = 2  # of a heading or a section, in Markdown
 
 
 def remarks(texts: Iterable[str]) -> Iterator[Line]:

@@ -11,12 +11,12 @@ from functools import cache
 from markdown_it import MarkdownIt
 
 from cuaderno.language.display import safe
-from cuaderno.notes.layout import Block, margin_of
-from cuaderno.notes.report_mark import sealed_report
+from cuaderno.notes.layout import Block, around_displayed_formulas, fenced, longest_run_of_backticks, margin_of
+from cuaderno.notes.report_mark import OUR_CUT_MARK, sealed_report
 from cuaderno.reports.lines import Line
 from cuaderno.text.formulas import FORMULA
 
-_PREFIXES = {"heading": "## ", "item": "1. ", "detail": "    - ", "remark": "", "source": "— "}
+_PREFIXES = {"title": "# ", "topic": "## ", "item": "1. ", "detail": "    - ", "remark": "", "source": "— "}
 _LIST_INDENT = " " * 4
 _COMMON_LANGUAGES = frozenset("bash c cpp css go haskell html java js json python r rust sh sql ts xml yaml".split())
 _PLAIN_WIKILINK = re.compile(r"\[\[(?:(?!%%|\{[{%]|://)[^\[\]<>`|\\\x00-\x1f])+\]\]")
@@ -55,11 +55,12 @@ def as_markdown(lines: Sequence[Line]) -> str:
         previous_is_in_list = is_in_list
         if line.role == "excerpt":
             written += _excerpt(line.blocks)
+            labels += _lines_of_code(line.blocks)
             continue
         words = inert(line.text)
         if line.link:
             words = f"{_live_link(line.link)} {words}".rstrip()
-        written.append(_PREFIXES[line.role] + words)
+        written.append(_PREFIXES.get(line.role, "#" * line.level + " ") + words)
         if line.role != "item":
             labels.append(written[-1])
     return sealed_report(written, labels)
@@ -71,16 +72,40 @@ def _excerpt(blocks: Sequence[Block]) -> Iterator[str]:
         if position and not continues_a_list:
             yield ""
         if block.code_language is None:
-            yield margin_of(block, step=_LIST_INDENT) + inert(block.text)
+            yield from _paragraph(block)
         else:
             yield from _code_block(block.text, block.code_language)
 
 
+def _paragraph(block: Block) -> Iterator[str]:
+    first, *rest = _around_displayed_formulas(inert(block.text) + (OUR_CUT_MARK if block.is_cut else ""))
+    yield margin_of(block, step=_LIST_INDENT) + first
+    for line in rest:
+        yield _LIST_INDENT * block.depth + line
+
+
+def _around_displayed_formulas(line: str) -> list[str]:
+    """Some viewers display a formula only if it has its own line. No other line may start with a sign."""
+    first, *rest = [line] if "`" in line else around_displayed_formulas(line)
+    lines = [first]
+    for part in rest:
+        if part.startswith("$$") or (part[0].isalpha() and part[0].islower()):
+            lines.append(part)
+        else:
+            return [line]
+    return lines
+
+
+def _lines_of_code(blocks: Sequence[Block]) -> list[str]:
+    """They are no sentences, so a check passes over them as it does over labels, unless somebody changes them."""
+    code = [safe(block.text) for block in blocks if block.code_language is not None]
+    return [line for text in code for line in text.split("\n") if line.strip()]
+
+
 def _code_block(code: str, language: str) -> list[str]:
     """An editor may run a block that names one of its plugins, so only a common language is named."""
-    fence = "`" * max(3, _longest_run_of_backticks(code) + 1)
     name = language.lower() if language.lower() in _COMMON_LANGUAGES else ""
-    return [fence + name, *safe(code).split("\n"), fence]
+    return fenced(safe(code), name).split("\n")
 
 
 def _live_link(link: str) -> str:
@@ -124,12 +149,8 @@ def _without_list_marker(line: str) -> str:
 def _code_span(formula: str) -> str:
     if not formula:
         return ""
-    fence = "`" * (_longest_run_of_backticks(formula) + 1)
+    fence = "`" * (longest_run_of_backticks(formula) + 1)
     return fence + formula + fence
-
-
-def _longest_run_of_backticks(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)
 
 
 def _has_html_or_link(line: str) -> bool:

@@ -5,25 +5,60 @@ from collections.abc import Iterator
 from cuaderno.language import say
 from cuaderno.notebook.summarize import Summary
 from cuaderno.notebook.writers.base import explained
+from cuaderno.notes.wikilinks import wikilink
 from cuaderno.reports.checks import verdict_details
 from cuaderno.reports.lines import Line, remarks, unread_pages
+from cuaderno.reports.summary_excerpts import by_section, cut_remark, excerpt_line, section_headings, source_line
+
+_SECTION_LEVEL = 3
 
 
 def summary_lines(summary: Summary, lang: str | None) -> Iterator[Line]:
     yield Line("heading", summary.path.name if summary.path else say("notebook.summary", lang))
+    if _keeps_the_notes_layout(summary):
+        yield from _sections(summary, lang)
+    else:
+        yield from sentence_lines(summary, lang)
+    yield from remarks(summary_remarks(summary, lang))
+
+
+def sentence_lines(summary: Summary, lang: str | None) -> Iterator[Line]:
+    """Numbered, each with its verdict."""
     for sentence in summary.sentences:
         yield Line("item", sentence.text)
         yield from verdict_details(sentence, summary.unit, lang, quote_evidence=not sentence.passed)
-    yield from remarks(summary_remarks(summary, lang))
+
+
+def _keeps_the_notes_layout(summary: Summary) -> bool:
+    """Whoever asks for so many sentences gets them numbered, unless they are parts of a list."""
+    if not summary.units or summary.length_asked is None:
+        return bool(summary.units)
+    return any(sentence.depth or sentence.kind == "row" for unit in summary.units for sentence in unit.sentences)
+
+
+def _sections(summary: Summary, lang: str | None) -> Iterator[Line]:
+    shown: tuple[str, ...] = ()
+    for section in by_section(summary.units):
+        path, headings = section[0].path, section[0].headings
+        yield from section_headings(headings, shown, _SECTION_LEVEL)
+        shown = headings
+        yield excerpt_line(section)
+        link = wikilink(path, headings[-1] if headings else "") if path else ""
+        yield source_line(section, link, path, summary.unit, lang)
+
+
+def what_it_lacks(summary: Summary, lang: str | None) -> Iterator[str]:
+    if summary.failure:
+        yield say("notebook.writer_failed", lang, reason=summary.failure.removesuffix("."))
+    yield from unread_pages(summary.unread_pages, lang)
 
 
 def summary_remarks(summary: Summary, lang: str | None) -> Iterator[str]:
     """What the summary lacks, and how it was made."""
-    if summary.failure:
-        yield say("notebook.writer_failed", lang, reason=summary.failure.removesuffix("."))
-    yield from unread_pages(summary.unread_pages, lang)
+    yield from what_it_lacks(summary, lang)
     if summary.model is None:
-        yield say("notebook.extracted" if summary.sentences else "notebook.nothing_to_quote", lang)
+        yield say("notebook.extracted" if summary.units else "summaries.nothing_to_quote", lang)
+        yield from cut_remark(summary.units, lang)
         return
 
     agreement = say("notebook.not_measured", lang) if summary.agreement is None else f"{summary.agreement:.2f}"

@@ -10,15 +10,17 @@ from cuaderno.language import say
 from cuaderno.language.display import safe
 from cuaderno.language.tables import Table
 from cuaderno.notebook.ask import Answers
-from cuaderno.notes.layout import Block, margin_of
+from cuaderno.notes.layout import Block, around_displayed_formulas, margin_of
 from cuaderno.reports.answers import answer_text
 from cuaderno.reports.lines import Line, Role
 from cuaderno.reports.outline import Result, outline
+from cuaderno.text.cuts import CUT_MARK
 
 _WIDEST = 110  # longer lines are hard to read, however wide the terminal
 _DETAIL_INDENT = " " * 6
 _EXCERPT_INDENT = " " * 2
 _CODE_INDENT = " " * 4
+_UNDERLINES = {"title": "═", "topic": "─"}
 _MOST_ANSWERS_SIDE_BY_SIDE = 5
 
 
@@ -54,6 +56,10 @@ def as_text(lines: Sequence[Line], in_terminal: bool = False) -> str:
             written.append(_wrapped(line.text, _DETAIL_INDENT, width))
         elif line.role == "excerpt":
             written += [_block(block, width) for block in line.blocks]
+        elif line.role == "section":
+            written.append(_wrapped(line.text, f"{_EXCERPT_INDENT}§ ", width))
+        elif line.role in _UNDERLINES:
+            written += [_wrapped(line.text, "", width), _UNDERLINES[line.role] * min(len(line.text), width)]
         elif line.role == "source":
             written.append(_source(line, in_terminal))
         else:
@@ -62,13 +68,22 @@ def as_text(lines: Sequence[Line], in_terminal: bool = False) -> str:
 
 
 def _wrapped(text: str, margin: str, width: int) -> str:
-    return textwrap.fill(safe(text), width, initial_indent=margin, subsequent_indent=" " * len(margin))
+    text = safe(text)
+    if text and len(margin) + len(text) <= width and text.isprintable():  # textwrap is slow, even with nothing to do
+        return margin + text.rstrip()
+    return textwrap.fill(text, width, initial_indent=margin, subsequent_indent=" " * len(margin))
 
 
 def _block(block: Block, width: int) -> str:
     if block.code_language is not None:
         return textwrap.indent(safe(block.text), _EXCERPT_INDENT + _CODE_INDENT)
-    return _wrapped(block.text, _EXCERPT_INDENT + margin_of(block), width)
+    margin = _EXCERPT_INDENT + margin_of(block)
+    first, *rest = around_displayed_formulas(f"{block.text} {CUT_MARK}" if block.is_cut else block.text)
+    written = [_wrapped(first, margin, width)]
+    for part in rest:
+        indent = " " * len(margin) + (_CODE_INDENT if part.startswith("$$") else "")
+        written.append(_wrapped(part, indent, width))
+    return "\n".join(written)
 
 
 def _source(line: Line, in_terminal: bool) -> str:
@@ -81,9 +96,9 @@ def _source(line: Line, in_terminal: bool) -> str:
 
 def _blank_line_between(previous: Role | None, role: Role) -> bool:
     """A heading stands apart, and so do a run of remarks and an excerpt with its source."""
-    if previous is None or role == "source":
+    if previous in (None, "section") or role == "source":
         return False
-    if "heading" in (previous, role) or "excerpt" in (previous, role) or previous == "source":
+    if {previous, role} & {"title", "topic", "heading", "excerpt"} or previous == "source":
         return True
     return (previous == "remark") != (role == "remark")
 

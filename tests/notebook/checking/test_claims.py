@@ -37,7 +37,7 @@ def report(request, cuaderno, note):
     """The text of a report on the note."""
     if request.param == "0.1.0":
         return (OLD_REPORTS / "quoted.md").read_text(encoding="utf-8")
-    cuaderno("summarize", note, "-o", note.with_name("r.md"))
+    cuaderno("summarize", note, "--sentences", 3, "-o", note.with_name("r.md"))
     return note.with_name("r.md").read_text(encoding="utf-8")
 
 

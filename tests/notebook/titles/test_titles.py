@@ -1,7 +1,13 @@
+import re
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from cuaderno import CuadernoError, Notice, Sampler, titles
-from tests.helpers import NOTE
+from cuaderno.notebook.titles.vocabulary import known_words
+from cuaderno.notes import note_from_text
+from tests.helpers import NOTE, SMOL
 from tests.notebook.scripted import Scripted
 
 
@@ -12,13 +18,76 @@ def test_titles_that_only_look_different_count_once():
     assert writer.requests[0].sampler == Sampler.preset("creative")
 
 
-def test_without_a_model_titles_are_key_phrases(cuaderno, note):
-    result = titles(NOTE, n=5, seed=1)
-    assert (result.kind, len(result), result) == ("key_phrases", 5, titles(NOTE, n=5, seed=1))
-    assert all(title.text.lower() in NOTE.lower() for title in result)
+def own_titles(text, name=None):
+    return {title.text for title in titles(note_from_text(text, name and Path(name)), n=20, seed=1)}
+
+
+def test_without_a_model_titles_are_whole_phrases_of_the_note():
+    text = (
+        "# Definición\n\nEs una red privada de ordenadores, que cubre un edificio.\n\n"
+        "## En una oficina\n\nLa red une todos los puestos de trabajo.\n\n"
+        "## 2.1 Ventajas\n\nLa velocidad es alta.\n\nPor eso se usan tres tipos de cable:\n\n"
+        "- Par\n- Coaxial\n- Fibra\n\n"
+        "## Ejercicios\n\nDibuja la de tu casa."
+    )
+    assert own_titles(text, "Red local.md") == {
+        "Red local",
+        "Red local: una red privada de ordenadores",
+        "Red local en una oficina",
+        "Red local: ventajas",
+        "Red local: tres tipos de cable",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "subject"),
+    [
+        ("# El ciclo del agua\n\nEl sol calienta el mar.", "agua.md", "El ciclo del agua"),
+        ("Sirve para medir.", "fisica_02_Ley de Ohm.md", "Ley de Ohm"),
+        ("Sirve para medir.", "Tema 3. Circuitos.md", "Circuitos"),
+        ("La energía cinética es la que tiene un cuerpo por moverse.", "Sin título.md", "Energía cinética"),
+        ("Hoy vimos el teorema de Bayes. Con el teorema de Bayes se razona.", "2024-03-01.md", "Teorema de Bayes"),
+        ("Un faro en la niebla, con gaviotas que vuelan y un barco que se acerca", None, "Un faro en la niebla"),
+    ],
+)
+def test_a_note_is_named_by_its_subject(text, name, subject):
+    assert subject in own_titles(text, name)
+
+
+def test_a_definition_is_not_cut_in_the_middle_of_a_list():
+    text = "El ciclo es el paso del agua entre el mar, el aire y la tierra que se repite una y otra vez sin fin."
+    assert own_titles(text, "Ciclo.md") == {"Ciclo"}
+
+
+def test_a_seed_repeats_the_titles_and_a_short_note_gives_few(cuaderno):
+    result = titles(NOTE, n=3, seed=1)
+    assert (result.kind, len(result), result) == ("key_phrases", 3, titles(NOTE, n=3, seed=1))
     output = cuaderno("titles", "--about", "un faro en la niebla").stdout
-    assert "Frases clave" in output
-    assert "Solo 2 de los 10" in output
+    assert "1. Un faro en la niebla" in output
+    assert "solo da 1 de los 10" in output
+
+
+def test_a_title_that_the_constraint_forced_or_that_stutters_is_dropped():
+    class Forced(Scripted):
+        takes_constraints = True
+
+        def write(self, requests):
+            return [
+                replace(reply, constraint_bits=20 if "del la" in reply.text else 1) for reply in super().write(requests)
+            ]
+
+    writer = Forced("Centro del la Gauss", "La media de la media", "El centro de los datos")
+    assert [title.text for title in titles(NOTE, writer, n=2)] == ["El centro de los datos"]
+    assert all(request.constraint for request in writer.requests)
+
+
+@pytest.mark.full
+def test_an_open_model_invents_no_word():
+    about = "A lighthouse keeper counts the ships that pass in the fog."
+    result = titles(about=about, model=SMOL, n=4, seed=1)
+    used = {word for title in result for word in re.findall(r"[\w']+", title.text.lower())}
+    assert used
+    assert used <= {word.lower() for word in known_words(about, "en")}
 
 
 def test_an_outage_keeps_the_titles_of_earlier_rounds():

@@ -41,14 +41,14 @@ def summarize(
 ) -> None:
     """Summarise notes, and check each sentence against its note.
 
-    A NOTE is a file or a folder. With no --model, the summary is the note's own most central sentences.
+    With no --model, the summary quotes the note's key points. A folder gives one study sheet.
     """
     from cuaderno.notebook.summarize import SummaryJob
 
     run_log = RunLog()
     session = WriterSession(**writer_flags)
     store = session.writer is not None and run_log.is_on()
-    batch = _Batch(session.report)
+    batch = _Batch(session.report, folders=[path for path in notes if os.path.isdir(os.path.expanduser(path))])
     jobs: Iterable[SummaryJob] = (
         SummaryJob(
             note, sentences=sentences, drafts=drafts, checker=checker, fresh=fresh, store=store, **session.job_arguments
@@ -69,10 +69,14 @@ def summarize(
 class _Batch:
     """The notes of one command. A note that fails is named and the others go on, unless the writer is what failed."""
 
-    def __init__(self, report: "ReportOutput") -> None:
+    def __init__(self, report: "ReportOutput", folders: list[Path]) -> None:
+        from cuaderno.notebook.summarize.sheet import SheetBuilder
+
         self.summaries: list[Summary] = []
         self.exit_status = SUCCESS
         self._report = report
+        self._folders = folders
+        self._sheet = SheetBuilder()  # with no folder, each note has a report of its own instead
 
     def read(self, paths: tuple[Path, ...]) -> Iterator["Note"]:
         from cuaderno.notes import read_notes
@@ -114,7 +118,10 @@ class _Batch:
                 self._fail(f"{job.note.path or 'the note'}: {error}", FAILURE)
                 continue
             self.summaries.append(summary)
-            self._report.add(summary)
+            if self._folders:
+                self._sheet.add(job.note, summary)
+            else:
+                self._report.add(summary)
             if summary.failure:  # the job has said why, and the writer would fail on the next note too
                 self.exit_status = FAILURE
                 return
@@ -124,6 +131,8 @@ class _Batch:
         self.exit_status = max(self.exit_status, status)
 
     def _finish_report(self) -> None:
+        if self._folders:
+            self._report.add(self._sheet.build(self._folders))
         data = {
             "partial": False,
             "summaries": [summary.to_dict() for summary in self.summaries],

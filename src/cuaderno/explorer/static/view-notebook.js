@@ -72,7 +72,7 @@ function showSummary() {
   const { summary, titles } = study;
   byId("summary").replaceChildren(...summary.sentences.map(summaryItem));
   byId("remarks").textContent = study.remarks[language()].join(" ");
-  byId("titles-heading").textContent = t(`notebook.${titles.kind}`);
+  byId("titles-heading").textContent = t(titles.model ? "notebook.titles" : "summaries.own_titles");
   byId("titles").replaceChildren(...titles.titles.map(({ text }) => html("li", {}, text)));
   lightEvidence(0);
 }

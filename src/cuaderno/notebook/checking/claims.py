@@ -45,7 +45,8 @@ def _claims_in_file(path: Path, note: Note) -> list[str]:
 def _claims_in(passages: list[Passage], note: Note) -> list[str]:
     """It takes passages, since a Note has lost the headings that have no sentence under them."""
     topics = Topics(note)
-    claiming = [replace(passage, heading_level=0) for passage in passages if not topics.is_label(passage)]
+    # A label stays, as a heading, so that a formula under it is not joined to the sentence over it.
+    claiming = [replace(passage, heading_level=int(topics.is_label(passage))) for passage in passages]
     language = language_of(" ".join(passage.text for passage in passages))
     claims = [sentence.text for sentence in to_sentences(claiming, language, path=None)]
     if not claims:

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 
 from cuaderno.notebook.checking.denials import is_introduced_as_false, is_rejected_afterwards
 from cuaderno.notes import Note
+from cuaderno.text.cuts import CUT_MARK, shortened
 from cuaderno.text.sentences import split_sentences
 from cuaderno.text.words import FUNCTION_WORDS
 
@@ -22,24 +24,35 @@ class QuotationFinder:
         for position, wording in enumerate(self._wordings):
             self._positions_by_wording.setdefault(wording, []).append(position)
 
-    def find(self, claim: str) -> list[int]:
-        """The positions of the whole sentence, or the whole sentences in a row, that the claim repeats.
+    def find(self, claim: str, among: Container[int] | None = None) -> list[int]:
+        """The positions of the whole sentence, or the whole sentences in a row of one section, that the claim repeats.
 
         Empty if it repeats none, or if the note has it only as a task or in order to deny it.
         """
-        wordings = [_wording(claim)]
+        wordings = [_wording(self._uncut(claim))]
         if wordings[0] not in self._positions_by_wording:
             wordings = [_wording(sentence) for sentence in split_sentences(claim, self._note.language)]
         if not wordings:
             return []
         for start in self._positions_by_wording.get(wordings[0], []):
-            end = start + len(wordings)
-            if self._wordings[start:end] == wordings and self._is_stated(range(start, end)):
-                return list(range(start, end))
+            run = range(start, start + len(wordings))
+            is_allowed = among is None or all(position in among for position in run)
+            if is_allowed and self._wordings[run.start : run.stop] == wordings and self._is_stated(run):
+                return list(run)
         return []
+
+    def _uncut(self, claim: str) -> str:
+        """A list's item that a summary shortened, and marked so, stands for the whole of it."""
+        if not claim.endswith(CUT_MARK):
+            return claim
+        start = claim.removesuffix(CUT_MARK).rstrip()
+        candidates = (sentence.text for sentence in self._note if sentence.text.startswith(start))
+        return next((text for text in candidates if shortened(text) == claim), claim)
 
     def _is_stated(self, run: range) -> bool:
         sentences = self._note.sentences
+        if len({(sentences[position].path, sentences[position].headings) for position in run}) > 1:
+            return False
         if any(sentences[position].is_task or is_introduced_as_false(sentences, position) for position in run):
             return False
         # A retort to any sentence but the last is part of the run, so the claim repeats it too.

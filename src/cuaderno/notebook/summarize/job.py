@@ -9,7 +9,8 @@ from cuaderno.notebook.checking import open_judge
 from cuaderno.notebook.client import WriterClient
 from cuaderno.notebook.jobs import MAX_REPLIES, Job
 from cuaderno.notebook.summarize.abstractive import ModelSummarizer
-from cuaderno.notebook.summarize.extractive import default_length, quote_central
+from cuaderno.notebook.summarize.selection import key_units
+from cuaderno.notebook.summarize.sheet import overview_units
 from cuaderno.notebook.summarize.summary import Summary
 from cuaderno.notebook.writers import Request, open_writer
 from cuaderno.notes import Note
@@ -36,7 +37,7 @@ def summarize(
     server: str | None = None,
     progress: Progress | None = None,
 ) -> Summary:
-    """With no `model`, the note's own most central sentences. With one, its best draft, checked against the note.
+    """With no `model`, quotations of the note's key points. With one, its best draft, checked against the note.
 
     A model's summary is stored and given again. `fresh=True` ignores what is stored; `store=False` stores nothing.
     """
@@ -81,9 +82,8 @@ class SummaryJob(Job):
     def run(self) -> Summary:
         if self._summarizer:
             return self._summarizer.summarize(self._report_progress)
-        note = self.note
-        quoted = quote_central(note.sentences, self.sentences or default_length(len(note)), note.language)
-        return Summary(quoted, note.path, note.language, note.unit, unread_pages=note.unread_pages)
+        choose = overview_units if self.note.parts else key_units
+        return Summary.quoting(choose(self.note, self.sentences), self.note, self.sentences)
 
     def _model_summarizer(self, client: WriterClient) -> ModelSummarizer:
         client.controls("stable")  # refuses a setting that the writer cannot honour, before any model is loaded

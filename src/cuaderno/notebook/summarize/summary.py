@@ -5,6 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from cuaderno.notebook.checking.verdicts import CheckedSentence, mean_support
+from cuaderno.notebook.summarize.units import Unit, blocks_in
+from cuaderno.notes import Note, Sentence
+from cuaderno.notes.layout import Block, fenced, margin_of
+from cuaderno.text.cuts import CUT_MARK
 
 CLOSING_MARKS = '"”»)'  # may come after a sentence's final punctuation
 
@@ -41,10 +45,32 @@ class Summary:
     from_store: bool = False
     failure: str | None = None  # the writer's error, if it stopped before the end of the note
     unread_pages: tuple[int, ...] = ()  # pages of the note that had no text to read
+    units: list[Unit] = field(default_factory=list, repr=False)  # with no model: the sentences in their structure
+    length_asked: int | None = None  # in sentences
+
+    @classmethod
+    def quoting(cls, units: list[Unit], note: Note, length_asked: int | None) -> "Summary":
+        sentences = [
+            CheckedSentence(text, "quoted", 1.0, [source])
+            for unit in units
+            for source, text, _, _ in unit.quotations
+            if isinstance(source, Sentence)
+        ]
+        return cls(
+            sentences,
+            note.path,
+            note.language,
+            note.unit,
+            unread_pages=note.unread_pages,
+            units=units,
+            length_asked=length_asked,
+        )
 
     @property
     def text(self) -> str:
-        return " ".join(_with_full_stop(sentence.text) for sentence in self.sentences)
+        """Running prose, but for a list's items and code, which have their own lines as in Markdown."""
+        blocks = blocks_in(self.units) or [Block(sentence.text) for sentence in self.sentences]
+        return _running_text(blocks)
 
     @property
     def support(self) -> float:
@@ -76,8 +102,32 @@ class Summary:
         }
 
 
-def _with_full_stop(text: str) -> str:
-    """List items and table rows often have none."""
-    if text.rstrip(CLOSING_MARKS).endswith((".", "?", "!", "…")):
-        return text
-    return f"{text}."
+def _running_text(blocks: list[Block]) -> str:
+    written = []
+    for previous, block in zip([None, *blocks], blocks, strict=False):
+        if previous:
+            written.append(_separator(previous, block))
+        if block.code_language is not None:
+            written.append(fenced(block.text))
+        elif block.depth:
+            written.append(margin_of(block) + block.text + (f" {CUT_MARK}" if block.is_cut else ""))
+        else:
+            written.append(block.text)
+    return "".join(written) + (_missing_full_stop(blocks[-1]) if blocks else "")
+
+
+def _separator(previous: Block, block: Block) -> str:
+    if _is_paragraph(previous) and _is_paragraph(block):
+        return _missing_full_stop(previous) + " "
+    return "\n" if block.marker or block.code_language is not None else "\n\n"
+
+
+def _is_paragraph(block: Block) -> bool:
+    return not block.depth and block.code_language is None
+
+
+def _missing_full_stop(block: Block) -> str:
+    """People often leave out a paragraph's last one."""
+    if not _is_paragraph(block) or block.text.rstrip(CLOSING_MARKS).endswith((".", "?", "!", "…", CUT_MARK)):
+        return ""
+    return "."

@@ -10,9 +10,11 @@ _MAX_WORDS = 16
 
 
 class DistinctTitles:
-    def __init__(self, wanted: int, language: str | None) -> None:
+    def __init__(self, wanted: int, language: str | None, subject: str = "") -> None:
+        """Titles are not alike for sharing the words of `subject`."""
         self.wanted = wanted
         self._language = language
+        self._subject_keys = set(keys_of(subject, language))
         self._keys_by_title: dict[str, set[str]] = {}
 
     @property
@@ -28,8 +30,12 @@ class DistinctTitles:
         keys = set(keys_of(title, self._language))
         if not self.missing or not keys or len(title.split()) > _MAX_WORDS:
             return
-        if not any(_too_alike(keys, other) for other in self._keys_by_title.values()):
+        own_keys = self._besides_the_subject(keys)
+        if not any(_too_alike(own_keys, self._besides_the_subject(other)) for other in self._keys_by_title.values()):
             self._keys_by_title[title] = keys
+
+    def _besides_the_subject(self, keys: set[str]) -> set[str]:
+        return keys - self._subject_keys or keys
 
     def variety(self) -> float | None:
         """The mean Jaccard distance between two titles. It takes two to measure."""

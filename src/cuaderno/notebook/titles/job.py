@@ -11,6 +11,7 @@ from cuaderno.notebook.replies import mean_entropy, total_cost
 from cuaderno.notebook.titles.distinct import DistinctTitles
 from cuaderno.notebook.titles.key_phrases import draw_key_phrases
 from cuaderno.notebook.titles.results import Title, Titles
+from cuaderno.notebook.titles.subject import names_of
 from cuaderno.notebook.titles.written import TitleWriter
 from cuaderno.notebook.writers import Reply, Request, open_writer
 from cuaderno.notes import Note
@@ -68,9 +69,10 @@ class TitlesJob(Job):
         return self._write_titles(self.client) if self.client else self._draw_key_phrases()
 
     def _draw_key_phrases(self) -> Titles:
-        found = DistinctTitles(self.n, self.note.language)
+        names = names_of(self.note)
+        found = DistinctTitles(self.n, self.note.language, subject=names[0] if names else "")
         sampler = self.sampler or Sampler.preset("creative")
-        for phrase in draw_key_phrases(self.note, self.n, sampler.start(self.drawn_seed)):
+        for phrase in draw_key_phrases(self.note, names, sampler.start(self.drawn_seed)):
             found.offer(phrase)
             if not found.missing:
                 break
@@ -86,8 +88,8 @@ class TitlesJob(Job):
         )
 
     def _write_titles(self, client: WriterClient) -> Titles:
-        found = DistinctTitles(self.n, self.note.language)
         title_writer = TitleWriter(self.note, client)
+        found = DistinctTitles(self.n, self.note.language, subject=title_writer.subject)
         all_replies: list[Reply] = []
         failure = None
         for _ in range(title_writer.max_rounds):

@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 from cuaderno.notebook.client import WriterClient
 from cuaderno.notebook.prompts import prompt, written_out
-from cuaderno.notebook.summarize.extractive import central_sentences
+from cuaderno.notebook.summarize.selection import key_units
+from cuaderno.notebook.titles.subject import names_of
+from cuaderno.notebook.titles.vocabulary import made_of_words_in
 from cuaderno.notebook.writers import Reply, Request
 from cuaderno.notes import Note
+from cuaderno.text.terms import keys_of
 from cuaderno.text.words import is_foreign
 
 _MAX_ROUNDS = 3
@@ -18,8 +23,10 @@ _SPARE_REPLIES = 2
 _TOKENS_PER_SINGLE_TITLE = 32
 _TOKENS_PER_LISTED_TITLE = 30
 
+# A model that was pushed further than this wanted other words, and what it wrote instead is seldom grammatical.
+_MOST_CONSTRAINT_BITS = 5
+
 _MAX_GIST_CHARACTERS = 6000
-_TYPICAL_SENTENCE_CHARACTERS = 200
 
 _LIST_MARKER = re.compile(r"^[\s#*\-•]*(?:\d{1,3}[.)]\s+)?[\s*]*")
 _LABEL = re.compile(r"^(?:título|title)[^:]{0,40}:", re.IGNORECASE)
@@ -32,6 +39,7 @@ class TitleWriter:
     def __init__(self, note: Note, client: WriterClient) -> None:
         self._note = note
         self._client = client
+        self.subject = next(iter(names_of(note)), "")
         self._asks_for_list = not client.takes_sampling
 
     @property
@@ -46,33 +54,41 @@ class TitleWriter:
             return [self._client.request("titles", text, "creative", _TOKENS_PER_LISTED_TITLE * missing)]
         text = prompt("title", language, text=self._gist)
         count = int(_REPLIES_PER_MISSING_TITLE * missing) + _SPARE_REPLIES
-        return [
-            self._client.request("titles", text, "creative", _TOKENS_PER_SINGLE_TITLE, number=number, one_line=True)
-            for number in range(first_number, first_number + count)
-        ]
+        request = self._client.request("titles", text, "creative", _TOKENS_PER_SINGLE_TITLE, one_line=True)
+        if self._client.writer.takes_constraints:
+            request = replace(request, constraint=made_of_words_in(self._gist, language))
+        return [replace(request, number=number) for number in range(first_number, first_number + count)]
 
     def titles_in(self, replies: list[Reply]) -> Iterator[str]:
-        """Without their markup, and only those in the note's language."""
+        """Without their markup, and only those that are in the note's language and were not forced."""
         for reply in replies:
+            if reply.constraint_bits > _MOST_CONSTRAINT_BITS:
+                continue
             lines = [line for line in reply.text.splitlines() if line.strip() and not _is_lead_in(line)]
             if not self._asks_for_list:
                 lines = lines[:1]
             for line in lines:
                 title = _without_markup(line)
-                if not is_foreign(title, self._note.language):
+                if not (is_foreign(title, self._note.language) or _stutters(title, self._note.language)):
                     yield title
 
     @cached_property
     def _gist(self) -> str:
-        """The note if it is short, and else its central sentences: a title needs no more."""
+        """The note if it is short, and else its key points: a title needs no more."""
         note = self._note
         target_length = min(self._client.writer.part_size // 2, _MAX_GIST_CHARACTERS)
         text = written_out(note)
-        if len(text) <= target_length:
-            return text
-        count = target_length // _TYPICAL_SENTENCE_CHARACTERS
-        central = written_out(central_sentences(note.sentences, count, note.language))
-        return central[: 2 * target_length]  # long sentences may pass the target, but not the size of a part
+        if len(text) > target_length:
+            text = written_out(sentence for unit in key_units(note) for sentence in unit.sentences) or text
+        if len(text) > target_length:
+            text = text[:target_length].rpartition(" ")[0] or text[:target_length]
+        # Many notes never say their own name: "Es un protocolo que…".
+        return text if self.subject.lower() in text.lower() else f"{self.subject}\n\n{text}"
+
+
+def _stutters(title: str, language: str | None) -> bool:
+    """Such as "El ciclo de la vida de la vida"."""
+    return any(first == second for part in title.split(":") for first, second in pairwise(keys_of(part, language)))
 
 
 def _is_lead_in(line: str) -> bool:

@@ -1,0 +1,116 @@
+"""What the links between notes tell: which are the main ones, and in what order to read them."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from cuaderno.notes import Note
+from cuaderno.text.words import without_accents
+
+_NUMBERED = re.compile(r"(?:(?:tema|unidad|clase|cap[ií]tulo|semana|chapter|lecture|unit|week|topic)\W*)?\d", re.I)
+_NUMBER = re.compile(r"(\d{1,9})")
+
+
+def targets_of(note: Note) -> tuple[str, ...]:
+    """The notes that it links to, as it names them, each once."""
+    return tuple(dict.fromkeys(link.target for link in note.links if link.target and "://" not in link.target))
+
+
+class LinkGraph:
+    def __init__(self, targets: Mapping[Path, Sequence[str]]) -> None:
+        """From each note's path, and its `targets_of`."""
+        self._paths_by_name: dict[str, list[Path]] = defaultdict(list)
+        for path in targets:
+            self._paths_by_name[_key(path.stem)].append(path)
+        self._linked = {path: self._resolve(path, its_targets) for path, its_targets in targets.items()}
+        self.backlinks = Counter(other for others in self._linked.values() for other in others)
+
+    def is_ambiguous(self, path: Path) -> bool:
+        return len(self._paths_by_name[_key(path.stem)]) > 1
+
+    def most_linked(self, paths: Sequence[Path]) -> list[Path]:
+        """Of two that are linked as often, the one that leans on fewer others comes first."""
+        return sorted(paths, key=lambda path: (-self.backlinks[path], len(self._linked[path]), _natural(path.stem)))
+
+    def notes_in_order(self, paths: Sequence[Path]) -> list[Path]:
+        """Of one folder. Numbered notes keep their order. Else a note follows the more linked one that it builds on."""
+        if _are_numbered([path.stem for path in paths]):
+            return sorted(paths, key=lambda path: _natural(path.stem))
+        ranked = sorted(self.most_linked(paths), key=lambda path: _key(path.stem) != _key(path.parent.name))
+        followers: dict[Path | None, list[Path]] = defaultdict(list)
+        earlier: set[Path] = set()
+        for path in ranked:
+            basis = next((other for other in self._linked[path] if other in earlier), None)
+            followers[basis].append(path)
+            earlier.add(path)
+        return list(_depth_first(followers))
+
+    def folders_in_order(self, folders: set[Path], root: Path) -> list[Path]:
+        """Numbered folders keep their order. Else the first are those that their neighbours lean on most."""
+        subfolders: dict[Path | None, set[Path]] = defaultdict(set, {None: {root}})
+        for folder in folders:
+            while folder != root:
+                subfolders[folder.parent].add(folder)
+                folder = folder.parent
+        reliance = self._reliance(root)
+        in_order = {}
+        for parent, children in subfolders.items():
+            in_order[parent] = sorted(children, key=lambda child: _natural(child.name))
+            if not _are_numbered([child.name for child in children]):
+                in_order[parent].sort(key=lambda child: -reliance.get(child, 0.0))
+        return [folder for folder in _depth_first(in_order) if folder in folders]
+
+    def _reliance(self, root: Path) -> dict[Path, float]:
+        """From -1, for a folder that only links to its neighbours, to 1, for one that they only link to."""
+        crossings = Counter((path.parent, other.parent) for path, others in self._linked.items() for other in others)
+        inward: Counter[Path] = Counter()
+        outward: Counter[Path] = Counter()
+        for (source, target), count in crossings.items():
+            steps = zip(source.relative_to(root).parts, target.relative_to(root).parts, strict=False)
+            shared = root
+            for from_name, to_name in steps:
+                if from_name != to_name:
+                    outward[shared / from_name] += count
+                    inward[shared / to_name] += count
+                    break
+                shared /= from_name
+        total = inward + outward
+        return {folder: (inward[folder] - outward[folder]) / (links + 1) for folder, links in total.items()}
+
+    def _resolve(self, source: Path, targets: Sequence[str]) -> list[Path]:
+        found = (self._find(source, target) for target in targets)
+        return list(dict.fromkeys(path for path in found if path and path != source))
+
+    def _find(self, source: Path, target: str) -> Path | None:
+        """Of several notes with the name, the one in the folder that the link names, or else in its own."""
+        folder, _, name = target.rpartition("/")
+        candidates = self._paths_by_name.get(_key(name), [])
+        if len(candidates) == 1:
+            return candidates[0]
+        wanted = _key(folder.rpartition("/")[2] or source.parent.name)
+        return next((path for path in candidates if _key(path.parent.name) == wanted), None)
+
+
+def _depth_first(children: Mapping[Path | None, Sequence[Path]]) -> Iterator[Path]:
+    """From the children of None."""
+    pending = list(reversed(children.get(None, ())))
+    while pending:
+        path = pending.pop()
+        yield path
+        pending += reversed(children.get(path, ()))
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def _are_numbered(names: list[str]) -> bool:
+    return 2 * sum(bool(_NUMBERED.match(_key(name))) for name in names) > len(names)
+
+
+def _natural(name: str) -> list[str | int]:
+    """So that "Tema 2" comes before "Tema 10"."""
+    parts = _NUMBER.split(without_accents(name).casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
