@@ -59,15 +59,15 @@ def test_with_store_off_nothing_is_kept():
     assert [request.keep for request in writer.requests] == [False] * 3
 
 
-@pytest.mark.parametrize("change", ["rules", "weights", "judge", "writer"])
+@pytest.mark.parametrize("change", ["rules", "thresholds", "judge", "writer"])
 def test_an_upgrade_gives_no_stale_summary(change, judge, monkeypatch):
     writer = Scripted(TRUE)
     summarize(NOTE, writer)
     assert summarize(NOTE, writer).from_store
     if change == "rules":
         monkeypatch.setattr(checker_module, "RULES_VERSION", checker_module.RULES_VERSION + 1)
-    elif change == "weights":
-        monkeypatch.setitem(scoring.WEIGHTS, "covered", 1.0)
+    elif change == "thresholds":
+        monkeypatch.setattr(scoring, "CONFIDENT_FROM", 1.0)
     elif change == "judge":
         judge.identity = "another revision"
     else:

@@ -8,6 +8,7 @@ from cuaderno.cli import options
 from cuaderno.cli.exit_status import FAILURE
 from cuaderno.cli.inputs import STDIN, note_or_stdin, read_stdin
 from cuaderno.cli.report_output import ReportOutput, report_options
+from cuaderno.cli.spending import Spending, remote_options, spending_options
 from cuaderno.errors import InputError
 from cuaderno.language.progress import progress_bar
 
@@ -16,22 +17,48 @@ from cuaderno.language.progress import progress_bar
 @click.argument("summary", type=options.PATH)
 @click.argument("note", type=options.PATH)
 @options.checker_option
+@options.judge_option
+@remote_options
+@spending_options
 @click.option("--strict", is_flag=True, help="Exit with 1 unless every sentence is quoted or supported.")
 @report_options
 def check(
-    summary: Path, note: Path, checker: str | None, strict: bool, output: Path | None, as_json: bool, lang: str | None
+    summary: Path,
+    note: Path,
+    checker: str | None,
+    judge: str | None,
+    server: str | None,
+    key_env: str | None,
+    timeout: float | None,
+    dry_run: bool,
+    yes: bool,
+    strict: bool,
+    output: Path | None,
+    as_json: bool,
+    lang: str | None,
 ) -> None:
-    """Check each sentence of the file SUMMARY against NOTE."""
-    from cuaderno.notebook import checking
+    """Check each sentence of the file SUMMARY against NOTE, which may be a folder."""
+    from cuaderno.notebook.checking import Checker, open_judge
+    from cuaderno.notebook.checking.claims import claims_of
+    from cuaderno.notebook.writers import open_writer
+    from cuaderno.notes.sources import as_note
 
     if summary == STDIN and note == STDIN:
         raise InputError("only one of SUMMARY and NOTE can be standard input")
+    if server is not None and judge is None:
+        raise InputError("a server needs the name of one of its models: add --judge NAME")
+    writer = open_writer(judge, server, key_env, timeout)
+    opened_judge = open_judge(checker, writer)
     text_or_file = read_stdin() if summary == STDIN else summary
-    with progress_bar() as report_progress:
-        result = checking.check(text_or_file, note_or_stdin(note), checker, progress=report_progress)
+    source = as_note(note_or_stdin(note))
+    claims = claims_of(text_or_file, source)
+    note_checker = Checker(source, opened_judge)
 
-    report = ReportOutput(output, as_json, lang)
-    report.add(result)
-    report.finish(result.to_dict())
+    with Spending(dry_run, yes, as_json, lang).on([writer], [note_checker.estimate(claims)]):
+        with progress_bar() as report_progress:
+            result = note_checker.report(claims, report_progress)
+        report = ReportOutput(output, as_json, lang)
+        report.add(result)
+        report.finish(result.to_dict())
     if strict and not result.passed:
         click.get_current_context().exit(FAILURE)

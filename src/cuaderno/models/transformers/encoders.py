@@ -24,7 +24,7 @@ class _Encoder:
         self.name = name
         self._lock = threading.Lock()
         self._tokenizer = pretrained(AutoTokenizer, name)
-        network = pretrained(loader, name, dtype=_fastest_dtype(), output_loading_info=True)
+        network = pretrained(loader, name, dtype=fastest_dtype(), output_loading_info=True)
         with memory_errors(name):
             self._network = network.to(best_device())
             pack_linear_layers(self._network)
@@ -78,7 +78,7 @@ class Reranker(_Encoder):
         return logits
 
 
-def _fastest_dtype() -> torch.dtype:
+def fastest_dtype() -> torch.dtype:
     """bfloat16 is twice as fast on a processor that has instructions for it, and slower on one that does not."""
     on_cpu = best_device() == "cpu"
     return torch.bfloat16 if on_cpu and torch.cpu._is_avx512_bf16_supported() else torch.float32

@@ -16,6 +16,15 @@ _MAX_TOKENS = 512
 _SCORE_TERMS = 3
 
 
+def fits_fast_attention(config: Any) -> bool:
+    """Whether the network is laid out as DeBERTa v3 is."""
+    if config.model_type != "deberta-v2" or not getattr(config, "share_att_key", False):
+        return False
+    return bool(
+        config.relative_attention and sorted(config.pos_att_type) == ["c2p", "p2c"] and config.position_buckets > 0
+    )
+
+
 def use_fast_attention(network: Any) -> None:
     encoder = network.deberta.encoder
     with torch.no_grad():

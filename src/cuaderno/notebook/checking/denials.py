@@ -57,12 +57,6 @@ def is_rejected_afterwards(sentences: Sequence[Sentence], position: int) -> bool
     return stance.is_retort(following.text)
 
 
-def lead_in(sentences: Sequence[Sentence], position: int) -> str:
-    """The unfinished sentence that this one completes: the one over its list, or just before it. Else empty."""
-    leading = [sentence.text for sentence in introductions(sentences, position) if sentence.kind == "fragment"]
-    return leading[0] if leading else ""
-
-
 def introductions(sentences: Sequence[Sentence], position: int) -> Iterator[Sentence]:
     """What stands over the sentence in its section, the nearest first: the items that it is in, and their lead-in."""
     sentence = sentences[position]

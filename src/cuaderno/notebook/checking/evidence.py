@@ -1,141 +1,214 @@
-"""Finding the sentences of a note that bear on a claim, in a time that hardly depends on the note's length.
+"""Finding the sentences that bear on a claim: `search` finds passages, and the best sentences are picked from them.
 
 A sentence is named by its position in the note, from 0.
 """
 
 import math
-from collections.abc import Collection, Container, Iterable
+from collections import Counter
+from collections.abc import Collection, Container, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
-import numpy as np
-
-from cuaderno.notebook.checking.denials import lead_in
+from cuaderno.notebook.checking.denials import introductions
+from cuaderno.notebook.checking.stance import denies
 from cuaderno.notes import Note, Sentence
 from cuaderno.notes.structure import title_of
-from cuaderno.text.terms import Term, idf, keys_of, terms_of
+from cuaderno.search import Index, index_of
+from cuaderno.text.cuts import CUT_MARK
+from cuaderno.text.numbers import DECIMAL_MARKS, decimal_mark_of
+from cuaderno.text.terms import Term, idf, terms_with_decimal_mark, with_plain_quantities
+from cuaderno.text.words import is_foreign, language_of, stem
 
-_SHORTLIST_SIZE = 30
+_MAX_CLAIM_TERMS = 400  # bounds the time; a judge reads far fewer, so a longer claim cannot pass anyway
+_PASSAGES = 8
+_MAX_CANDIDATES = 120  # sentences
+_MAX_EXCERPT_TERMS = 45  # of one sentence; it bounds the judge's time
 _LENGTH_PENALTY = 0.01  # for each term; just enough to prefer the shorter of two equal matches
-_RANKED_BEFORE_NEIGHBOURS = 3
-_MAX_PASSAGE_WORDS = 120  # the NLI model judges worse with more
-_MAX_EXCERPT_WORDS = 60  # of one sentence; it bounds the judge's time
+_COSINE_WEIGHT = 100  # a hundredth of a cosine counts as much as a shared pair of words
+_ENOUGH_SHARED = 0.5  # of a claim's terms; with fewer in the best sentence, its meaning is searched for too
+_QUICKLY_EMBEDDED = 400  # sentences
+_ONE_LANGUAGE_FROM = 0.9  # of a folder's notes
 
 
-class NoteIndex:
-    """An inverted index of a note. A sentence is filed under its own terms and those of its titles."""
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    terms: list[Term]
+    is_foreign: bool  # it is in another language than the note, so the two share few words
 
-    def __init__(self, note: Note) -> None:
-        self.note = note
-        self.bigrams: set[tuple[str, str]] = set()
-        self._positions_by_key: dict[str, list[int]] = {}
-        # Filled on demand: the terms of every sentence of a long note would take much memory.
-        self._terms_by_position: dict[int, list[Term]] = {}
-        self._keys_by_titles: dict[tuple[str, ...], set[str]] = {}
-        for position, sentence in enumerate(note):
-            keys = keys_of(sentence.text, note.language)
-            self.bigrams.update(pairwise(keys))
-            for key in set(keys) | self._title_keys(sentence):
-                self._positions_by_key.setdefault(key, []).append(position)
+    @cached_property
+    def keys(self) -> list[str]:
+        return [term.key for term in self.terms]
 
-    def __contains__(self, key: object) -> bool:
-        return key in self._positions_by_key
 
-    def terms_at(self, position: int) -> list[Term]:
-        if position not in self._terms_by_position:
-            self._terms_by_position[position] = terms_of(self.note.sentences[position].text, self.note.language)
-        return self._terms_by_position[position]
+@dataclass(frozen=True)
+class Candidate:
+    """A sentence that may back a claim, with what a reader needs to understand it."""
 
-    def keys_in(self, positions: Iterable[int]) -> set[str]:
-        """The keys of those sentences, and of the titles that they stand under."""
-        keys: set[str] = set()
-        for position in positions:
-            keys.update(term.key for term in self.terms_at(position))
-            keys.update(self._title_keys(self.note.sentences[position]))
-        return keys
+    position: int
+    text: str  # of a very long sentence, only the stretch that shares most with the claim
+    terms: list[Term]
+    titles: tuple[str, ...]  # its note's, and its nearest heading
+    title_keys: frozenset[str]
+    lead_ins: tuple[str, ...]  # the line over its list and the items that it is inside, the outermost first
+    lead_in_keys: frozenset[str]
+    cosine: float = 0.0  # with the claim; 0 if the search was by words
 
-    def rank(self, claim: list[Term]) -> list[int]:
-        """The sentences that share most with the claim, best first. Rare words and whole phrases count more."""
-        keys = [term.key for term in claim]
-        scores = np.zeros(len(self.note))
-        for key in dict.fromkeys(keys):
-            if key in self:
-                scores[self._positions_by_key[key]] += self._idf(key)
-        shortlist: list[int] = np.argsort(-scores, kind="stable")[:_SHORTLIST_SIZE].tolist()
-        claim_bigrams = set(pairwise(keys))
+    @cached_property
+    def own_keys(self) -> frozenset[str]:
+        return frozenset(term.key for term in self.terms)
 
-        def closeness(position: int) -> float:
-            sentence_keys = [term.key for term in self.terms_at(position)]
-            shared_bigrams = claim_bigrams.intersection(pairwise(sentence_keys))
-            return float(scores[position] + len(shared_bigrams) - _LENGTH_PENALTY * len(sentence_keys))
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return self.own_keys | self.title_keys | self.lead_in_keys
 
-        # Of two that are equally close, a statement goes before a task.
-        shortlist.sort(key=lambda position: self.note.sentences[position].is_task)
-        return sorted(shortlist, key=closeness, reverse=True)
 
-    def cover(self, claim: list[Term], ranking: list[int], max_sentences: int = 3) -> list[int]:
-        """A greedy set cover: the best sentence, then whichever adds most of the claim's terms still missing."""
-        chosen = ranking[:1]
-        missing = {term.key for term in claim} - self.keys_in(chosen)
+class EvidenceFinder:
+    def __init__(self, note: Note, may_embed: bool) -> None:
+        """Without `may_embed`, it goes by words alone and loads no model."""
+        self._note = note
+        self._may_embed = may_embed
+        self._decimal_mark = decimal_mark_of(" ".join(sentence.text for sentence in note), note.language)
+        self._parts = {part.path: part for part in note.parts or [note]}
+        # The terms of every sentence of a long note would take much memory.
+        self.terms_of = lru_cache(maxsize=4096)(self._read_terms)
+        self._candidate_at = lru_cache(maxsize=4096)(self._read_candidate)
 
-        def gain(position: int) -> float:
-            return math.fsum(self._idf(key) for key in missing & self.keys_in([position]))
+    def read(self, text: str) -> Claim:
+        text = with_plain_quantities(text)
+        if not is_foreign(text, self._note.language):
+            return Claim(text, self.terms_of(text)[:_MAX_CLAIM_TERMS], is_foreign=False)
+        language = language_of(text)
+        terms = terms_with_decimal_mark(text, language, DECIMAL_MARKS.get(language or ""))[:_MAX_CLAIM_TERMS]
+        return Claim(text, [self._keyed_as_in_the_note(term) for term in terms], is_foreign=True)
 
-        while len(chosen) < max_sentences:
-            best = max(ranking, key=gain)
-            if gain(best) == 0:
-                break
-            chosen.append(best)
-            missing -= self.keys_in([best])
-        return chosen
+    def find(self, claim: Claim) -> list[Candidate]:
+        """Best first. If nothing is found, the note's opening, so that a judge still has something to read."""
+        found = self.among(self._search(self._by_words, claim), claim)
+        if self._needs_meaning(claim, found) and self._by_meaning.method == "meaning":
+            positions = [*self._search(self._by_meaning, claim), *(candidate.position for candidate in found[:3])]
+            found = rank(claim, _with_cosines(claim, self.among(dict.fromkeys(positions), claim)))
+        return found or self.among(range(min(len(self._note), _MAX_CANDIDATES)), claim)
 
-    def passage(self, cover: list[int], ranking: list[int]) -> list[int]:
-        """The cover, with what fits of the next best sentences and of the best one's neighbours."""
-        chosen = list(cover)
-        words_left = _MAX_PASSAGE_WORDS - len(self.premise(chosen, claim=[]).split())
-        neighbours = [cover[0] - 1, cover[0] + 1]
-        for position in [*ranking[:_RANKED_BEFORE_NEIGHBOURS], *neighbours, *ranking]:
-            if position in chosen or not 0 <= position < len(self.note):
-                continue
-            if self.note.sentences[position].is_task:  # the judge would read it as a statement
-                continue
-            words = len(self.note.sentences[position].text.split())
-            if words <= words_left:
-                chosen.append(position)
-                words_left -= words
-        return chosen
+    def among(self, positions: Iterable[int], claim: Claim) -> list[Candidate]:
+        """Those sentences, best first."""
+        return rank(claim, [self.candidate(position, claim) for position in positions])[:_MAX_CANDIDATES]
 
-    def premise(self, positions: list[int], claim: list[Term], with_titles: bool = False) -> str:
-        """Those sentences as the judge reads them: in the note's order, each after its lead-in."""
-        pieces = []
-        titles = _titles_of(self.note.sentences[positions[0]])
-        if with_titles and titles:  # notes often name their subject only in a title
-            pieces += [f"{titles[0]}.", f"{titles[-1]}."]
-        for position in sorted(positions):
-            pieces += [lead_in(self.note.sentences, position), self._excerpt(position, claim)]
-        return " ".join(piece for piece in dict.fromkeys(pieces) if piece)
+    def candidate(self, position: int, claim: Claim) -> Candidate:
+        candidate = self._candidate_at(position)
+        return candidate if len(candidate.terms) <= _MAX_EXCERPT_TERMS else _excerpt(candidate, claim)
 
-    def _excerpt(self, position: int, claim: list[Term]) -> str:
-        """The sentence; or of a very long one, the stretch that shares most with the claim."""
-        words = self.note.sentences[position].text.split(" ")
-        if len(words) <= _MAX_EXCERPT_WORDS:
-            return " ".join(words)
-        claim_keys = {term.key for term in claim}
-        is_shared = np.array([not claim_keys.isdisjoint(keys_of(word, self.note.language)) for word in words])
-        shared_by_start = np.convolve(is_shared, np.ones(_MAX_EXCERPT_WORDS), "valid")
-        best_starts = np.flatnonzero(shared_by_start == shared_by_start.max())
-        # A few tied stretches hold the same words, and the middle one centres them. Among many, take the first.
-        few_ties = len(best_starts) < _MAX_EXCERPT_WORDS
-        start = best_starts[len(best_starts) // 2] if few_ties else best_starts[0]
-        return " ".join(words[start : start + _MAX_EXCERPT_WORDS])
+    def position_of(self, sentence: Sentence) -> int | None:
+        """A stretch that was cut from a long sentence, or a shortened one, has the position of the whole."""
+        on_its_line = self._positions_by_line.get((sentence.path, sentence.line), {})
+        if sentence.text in on_its_line:
+            return on_its_line[sentence.text]
+        stretch = sentence.text.removesuffix(CUT_MARK).strip()
+        return next((position for text, position in on_its_line.items() if stretch in text), None)
 
-    def _idf(self, key: str) -> float:
-        return idf(len(self._positions_by_key[key]), len(self.note))
+    @cached_property
+    def _positions_by_line(self) -> dict[tuple[object, int], dict[str, int]]:
+        positions: dict[tuple[object, int], dict[str, int]] = {}
+        for position, sentence in enumerate(self._note):
+            positions.setdefault((sentence.path, sentence.line), {}).setdefault(sentence.text, position)
+        return positions
 
-    def _title_keys(self, sentence: Sentence) -> set[str]:
-        titles = _titles_of(sentence)
-        if titles not in self._keys_by_titles:
-            self._keys_by_titles[titles] = set(keys_of(" ".join(titles), self.note.language))
-        return self._keys_by_titles[titles]
+    @cached_property
+    def _by_words(self) -> Index:
+        return index_of(self._note, "words")
+
+    @cached_property
+    def _by_meaning(self) -> Index:
+        """It goes by words too, if there is no model for meaning."""
+        return index_of(self._note)
+
+    def _search(self, index: Index, claim: Claim) -> list[int]:
+        quotes = index.search(claim.text, _PASSAGES, rerank=False)
+        positions = (self.position_of(sentence) for quote in quotes for sentence in quote.sentences)
+        return [position for position in dict.fromkeys(positions) if position is not None]
+
+    def _needs_meaning(self, claim: Claim, by_words: list[Candidate]) -> bool:
+        """Embedding a large folder is slow, so that is done only for the sake of another language."""
+        if not self._may_embed:
+            return False
+        if claim.is_foreign:
+            return True
+        if by_words and share_found(claim.keys, by_words[0].keys) >= _ENOUGH_SHARED:
+            return False
+        languages = Counter(part.language for part in self._parts.values() if part.language)
+        is_bilingual = languages[self._note.language or ""] < _ONE_LANGUAGE_FROM * languages.total()
+        return len(self._note) <= _QUICKLY_EMBEDDED or is_bilingual
+
+    def _read_terms(self, text: str) -> list[Term]:
+        return terms_with_decimal_mark(text, self._note.language, self._decimal_mark)
+
+    def _read_candidate(self, position: int) -> Candidate:
+        sentence = self._note.sentences[position]
+        text = with_plain_quantities(sentence.text)
+        titles = self._titles_of(sentence)
+        over_it = [earlier for earlier in introductions(self._note.sentences, position) if not earlier.is_task]
+        lead_ins = tuple(
+            with_plain_quantities(earlier.text)
+            for earlier in reversed(over_it)
+            if len(self.terms_of(earlier.text)) <= _MAX_EXCERPT_TERMS
+        )
+        return Candidate(
+            position, text, self.terms_of(text), titles, self._keys_in(titles), lead_ins, self._keys_in(lead_ins)
+        )
+
+    def _titles_of(self, sentence: Sentence) -> tuple[str, ...]:
+        """Notes often name their subject only there. One that asks or states a myth is no evidence."""
+        part = self._parts.get(sentence.path)
+        title = title_of(sentence.path) if sentence.path else ""
+        if title and part and part.aliases:
+            title += f" ({', '.join(part.aliases[:3])})"
+        titles = dict.fromkeys([title, *sentence.headings[:1], *sentence.headings[-1:]])
+        return tuple(
+            title for title in titles if title and len(self.terms_of(title)) <= _MAX_EXCERPT_TERMS and not denies(title)
+        )
+
+    def _keys_in(self, texts: Iterable[str]) -> frozenset[str]:
+        return frozenset(term.key for text in texts for term in self.terms_of(text))
+
+    def _keyed_as_in_the_note(self, term: Term) -> Term:
+        """So that a name or a borrowed word matches, whichever language's stemmer has cut it."""
+        if term.kind in ("word", "name") and term.text[0].isalpha() and not term.text.isupper():
+            return term._replace(key=stem(term.text.lower().replace("’", "'").split("'")[0], self._note.language))
+        return term
+
+
+def rank(claim: Claim, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Those that share most with the claim first. Rare words and whole phrases count more."""
+    weights = _weights(claim, candidates)
+    claim_bigrams = set(pairwise(claim.keys))
+
+    def closeness(candidate: Candidate) -> float:
+        shared = math.fsum(weight for key, weight in weights.items() if key in candidate.keys)
+        shared_bigrams = claim_bigrams.intersection(pairwise(term.key for term in candidate.terms))
+        by_words = shared + len(shared_bigrams) - _LENGTH_PENALTY * len(candidate.terms)
+        return by_words + _COSINE_WEIGHT * candidate.cosine
+
+    return sorted(candidates, key=closeness, reverse=True)
+
+
+def cover(claim: Claim, ranking: Sequence[Candidate], max_sentences: int = 3) -> list[Candidate]:
+    """A greedy set cover: the best sentence, then whichever adds most of the claim's terms still missing."""
+    weights = _weights(claim, ranking)
+    chosen = list(ranking[:1])
+    missing = weights.keys() - keys_in(chosen)
+
+    def gain(candidate: Candidate) -> float:
+        return math.fsum(weights[key] for key in missing & candidate.keys)
+
+    while missing and len(chosen) < max_sentences:
+        chosen.append(max(ranking, key=gain))
+        missing -= chosen[-1].keys
+    return chosen
+
+
+def keys_in(candidates: Iterable[Candidate]) -> set[str]:
+    return {key for candidate in candidates for key in candidate.keys}
 
 
 def share_found(items: Collection[object], among: Container[object]) -> float:
@@ -143,8 +216,35 @@ def share_found(items: Collection[object], among: Container[object]) -> float:
     return sum(item in among for item in items) / len(items) if items else 0.0
 
 
-def _titles_of(sentence: Sentence) -> tuple[str, ...]:
-    """The title of the sentence's file, if it has one, and its headings from the outermost."""
-    if sentence.path is None:
-        return sentence.headings
-    return (title_of(sentence.path), *sentence.headings)
+def _weights(claim: Claim, candidates: Sequence[Candidate]) -> dict[str, float]:
+    """Of each of the claim's keys that a candidate has."""
+    counts = Counter(key for candidate in candidates for key in candidate.keys.intersection(claim.keys))
+    return {key: idf(count, len(candidates)) for key, count in counts.items()}
+
+
+def _with_cosines(claim: Claim, candidates: list[Candidate]) -> list[Candidate]:
+    from cuaderno.search.meaning import as_read, embedder  # imports NumPy
+
+    texts = [as_read(" ".join(candidate.titles[:1]), candidate.text) for candidate in candidates]
+    of_claim, *vectors = embedder().embed([as_read("", claim.text), *texts])
+    return [
+        replace(candidate, cosine=float(vector @ of_claim))
+        for candidate, vector in zip(candidates, vectors, strict=True)
+    ]
+
+
+def _excerpt(candidate: Candidate, claim: Claim) -> Candidate:
+    """The stretch that shares most with the claim. It is cut between terms, and so never inside a formula."""
+    import numpy as np
+
+    claim_keys = set(claim.keys)
+    is_shared = np.array([term.key in claim_keys for term in candidate.terms])
+    shared_by_start = np.convolve(is_shared, np.ones(_MAX_EXCERPT_TERMS), "valid")
+    best_starts = np.flatnonzero(shared_by_start == shared_by_start.max())
+    # A few tied stretches hold the same words, and the middle one centres them. Among many, take the first.
+    few_ties = len(best_starts) < _MAX_EXCERPT_TERMS
+    first = int(best_starts[len(best_starts) // 2] if few_ties else best_starts[0])
+    terms = candidate.terms[first : first + _MAX_EXCERPT_TERMS]
+    start = terms[0].start if first else 0
+    text = candidate.text[start : terms[-1].start + len(terms[-1].text)]
+    return replace(candidate, text=text, terms=[term._replace(start=term.start - start) for term in terms])

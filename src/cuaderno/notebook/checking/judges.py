@@ -1,16 +1,27 @@
 """Who decides whether a claim follows from its evidence."""
 
+import os
 import threading
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from collections.abc import Sequence
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from cuaderno.errors import InputError, has_extra, require_extra
 
 if TYPE_CHECKING:
     from cuaderno.notebook.checking.nli_model import NliModel
+    from cuaderno.notebook.writers import Writer
 
 CheckerName = Literal["entailment", "overlap"]
 NLI_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+
+_QUESTION = (
+    "Notes:\n{premise}\n\nClaim: {claim}\n\n"
+    "Do the notes state everything that the claim says? Reply No if the claim adds or changes any detail, "
+    "or is garbled or incomplete. Reply only Yes or No."
+)
+_NOT_ASKED = -10.0  # the log-odds of a contradiction, from a judge that is asked only for Yes or No
+_LONGEST_CLAIM = 2000  # characters that a writer is asked about
 
 
 class Judgement(NamedTuple):
@@ -33,9 +44,10 @@ class Judge(Protocol):
 
 
 class NliJudge:
-    """A multilingual natural language inference (NLI) model that runs on this machine. Threads may share it."""
+    """A natural language inference (NLI) model that runs on this machine. Threads may share it."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str = NLI_MODEL) -> None:
+        self.name = name
         self._lock = threading.Lock()
         # Drafts and answers repeat one another, so the same pair often comes again.
         self._cached_judge = lru_cache(maxsize=4096)(self._run_model)
@@ -44,8 +56,8 @@ class NliJudge:
     def identity(self) -> str | None:
         from cuaderno.models.revisions import revision_of  # the models package is slow to import
 
-        revision = revision_of(NLI_MODEL)
-        return f"{NLI_MODEL}@{revision}" if revision else None
+        revision = revision_of(self.name)
+        return f"{self.name}@{revision}" if revision else None
 
     def load(self) -> None:
         with self._lock:
@@ -54,32 +66,126 @@ class NliJudge:
     def judge(self, premise: str, claim: str) -> Judgement:
         return self._cached_judge(premise, claim)
 
+    def oddness(self, sentence: str) -> list[float]:
+        """For each word between spaces, the log-odds that it is garbled or out of place. Only `NLI_MODEL` can tell."""
+        from cuaderno.notebook.checking.fluency import oddness
+
+        with self._lock:
+            return oddness(self._model, sentence)
+
     def _run_model(self, premise: str, claim: str) -> Judgement:
         with self._lock:
             log_odds, read_whole_claim = self._model.classify(premise, claim)
-        return Judgement(log_odds["entailment"], log_odds["contradiction"], read_whole_claim)
+        return Judgement(log_odds["entailment"], log_odds.get("contradiction", _NOT_ASKED), read_whole_claim)
 
     @cached_property
     def _model(self) -> "NliModel":
         from cuaderno.notebook.checking.nli_model import NliModel  # imports PyTorch
 
-        return NliModel(NLI_MODEL)
+        return NliModel(self.name)
+
+
+class WriterJudge:
+    """A language model that is asked for Yes or No: an open one here, a server's, or Claude."""
+
+    def __init__(self, writer: "Writer") -> None:
+        from cuaderno.notebook.writers.local import LocalWriter
+
+        self.writer = writer
+        self.name = writer.name
+        self.runs_here = isinstance(writer, LocalWriter)
+        self._log_odds: dict[str, float] = {}  # by prompt, so that nothing is paid for twice
+
+    @property
+    def identity(self) -> str | None:
+        return None if self.writer.identity is None else repr((self.writer.identity, _QUESTION))
+
+    def load(self) -> None:
+        """A writer loads or connects at its first request."""
+
+    def judge(self, premise: str, claim: str) -> Judgement:
+        self.ask_at_once([(premise, claim)])
+        return Judgement(self._log_odds[_prompt(premise, claim)], _NOT_ASKED, len(claim) <= _LONGEST_CLAIM)
+
+    def ask_at_once(self, pairs: Sequence[tuple[str, str]]) -> None:
+        """A server or Claude answers these side by side. `judge` then finds the answers ready."""
+        if prompts := self._new_prompts(pairs):
+            self._log_odds.update(zip(prompts, self.writer.log_odds_of_yes(prompts), strict=True))
+
+    def estimate(self, pairs: Sequence[tuple[str, str]]) -> tuple[float, float]:
+        """The likely cost of judging these premises and claims, and the worst case, in USD."""
+        prompts = self._new_prompts(pairs)
+        return self.writer.estimate(self.writer.yes_or_no_requests(prompts)) if prompts else (0.0, 0.0)
+
+    def _new_prompts(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
+        prompts = dict.fromkeys(_prompt(premise, claim) for premise, claim in pairs)
+        return [prompt for prompt in prompts if prompt not in self._log_odds]
 
 
 NLI_JUDGE = NliJudge()  # one for the process, so that its model is loaded once
 
 
-def open_judge(checker: str | None) -> Judge | None:
-    """The judge of the checker that the user named, or of the best one installed. The overlap checker has none."""
-    if checker is None:
-        return NLI_JUDGE if has_extra("local") else None
-    if checker == "overlap":
-        return None
+def open_judge(checker: str | None, judge: Any = None) -> Judge | None:
+    """The judge that the user named, or else that of the best checker installed. The overlap checker has none.
+
+    `judge` is a writer, or anything that `--model` takes, or the name or folder of an entailment model.
+    """
+    if checker not in (None, "entailment", "overlap"):
+        raise InputError(f"checker must be entailment or overlap; got {checker!r}")
+    if judge is not None:
+        if checker == "overlap":
+            raise InputError("the overlap checker asks no judge: leave out --judge or --checker")
+        return _named_judge(judge)
     if checker == "entailment":
         require_extra("local", "The entailment checker")
-        return NLI_JUDGE
-    raise InputError(f"checker must be entailment or overlap; got {checker!r}")
+    return NLI_JUDGE if checker != "overlap" and has_extra("local") else None
 
 
 def checker_name(judge: Judge | None) -> CheckerName:
     return "overlap" if judge is None else "entailment"
+
+
+def judge_name(judge: Judge | None) -> str | None:
+    return judge.name if isinstance(judge, NliJudge | WriterJudge) else None
+
+
+def proofreader_for(judge: Judge) -> NliJudge | None:
+    """Who looks for garbled words. A small model that judges passes them, and so needs the default one's help."""
+    if isinstance(judge, NliJudge):
+        return judge if judge.name == NLI_MODEL else NLI_JUDGE
+    runs_here = isinstance(judge, WriterJudge) and judge.runs_here
+    return NLI_JUDGE if runs_here and has_extra("local") else None
+
+
+def _named_judge(judge: Any) -> Judge:
+    from cuaderno.notebook.writers import open_judge_writer
+    from cuaderno.notebook.writers.local import LocalWriter
+
+    writer = open_judge_writer(judge)
+    assert writer is not None
+    if isinstance(writer, LocalWriter) and writer.is_named and _is_an_entailment_model(writer.name):
+        return _nli_judge(os.path.expanduser(writer.name))
+    return WriterJudge(writer)
+
+
+def _is_an_entailment_model(name: str) -> bool:
+    """Only the model's configuration is read."""
+    from cuaderno.models.gguf.hub import is_hub_gguf
+    from cuaderno.models.loading import check_name
+
+    name = os.path.expanduser(name)
+    check_name(name)
+    if os.path.isfile(name) or is_hub_gguf(name):
+        return False
+    from cuaderno.notebook.checking.nli_model import is_a_classifier  # imports PyTorch
+
+    return is_a_classifier(name)
+
+
+@cache
+def _nli_judge(name: str) -> NliJudge:
+    return NLI_JUDGE if name == NLI_MODEL else NliJudge(name)
+
+
+def _prompt(premise: str, claim: str) -> str:
+    return _QUESTION.format(premise=premise, claim=claim[:_LONGEST_CLAIM])

@@ -1,24 +1,42 @@
 """Exact comparisons of numbers, names and formulas, for the small changes that a judge lets through."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Sequence, Set
 
 from cuaderno.notebook.checking.verdicts import Doubt
-from cuaderno.text.terms import Term, TermKind
+from cuaderno.text.terms import Term, TermKind, keys_of, quantity_stated_by
 
 Context = tuple[str, ...]  # a term's kind, then the terms around it
 _NO_NEIGHBOUR = ""  # stands in a context for the start or the end of the sentence
+# Words that are not read as numbers, and yet back one.
+_IMPLIED_NUMBERS = {
+    "0": "nulo nula nulos nulas null",
+    "1": "uno unidad único única single once primer primero primera first",
+    "2": "ambos ambas doble par both twice double couple pair",
+}
+_NUMBER_IMPLIED_BY = {word: number for number, words in _IMPLIED_NUMBERS.items() for word in words.split()}
 
 
-def find_additions(claim: Sequence[Term], nearby: Container[str], note: Container[str]) -> list[Doubt]:
-    """What the claim brings in: a name that is nowhere in the note, or a number or formula that is not nearby."""
-    doubts: list[Doubt] = []
-    for term in claim:
-        if term.kind == "word":
-            continue
-        known = note if term.kind == "name" else nearby
-        if term.key not in known:
-            doubts.append(term.kind)
-    return doubts
+def find_additions(
+    claim: Sequence[Term], evidence: Sequence[Sequence[Term]], nearby: Set[str], names: Container[str]
+) -> list[Doubt]:
+    """What the claim brings in: a name that is not among `names`, or a number or formula that is not nearby."""
+    known = {key.removesuffix("º") for key in nearby | _implied_by(evidence)}  # "26th" and "26"
+    return [
+        term.kind
+        for term in claim
+        if term.kind != "word" and term.key.removesuffix("º") not in (names if term.kind == "name" else known)
+    ]
+
+
+def _implied_by(evidence: Sequence[Sequence[Term]]) -> set[str]:
+    """The "2" of "ambos", and the "=", "48" and "ms" of "$t = 48 ~ ms$"."""
+    keys = set()
+    for term in (term for sentence in evidence for term in sentence):
+        if term.text.lower() in _NUMBER_IMPLIED_BY:
+            keys.add(_NUMBER_IMPLIED_BY[term.text.lower()])
+        elif term.text.startswith("$") and (quantity := quantity_stated_by(term.text)):
+            keys.update(keys_of(quantity, None), set("=<>").intersection(term.text))
+    return keys
 
 
 def substitutions(claim: Sequence[Term], evidence: Sequence[Sequence[Term]]) -> list[Doubt]:

@@ -1,4 +1,7 @@
-"""Whether a claim negates what its evidence states, or states what its evidence negates."""
+"""Whether a claim negates what its evidence states, or states what its evidence negates.
+
+Only the very word that is negated is compared. Whether "no cierra" means "deja abierta" is for the judge.
+"""
 
 import re
 from collections.abc import Sequence
@@ -9,80 +12,108 @@ from cuaderno.text.terms import Term
 
 Sentences = Sequence[Sequence[Term]]
 
-_NEGATIVE_PREFIX = re.compile("^(?:i[mnr]|i(?=l)|des|dis|un|non)")
-_MIN_PREFIXED_LETTERS = 7  # in a shorter stem, those letters are seldom a prefix
-_NEGATION_SCOPE = 2  # how many terms after a negation count as the thing negated
+_NEGATIVE_PREFIXES = re.compile(r"(?:(?:i[mnr]|i(?=l)|des|dis|un|non)(?=\w{3})|a(?=\w{5}))")
+_SHORTEST_PREFIXED = 5  # letters, as in "impar"
+# These negate without a "no", or only in part. A clause that has one is left to the judge.
+_HALF_NEGATION = re.compile(
+    r"evit|imp[ie]d|imposible|prohib|ausen|falt|salvo|except|nul[oa]|únicamente|s[oó]lo$|solamente|poc[oa]|apenas|deja"
+    r"|avoid|prevent|impossible|forbid|absen|unless|only$|few$|little$|rarely|stop|free$|libre|instead|lugar$|vez$",
+    re.IGNORECASE,
+)
+# A negation passes through these to the next word: "no suele reenviar".
+_AUXILIARY = re.compile(
+    r"suel|deb|siempre|necesari|posible|general|lleg|logr|vuelv|always|usually|necessar|possible|must|need|able|even",
+    re.IGNORECASE,
+)
 _MIN_SHARED_TERMS = 2  # for two clauses to be about the same thing
 _MOSTLY = 0.7  # of a claim's terms
 
 
 class _Clause(NamedTuple):
     keys: set[str]
-    negated_keys: list[str]  # in order
+    negated: set[str]  # the keys of the words that a negation or a negative prefix falls on
+    may_be_negative: bool
 
 
 def negation_differs(claim: Sequence[Term], evidence: Sentences) -> bool:
-    claim_clauses = _clauses_of([claim])
-    evidence_clauses = _clauses_of(evidence)
+    claim_keys, evidence_keys = _keys_of([claim]), _keys_of(evidence)
+    claim_clauses = _clauses_of([claim], _opposites(claim_keys, evidence_keys))
+    evidence_clauses = _clauses_of(evidence, _opposites(evidence_keys, claim_keys))
     return (
         _negates_what_is_stated(claim_clauses, evidence_clauses)
         or _negates_what_is_stated(evidence_clauses, claim_clauses)
-        or _drops_a_negation(claim, evidence)
-        or _differs_by_a_prefix(claim, evidence)
+        or (not any(clause.may_be_negative for clause in claim_clauses) and _has_only_what_is_negated(claim, evidence))
     )
 
 
-def _clauses_of(sentences: Sentences) -> list[_Clause]:
-    clauses = []
-    for sentence in sentences:
-        for _, group in groupby(sentence, key=lambda term: term.clause):
-            terms = list(group)
-            clauses.append(_Clause({term.key for term in terms}, [term.key for term in terms if term.negated]))
-    return clauses
+def _opposites(own: set[str], others: set[str]) -> dict[str, str]:
+    """Where one side has only "irreversible" and the other only "reversible", the second by the first."""
+    prefixes = {key: _NEGATIVE_PREFIXES.match(key) for key in own - others}
+    roots = {key: key[prefix.end() :] for key, prefix in prefixes.items() if prefix}
+    return {key: root for key, root in roots.items() if root in others and root not in own}
+
+
+def _clauses_of(sentences: Sentences, opposites: dict[str, str]) -> list[_Clause]:
+    return [
+        _read_clause(list(terms), opposites)
+        for sentence in sentences
+        for _, terms in groupby(sentence, key=lambda term: term.clause)
+    ]
+
+
+def _read_clause(terms: list[Term], opposites: dict[str, str]) -> _Clause:
+    roots = {
+        term.key: opposites[term.key]
+        for term in terms
+        if term.key in opposites and len(term.text) >= _SHORTEST_PREFIXED
+    }
+    negated = set()
+    for term in terms:
+        if term.negated:
+            negated.add(roots.get(term.key, term.key))
+            if not _AUXILIARY.match(term.text):
+                break
+    negated ^= set(roots.values())  # "no es inválido" negates nothing
+    if any(term.negated and _HALF_NEGATION.match(term.text) for term in terms):
+        negated = set()
+    may_be_negative = bool(negated) or any(
+        _HALF_NEGATION.match(term.text) or (term.negated and term.key not in roots) for term in terms
+    )
+    return _Clause({roots.get(term.key, term.key) for term in terms}, negated, may_be_negative)
 
 
 def _negates_what_is_stated(negating: list[_Clause], stating: list[_Clause]) -> bool:
     """Whether a negated clause on one side has its counterpart, on the other, in a clause with no negation."""
     for clause in negating:
         counterpart = _counterpart(clause, stating)
-        if counterpart is None or counterpart.negated_keys:
+        if counterpart is None or counterpart.may_be_negative:
             continue
         shared = len(clause.keys & counterpart.keys)
         shares_enough = shared >= min(_MIN_SHARED_TERMS, len(clause.keys), len(counterpart.keys))
         # Of "the mean is sensitive, but the median is not sensitive", only the first clause is about the mean.
         is_the_closest = all(len(other.keys & counterpart.keys) <= shared for other in negating)
-        if shares_enough and is_the_closest:
+        # There, "the median" is all that the second clause may have.
+        is_elliptic = len(clause.keys) == 1 and not any(
+            clause.keys <= other.keys for other in negating if other != clause
+        )
+        if shares_enough and (is_the_closest or is_elliptic):
             return True
     return False
 
 
 def _counterpart(clause: _Clause, others: list[_Clause]) -> _Clause | None:
     """Of the clauses that mention what this one negates, the closest. A tie goes to one that is negated too."""
-    negated = clause.negated_keys[:_NEGATION_SCOPE]
-    mentions = [other for other in others if not other.keys.isdisjoint(negated)]
-    return max(mentions, key=lambda other: (len(clause.keys & other.keys), bool(other.negated_keys)), default=None)
+    mentions = [other for other in others if not other.keys.isdisjoint(clause.negated)]
+    return max(mentions, key=lambda other: (len(clause.keys & other.keys), other.may_be_negative), default=None)
 
 
-def _drops_a_negation(claim: Sequence[Term], evidence: Sentences) -> bool:
-    """Whether the claim has no negation, yet the evidence has most of its terms only after one."""
-    if any(term.negated for term in claim):
+def _has_only_what_is_negated(claim: Sequence[Term], evidence: Sentences) -> bool:
+    """Whether the evidence has most of the claim's terms only after a negation."""
+    if any(term.negated and _HALF_NEGATION.match(term.text) for sentence in evidence for term in sentence):
         return False
     stated = {term.key for sentence in evidence for term in sentence if not term.negated}
     only_negated = _keys_of(evidence) - stated
     return sum(term.key in only_negated for term in claim) > _MOSTLY * len(claim)
-
-
-def _differs_by_a_prefix(claim: Sequence[Term], evidence: Sentences) -> bool:
-    """Whether one side has only "reversible" where the other has only "irreversible"."""
-    claim_keys = _keys_of([claim])
-    evidence_keys = _keys_of(evidence)
-    only_in_claim = claim_keys - evidence_keys
-    only_in_evidence = evidence_keys - claim_keys
-    return _has_opposite(only_in_claim, only_in_evidence) or _has_opposite(only_in_evidence, only_in_claim)
-
-
-def _has_opposite(keys: set[str], among: set[str]) -> bool:
-    return any(len(key) >= _MIN_PREFIXED_LETTERS and _NEGATIVE_PREFIX.sub("", key) in among for key in keys)
 
 
 def _keys_of(sentences: Sentences) -> set[str]:

@@ -1,39 +1,24 @@
-"""From what was measured of a claim to a score and a verdict. docs/checker.md says how the numbers were fitted."""
+"""From a judge's ruling to a verdict and a support. docs/checker.md says how the thresholds were chosen."""
 
 import math
-from collections.abc import Mapping
 from typing import NamedTuple
 
-from cuaderno.notebook.checking.verdicts import Doubt, Verdict
+from cuaderno.notebook.checking.verdicts import Verdict
 
+# All in log-odds.
+CONFIDENT_FROM = 3.5  # of entailment
+REJECTED_UNDER = -2.0
+BREADTH_DISCOUNT = 2.5  # for a premise of several sentences
+CLAUSE_ALLOWANCE = 0.0  # for a clause, which has lost some of its context
+WRITER_DISCOUNT = 1.5  # for a language model, which is surer of itself
+ODD_FROM = 2.5  # that a word is garbled
+ODD_IN_A_COPY_FROM = 0.5
 
-class Features(NamedTuple):
-    """What the support is computed from when there is a judge. The first three are the judge's log-odds."""
-
-    entailed: float  # that the evidence entails the claim
-    weakest_clause: float  # that it entails the clause that it backs least
-    contradicted_clause: float  # that it contradicts the clause that it opposes most
-    covered: float  # the share of the claim's terms that the evidence has
-    has_additions: bool  # the claim brings in a number, name or formula
-    has_alterations: bool  # it substitutes one, flips a negation, or asserts what the note does not
-    bias: float = 1.0
-
-
-# The support is a logistic model, with a weight for each feature.
-WEIGHTS = {
-    "entailed": 0.107,
-    "weakest_clause": 0.05,
-    "contradicted_clause": -0.061,
-    "covered": 1.617,
-    "has_additions": -0.667,
-    "has_alterations": -0.383,
-    "bias": -1.034,
-}
 SUPPORTED_FROM = 0.75
 NOT_FOUND_UNDER = 0.3
+_SUPPORT_SLOPE = 0.25  # the log-odds of the support, for each of the judge's, which are overconfident
 _MARGIN = 0.01  # how far under a threshold a capped support is put
-_NEAR_COPY_FROM = 0.85  # of overlap
-_ON_TOPIC_FROM = 0.5  # of "covered"
+_ON_TOPIC_FROM = 0.5  # of the claim's terms, in the evidence
 
 # With no judge, the support is the overlap, discounted so that it never equals a quotation's.
 OVERLAP_NOT_FOUND_UNDER = 0.2
@@ -41,53 +26,43 @@ _OVERLAP_DISCOUNT = 0.95
 _DOUBTED_OVERLAP_DISCOUNT = 0.5
 
 
-class Findings(NamedTuple):
-    """All that is measured of a claim that is not a quotation."""
+class Ruling(NamedTuple):
+    """What a judge found. The first three are log-odds."""
 
-    evidence: list[int]  # positions in the note
-    doubts: list[Doubt]
-    overlap: float  # from 0 to 1: how much of the claim's wording the note has
-    features: Features | None  # None if no judge was asked
-    read_whole_claim: bool = True
+    backing: float  # that the note says all of the claim, after the discounts
+    entailment: float  # that some premise entails it, at their most generous
+    contradiction: float  # that the closest sentence contradicts it
+    read_whole_claim: bool
+    is_garbled: bool = False
 
-
-def parameters() -> tuple[object, ...]:
-    """The fitted numbers, for telling the verdicts of one fit from those of another."""
-    return WEIGHTS, SUPPORTED_FROM, NOT_FOUND_UNDER, OVERLAP_NOT_FOUND_UNDER
-
-
-def verdict_of(findings: Findings, weights: Mapping[str, float] = WEIGHTS) -> tuple[Verdict, float]:
-    """The verdict and the support, from 0 to 1."""
-    if findings.features is None:
-        return _verdict_by_overlap(findings)
-    return _verdict_with_judge(findings, findings.features, weights)
+    @property
+    def is_confident(self) -> bool:
+        return self.backing >= CONFIDENT_FROM and self.read_whole_claim
 
 
-def _verdict_by_overlap(findings: Findings) -> tuple[Verdict, float]:
+def parameters() -> tuple[float, ...]:
+    """The chosen numbers, for telling the verdicts of one choice from those of another."""
+    discounts = BREADTH_DISCOUNT, CLAUSE_ALLOWANCE, WRITER_DISCOUNT
+    return CONFIDENT_FROM, REJECTED_UNDER, *discounts, ODD_FROM, ODD_IN_A_COPY_FROM, OVERLAP_NOT_FOUND_UNDER
+
+
+def verdict_by_overlap(overlap: float, is_doubted: bool) -> tuple[Verdict, float]:
     """Shared words never earn "supported"."""
-    discount = _DOUBTED_OVERLAP_DISCOUNT if findings.doubts else _OVERLAP_DISCOUNT
-    support = findings.overlap * discount
-    if findings.overlap < OVERLAP_NOT_FOUND_UNDER:
-        return "not_found", support
-    return "uncertain", support
+    support = overlap * (_DOUBTED_OVERLAP_DISCOUNT if is_doubted else _OVERLAP_DISCOUNT)
+    return "not_found" if overlap < OVERLAP_NOT_FOUND_UNDER else "uncertain", support
 
 
-def _verdict_with_judge(findings: Findings, features: Features, weights: Mapping[str, float]) -> tuple[Verdict, float]:
-    log_odds = sum(weights[name] * value for name, value in features._asdict().items())
-    support = 1 / (1 + math.exp(-log_odds))
-    judged_contradictory = features.contradicted_clause > 0
-
-    if findings.doubts or not findings.read_whole_claim:
-        support = min(support, SUPPORTED_FROM - _MARGIN)
-    # The note's own sentence with one thing changed shares nearly all its words, and that must not count for it.
-    if features.has_alterations and findings.overlap >= _NEAR_COPY_FROM and judged_contradictory:
-        support = min(support, NOT_FOUND_UNDER - _MARGIN)
-
-    if support >= SUPPORTED_FROM:
+def verdict_by_ruling(ruling: Ruling, is_doubted: bool, is_altered: bool, covered: float) -> tuple[Verdict, float]:
+    """Only the judge can pass a claim. A doubt can stop it; `covered` only tells the two ways of failing apart."""
+    at_the_threshold = math.log(SUPPORTED_FROM / (1 - SUPPORTED_FROM))
+    log_odds = at_the_threshold + _SUPPORT_SLOPE * (ruling.backing - CONFIDENT_FROM)
+    support = 1 / (1 + math.exp(-max(log_odds, -50)))
+    if ruling.is_confident and not is_doubted:
         return "supported", support
-    if support >= NOT_FOUND_UNDER:
-        return "uncertain", support
-    # The NLI model also calls unrelated sentences contradictory, so the claim must be about the evidence.
-    if judged_contradictory and features.covered >= _ON_TOPIC_FROM:
-        return "contradicted", support
-    return "not_found", support
+    if is_doubted:
+        support *= SUPPORTED_FROM
+    if ruling.entailment >= REJECTED_UNDER:
+        return "uncertain", min(max(support, NOT_FOUND_UNDER), SUPPORTED_FROM - _MARGIN)
+    # An entailment model also calls unrelated sentences contradictory, so the claim must be about the evidence.
+    is_contradicted = covered >= _ON_TOPIC_FROM and (ruling.contradiction > 0 or is_altered)
+    return "contradicted" if is_contradicted else "not_found", min(support, NOT_FOUND_UNDER - _MARGIN)

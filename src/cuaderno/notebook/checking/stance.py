@@ -14,7 +14,8 @@ _SPANISH_DENIALS = [
     "no (?:es|era|son) (?:cierto|verdad|así|correcto|el caso)",
     "pero no lo es",
     rf"(?:nadie|no|nunca|ningun?\w*) (?:\w+ ){{0,3}}(?:{_SPANISH_CLAIM_STEMS})\w* (?:de )?que",  # no implica que
-    r"nieg(?:a|an|o)|neg(?:ó|aron|ar|ado)|desm[ie]+nt\w+|refut\w+|descart(?:a|an|ó|ado)",
+    r"nieg(?:a|an|o)|neg(?:ó|aron|ar|ado)|desm[ie]+nt\w+|refut\w+",
+    "descart(?:a|an|ó|ado) (?:que|la (?:idea|teoría|hipótesis|posibilidad))",
     r"erróneamente|equivocadamente|se equivoca\w*",
     "mitos?|bulos?|errores (?:comunes|frecuentes|típicos)",
     "(?<! o )(?:fals[oa]s?|error) ?[:)]",  # a label: "Falso:" or "(falso)"
@@ -213,10 +214,10 @@ def row_carries_a_myth(row: str) -> bool:
     return any(_FALSE_CELL.match(value) and (has_a_statement or _EXERCISE.search(column)) for column, value in cells)
 
 
-def correction_in(sentence: str) -> str:
-    """Of "Se creía A, pero B" or "Mito: A; Realidad: B", the part that the note does state. Else empty."""
-    start = _START_OF_A_CORRECTION.search(sentence)
-    return sentence[start.end() :] if start else ""
+def start_of_correction(sentence: str) -> int | None:
+    """In "Se creía A, pero B" or "Mito: A; Realidad: B", where B starts."""
+    contrast = _START_OF_A_CORRECTION.search(sentence)
+    return contrast.end() if contrast else None
 
 
 def is_corrected_hearsay(sentence: str, following: str) -> bool:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from cuaderno.notes import Sentence
 
 Verdict = Literal["quoted", "supported", "uncertain", "not_found", "contradicted"]
-Doubt = Literal["number", "formula", "name", "negation", "denial"]
+Doubt = Literal[
+    "number", "formula", "name", "negation", "denial", "word", "condition", "spliced", "fragment", "garbled"
+]
 
 
 @dataclass
@@ -59,6 +62,8 @@ class CheckReport:
     language: str | None = None
     unit: str = "line"  # what the evidence's line numbers count
     unread_pages: tuple[int, ...] = ()  # pages of the note that had no text to read
+    judge: str | None = None  # the name of the model that decided
+    folder: Path | None = None  # if the source was one
 
     @property
     def passed(self) -> bool:
@@ -71,6 +76,7 @@ class CheckReport:
     def to_dict(self) -> dict[str, Any]:
         return {
             "checker": self.checker,
+            "judge": self.judge,
             "passed": self.passed,
             "support": self.support,
             "unit": self.unit,

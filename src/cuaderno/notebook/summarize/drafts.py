@@ -87,7 +87,7 @@ def _merit(draft: Draft, sentences: list[CheckedSentence], count: int, checker: 
     well_formed_share = sum(_is_well_formed(sentence.text) for sentence in sentences) / count
     # A small model misspells and invents terms, which the judge hardly notices.
     keys = [key for sentence in sentences for key in keys_of(sentence.text, language)]
-    known_term_share = share_found(keys, checker.index)
+    known_term_share = share_found(keys, set(keys_of(checker.note.text, checker.note.language)))
 
     merit = _SUPPORT_WEIGHT * mean_support(sentences) + (draft.agreement or 0.0) + well_formed_share + known_term_share
     if is_foreign(draft.text, language):

@@ -1,0 +1,117 @@
+"""Asking the judge about a case."""
+
+import math
+import re
+from typing import NamedTuple
+
+from cuaderno.notebook.checking import scoring
+from cuaderno.notebook.checking.cases import Case
+from cuaderno.notebook.checking.clauses import split_clauses
+from cuaderno.notebook.checking.evidence import Claim
+from cuaderno.notebook.checking.judges import Judge, Judgement, NliJudge, WriterJudge, proofreader_for
+from cuaderno.notebook.checking.premises import Premise
+from cuaderno.notebook.checking.scoring import Ruling
+from cuaderno.notebook.checking.wording import is_near_copy, with_swaps_undone
+
+_NOT_A_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+
+
+class _Reading(NamedTuple):
+    premise: Premise
+    judgement: Judgement
+    backing: float  # the log-odds of entailment, less what the premise's breadth costs
+
+
+def question_for(case: Case) -> tuple[str, str]:
+    """The one premise and claim that a language model is asked about."""
+    return case.wide_passage.text, case.claim.text
+
+
+def hear(case: Case, judge: Judge) -> tuple[Ruling, Premise]:
+    """What the judge finds, and the premise that it finds to back the claim best."""
+    if isinstance(judge, WriterJudge):
+        ruling, premise = _ask_once(case, judge)
+    else:
+        ruling, premise = _ask_piece_by_piece(case, judge)
+    if ruling.is_confident and not case.doubts and (proofreader := proofreader_for(judge)):
+        ruling = ruling._replace(is_garbled=_is_garbled(case, premise, proofreader))
+    return ruling, premise
+
+
+def _ask_once(case: Case, judge: WriterJudge) -> tuple[Ruling, Premise]:
+    judgement = judge.judge(*question_for(case))
+    backing = judgement.entailment - scoring.WRITER_DISCOUNT
+    ruling = Ruling(backing, judgement.entailment, judgement.contradiction, judgement.read_whole_claim)
+    return ruling, Premise(case.cover, case.claim, is_one_place=False)
+
+
+def _ask_piece_by_piece(case: Case, judge: Judge) -> tuple[Ruling, Premise]:
+    """An entailment model is sharp on one sentence, and mixes up who did what across several."""
+    readings = []
+    for premise in case.premises():
+        judgement = judge.judge(premise.text, _respelled(case.claim, premise))
+        is_narrow = premise.is_one_place and not case.additions_to(premise)
+        readings.append(
+            _Reading(premise, judgement, judgement.entailment - (0 if is_narrow else scoring.BREADTH_DISCOUNT))
+        )
+        if readings[-1].backing >= scoring.CONFIDENT_FROM:
+            break
+    best = max(readings, key=lambda reading: reading.backing)
+    ruling = Ruling(
+        backing=best.backing,
+        entailment=max(reading.judgement.entailment for reading in readings),
+        contradiction=readings[0].judgement.contradiction,
+        read_whole_claim=best.judgement.read_whole_claim,
+    )
+    if ruling.is_confident and not case.doubts:
+        ruling = ruling._replace(backing=min(best.backing, _weakest_part(case, best.premise, judge)))
+    if ruling.entailment < 0 or best.premise is case.passage:
+        return ruling, Premise(case.cover, case.claim, is_one_place=False)
+    return ruling, best.premise
+
+
+def _weakest_part(case: Case, premise: Premise, judge: Judge) -> float:
+    """A false clause hides well in a sentence that is mostly true, and so does a wrong word in a near-copy."""
+    claim = _respelled(case.claim, premise)
+    clauses = split_clauses(claim)
+    pairs = [(case.premise_for(clause, premise).text, clause) for clause in clauses] if len(clauses) > 1 else []
+    backings = [judge.judge(*pair).entailment + scoring.CLAUSE_ALLOWANCE for pair in pairs]
+    original = with_swaps_undone(case.claim, premise.sentences[0])
+    if original != case.claim.text:
+        backings.append(judge.judge(case.claim.text, original).entailment)  # a synonym works both ways
+    return min(backings, default=math.inf)
+
+
+def _respelled(claim: Claim, premise: Premise) -> str:
+    """With each number and unit spelt as the note has it. The model cannot tell that 10⁶ is "un millón"."""
+    spellings: dict[str, list[str]] = {}
+    for term in (term for terms in premise.terms for term in terms if term.kind in ("number", "formula")):
+        spellings.setdefault(term.key, []).append(term.text)
+    text = claim.text
+    for term in reversed(claim.terms):
+        known = spellings.get(term.key, []) if term.kind in ("number", "formula") else []
+        is_a_word_of_another_language = claim.is_foreign and any(spelling[0].isalpha() for spelling in known)
+        if known and term.text not in known and not is_a_word_of_another_language and term.key != "%":
+            text = text[: term.start] + known[0] + text[term.start + len(term.text) :]
+    return text
+
+
+def _is_garbled(case: Case, premise: Premise, proofreader: NliJudge) -> bool:
+    """A word that the claim copies with both its neighbours is the note's own, slips and all."""
+    words = ["", *map(_bare, case.claim.text.split(" ")), ""]
+    copied: set[tuple[str, str, str]] = set()
+    for sentence in premise.sentences:
+        source = ["", *map(_bare, sentence.text.split(" ")), ""]
+        copied.update(zip(source, source[1:], source[2:], strict=False))
+    in_context = zip(words, words[1:], words[2:], strict=False)
+    oddness = proofreader.oddness(case.claim.text)
+    oddest = max(
+        (odd for odd, context in zip(oddness, in_context, strict=True) if context not in copied), default=-math.inf
+    )
+    return oddest >= (
+        scoring.ODD_IN_A_COPY_FROM if is_near_copy(case.claim, premise.sentences[0]) else scoring.ODD_FROM
+    )
+
+
+def _bare(word: str) -> str:
+    return _NOT_A_LETTER_OR_DIGIT.sub("", word.lower())
