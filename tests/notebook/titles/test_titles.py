@@ -1,12 +1,11 @@
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from cuaderno import CuadernoError, Notice, Sampler, titles
-from cuaderno.notebook.titles.vocabulary import known_words
 from cuaderno.notes import note_from_text
+from cuaderno.text.spelling import dictionary_of
 from tests.helpers import NOTE, SMOL
 from tests.notebook.scripted import Scripted
 
@@ -67,27 +66,27 @@ def test_a_seed_repeats_the_titles_and_a_short_note_gives_few(cuaderno):
     assert "solo da 1 de los 10" in output
 
 
-def test_a_title_that_the_constraint_forced_or_that_stutters_is_dropped():
-    class Forced(Scripted):
-        takes_constraints = True
-
-        def write(self, requests):
-            return [
-                replace(reply, constraint_bits=20 if "del la" in reply.text else 1) for reply in super().write(requests)
-            ]
-
-    writer = Forced("Centro del la Gauss", "La media de la media", "El centro de los datos")
-    assert [title.text for title in titles(NOTE, writer, n=2)] == ["El centro de los datos"]
-    assert all(request.constraint for request in writer.requests)
+@pytest.mark.parametrize(
+    ("title", "is_kept"),
+    [
+        ("Explorando los secretos de las redes", True),
+        ("Luces y sombras: lecciones escondidas de Fisher", True),
+        ("La enmersión de los datos", False),
+        ("Ciclajes de la varianza", False),
+        ("El método de Gaussel", False),
+        ("La media de la media", False),
+    ],
+)
+def test_a_title_with_an_invented_or_stuttered_word_is_dropped(title, is_kept):
+    assert [found.text for found in titles(NOTE, Scripted(title), n=1)] == [title] * is_kept
 
 
 @pytest.mark.full
-def test_an_open_model_invents_no_word():
-    about = "A lighthouse keeper counts the ships that pass in the fog."
-    result = titles(about=about, model=SMOL, n=4, seed=1)
-    used = {word for title in result for word in re.findall(r"[\w']+", title.text.lower())}
-    assert used
-    assert used <= {word.lower() for word in known_words(about, "en")}
+def test_an_open_model_gives_titles_of_real_words():
+    result = titles(about="A lighthouse keeper counts the ships that pass in the fog.", model=SMOL, n=3, seed=1)
+    used = {word for title in result for word in re.findall(r"[a-z]{2,}", title.text.lower())}
+    assert len(result) == 3
+    assert used <= dictionary_of("en")
 
 
 def test_an_outage_keeps_the_titles_of_earlier_rounds():

@@ -22,7 +22,7 @@ from cuaderno.language.progress import progress_bar
 def titles(note: Path | None, about: str | None, n: int, **writer_flags: Any) -> None:
     """Find titles that really differ.
 
-    With no --model, it draws among the note's key phrases.
+    With no --model, it draws among whole phrases of the note.
     """
     from cuaderno.notebook.titles import TitlesJob, subject_of
 

@@ -8,10 +8,9 @@ from cuaderno.notebook.summarize.pieces import Piece
 from cuaderno.notes import Note
 
 _PAGE = 3000  # characters
-_SHARE = 0.28  # of a note's characters, which plain statements may fill
-_SHARE_FOR_KEY_POINTS = 0.5  # so a note that is dense with definitions and formulas has a longer summary
-_ALLOWANCE = 60  # characters more for any note
-_SMALLEST = 280  # a note as short as this is its own summary
+_SHARE = 0.33  # of a note's characters, which plain statements may fill
+_SHARE_FOR_KEY_POINTS = 0.53  # so a note that is dense with definitions and formulas has a longer summary
+_SMALLEST = 220  # a note as short as this is its own summary
 _LONGEST_WHOLE_LIST = 1500  # characters
 
 
@@ -41,5 +40,5 @@ class Budget(NamedTuple):
 
 def _within_a_page(characters: float) -> int:
     """About as many for a short note. For longer ones it grows ever more slowly, and never passes a page."""
-    wanted = max(_SMALLEST, _ALLOWANCE + characters)
+    wanted = max(_SMALLEST, characters)
     return round(wanted * _PAGE / math.hypot(wanted, _PAGE))

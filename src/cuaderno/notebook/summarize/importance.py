@@ -21,6 +21,7 @@ from cuaderno.text.words import FUNCTION_WORDS
 _DEFINITION = 1.7
 _SAYS_WHAT_IT_IS = 1.3  # "X es un…" is often a definition, and often not
 _DISPLAYED_FORMULA = 4.0
+_FORMULA_IN_A_LIST = 2.5
 _INLINE_EQUATION = 1.2
 _CONDITION = 1.3
 _SYNTAX = 3.5
@@ -37,6 +38,7 @@ _VERY_LONG = 0.4
 _SAYS_LITTLE = 0.5
 # Where it is.
 _OPENS_THE_NOTE = 1.5
+_GOES_ON_FROM_THE_OPENING = 1.4
 _IN_THE_FIRST_SECTION = 1.2
 _AMONG_CHATTER = 0.3  # the section is most likely an exercise or a skit
 _OPENS_A_SECTION = 1.35
@@ -93,6 +95,7 @@ _HEDGES = frozenset(
 )
 _EQUATION = re.compile(r"\$[^$]*(?:[=<>]|\\(?:leq?|geq?|iff|implies)\b)[^$]*\$")
 
+_EXAMPLE_WORDS = frozenset(["ejemplo", "example"])
 _EXAMPLE_OR_PROOF_WORDS = _any_of(
     r"ejemplos?|demostraci(?:ón|ones)|deducción|ejercicios?|resolución|soluci(?:ón|ones)|anécdota|curiosidad(?:es)?",
     r"examples?|proofs?|derivation|exercises?|solutions?|trivia|aside",
@@ -154,6 +157,8 @@ def weigh(note: Note, pieces: list[Piece]) -> None:
             earliness = 1 - (1 - _LAST_OF_THE_NOTE) * piece.position / len(pieces)
             piece.value *= section_factor * place_factor * earliness * terms.factor(piece)
     pieces[0].value *= _OPENS_THE_NOTE
+    if len(pieces) > 1 and not pieces[1].sentence.opens_paragraph:
+        pieces[1].value *= _GOES_ON_FROM_THE_OPENING
 
 
 def is_side_section(headings: tuple[str, ...]) -> bool:
@@ -201,7 +206,7 @@ def _wording_factors(piece: Piece, uses_full_stops: bool) -> Iterator[float]:
     if piece.text.endswith("?"):
         yield _NOT_A_STATEMENT
     elif piece.has_displayed_formula:
-        yield _DISPLAYED_FORMULA
+        yield _formula_factor(piece)
     elif A_FORMULA in prose and _EQUATION.search(piece.text):
         yield _INLINE_EQUATION
     elif not _is_a_statement(piece, uses_full_stops):
@@ -218,6 +223,12 @@ def _wording_factors(piece: Piece, uses_full_stops: bool) -> Iterator[float]:
         yield _VERY_LONG
     if len(piece.stems) < _FEWEST_TERMS and piece.sentence.kind == "prose" and A_FORMULA not in prose:
         yield _SAYS_LITTLE
+
+
+def _formula_factor(piece: Piece) -> float:
+    if not _EXAMPLE_WORDS.isdisjoint(piece.words):
+        return _ASIDE
+    return _DISPLAYED_FORMULA if piece.in_list is None else _FORMULA_IN_A_LIST
 
 
 def _is_a_statement(piece: Piece, uses_full_stops: bool) -> bool:

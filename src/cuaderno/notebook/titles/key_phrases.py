@@ -158,7 +158,9 @@ class _Phrases:
 
     def _of_section(self, heading: str) -> str:
         """A heading such as "Propiedades" says nothing without the subject."""
-        if self._subject_keys & self._keys(heading) or not self._subject:
+        keys = self._keys(heading)
+        is_long = len(heading.split()) > _LONGEST_IN_CONTENTS
+        if self._subject_keys <= keys or (is_long and self._subject_keys & keys):
             return heading
         if ":" in heading or "?" in heading:  # it cannot follow a colon
             return ""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -10,7 +9,7 @@ from cuaderno.notebook.client import WriterClient
 from cuaderno.notebook.prompts import prompt, written_out
 from cuaderno.notebook.summarize.selection import key_units
 from cuaderno.notebook.titles.subject import names_of
-from cuaderno.notebook.titles.vocabulary import made_of_words_in
+from cuaderno.notebook.titles.vocabulary import Vocabulary
 from cuaderno.notebook.writers import Reply, Request
 from cuaderno.notes import Note
 from cuaderno.text.terms import keys_of
@@ -22,9 +21,6 @@ _REPLIES_PER_MISSING_TITLE = 1.5
 _SPARE_REPLIES = 2
 _TOKENS_PER_SINGLE_TITLE = 32
 _TOKENS_PER_LISTED_TITLE = 30
-
-# A model that was pushed further than this wanted other words, and what it wrote instead is seldom grammatical.
-_MOST_CONSTRAINT_BITS = 5
 
 _MAX_GIST_CHARACTERS = 6000
 
@@ -54,23 +50,32 @@ class TitleWriter:
             return [self._client.request("titles", text, "creative", _TOKENS_PER_LISTED_TITLE * missing)]
         text = prompt("title", language, text=self._gist)
         count = int(_REPLIES_PER_MISSING_TITLE * missing) + _SPARE_REPLIES
-        request = self._client.request("titles", text, "creative", _TOKENS_PER_SINGLE_TITLE, one_line=True)
-        if self._client.writer.takes_constraints:
-            request = replace(request, constraint=made_of_words_in(self._gist, language))
-        return [replace(request, number=number) for number in range(first_number, first_number + count)]
+        return [
+            self._client.request("titles", text, "creative", _TOKENS_PER_SINGLE_TITLE, number=number, one_line=True)
+            for number in range(first_number, first_number + count)
+        ]
 
     def titles_in(self, replies: list[Reply]) -> Iterator[str]:
-        """Without their markup, and only those that are in the note's language and were not forced."""
+        """Without their markup, and only those that are well written."""
         for reply in replies:
-            if reply.constraint_bits > _MOST_CONSTRAINT_BITS:
-                continue
             lines = [line for line in reply.text.splitlines() if line.strip() and not _is_lead_in(line)]
             if not self._asks_for_list:
                 lines = lines[:1]
             for line in lines:
                 title = _without_markup(line)
-                if not (is_foreign(title, self._note.language) or _stutters(title, self._note.language)):
+                if self._is_well_written(title):
                     yield title
+
+    def _is_well_written(self, title: str) -> bool:
+        language = self._note.language
+        if is_foreign(title, language) or _stutters(title, language):
+            return False
+        # Claude does not misspell, and knows many words that the dictionary lacks.
+        return self._client.writer.paid or self._vocabulary.knows_all_of(title)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._note)
 
     @cached_property
     def _gist(self) -> str:
