@@ -24,6 +24,7 @@ from cuaderno.cli.commands.inspect import inspect
 from cuaderno.cli.commands.log import log
 from cuaderno.cli.commands.notes import notes
 from cuaderno.cli.commands.score import score
+from cuaderno.cli.commands.search import search
 from cuaderno.cli.commands.summarize import summarize
 from cuaderno.cli.commands.sweep import sweep
 from cuaderno.cli.commands.titles import titles
@@ -73,6 +74,7 @@ app.add_command(attention)
 app.add_command(summarize)
 app.add_command(titles)
 app.add_command(ask)
+app.add_command(search)
 app.add_command(check)
 app.add_command(notes)
 app.add_command(budget)

@@ -49,13 +49,18 @@ class RunLog:
         self._started = time.perf_counter()
         self._context = click.get_current_context()
 
+    @property
+    def is_declined(self) -> bool:
+        """Whether the user asked that nothing of this run be stored."""
+        return bool(self._context.meta["no_log"])
+
     def is_on(self) -> bool:
         """Whether anything of this run may be stored. If the store cannot say, nothing is."""
         from cuaderno.store import runs
         from cuaderno.store.database import StoreError
 
         try:
-            return not self._context.meta["no_log"] and runs.is_on()
+            return not self.is_declined and runs.is_on()
         except StoreError as error:
             notify(f"nothing of this run is stored: {error}")
             return False
@@ -65,7 +70,7 @@ class RunLog:
     ) -> None:
         from cuaderno.store import runs
 
-        if self._context.meta["no_log"]:
+        if self.is_declined:
             return
         given = self._given_values(seed)
         left_out = set() if self._context.meta["log_text"] else _PRIVATE_TEXT

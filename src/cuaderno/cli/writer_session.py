@@ -47,13 +47,9 @@ class WriterSession:
         settings: dict[str, Any],
         judge: str | None = None,
     ) -> None:
-        from cuaderno.notebook.writers import open_judge_writer, open_writer
+        from cuaderno.notebook.writers import open_writers
 
-        only_the_judge_is_remote = model is None and judge is not None
-        self.writer = None if only_the_judge_is_remote else open_writer(model, server, key_env, timeout)
-        self.judge = (
-            self.writer if judge is not None and judge == model else open_judge_writer(judge, server, key_env, timeout)
-        )
+        self.writer, self.judge = open_writers(model, judge, server, key_env, timeout)
         self.seed = seed
         self.report = ReportOutput(output, as_json, lang)
         self._sampler = sampler_from(settings) if settings else None

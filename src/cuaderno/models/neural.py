@@ -19,6 +19,7 @@ class NeuralModel(LanguageModel):
         self.tokenizer = tokenizer
         self.name = tokenizer.name
         self.revision: str | None = None  # of the files as they were loaded; None for a network of the user's
+        self.parameter_count = 0
         self.vocabulary_size: int = tokenizer.vocabulary_size
         self.end_tokens = tokenizer.end_tokens
         self.bos_token = tokenizer.bos_token

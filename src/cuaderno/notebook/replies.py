@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from cuaderno.errors import InputError
 from cuaderno.generation.results import mean
@@ -31,3 +32,12 @@ def mean_entropy(replies: Iterable[Reply]) -> float | None:
 
 def total_cost(replies: Iterable[Reply]) -> float:
     return sum(reply.cost_usd for reply in replies)
+
+
+def joined(first_step: Reply, last_step: Reply) -> Reply:
+    """The last step's reply, with the tokens that both took."""
+    return replace(
+        last_step,
+        input_tokens=(first_step.input_tokens or 0) + (last_step.input_tokens or 0),
+        output_tokens=(first_step.output_tokens or 0) + (last_step.output_tokens or 0),
+    )

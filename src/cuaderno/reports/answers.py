@@ -1,25 +1,53 @@
 """A question and its answers as an outline."""
 
 import math
+import textwrap
 from collections.abc import Iterator
 
 from cuaderno.language import say
 from cuaderno.notebook.ask import Answer, Answers
+from cuaderno.notebook.checking import CheckedSentence
 from cuaderno.notebook.writers.base import explained
-from cuaderno.reports.checks import verdict_details
-from cuaderno.reports.lines import Line, remarks, unread_pages
+from cuaderno.reports.checks import _verdict
+from cuaderno.reports.lines import Line, place, remarks, unread_pages
+from cuaderno.reports.quotes import quote_lines
+
+_OPENING = 50  # characters of a sentence, to say which one a verdict is about
 
 
 def answers_lines(result: Answers, lang: str | None) -> Iterator[Line]:
     yield Line("heading", result.question)
-    for answer in sorted(result.answers, key=_largest_group_first):
+    if result.found is False:
+        yield Line("remark", say("search.not_found", lang))
+    answers = _worth_showing(result)
+    if answers and result.found is not None:
+        yield Line(
+            "remark", say("search.written_by" if result.found else "search.written_anyway", lang, model=result.model)
+        )
+    for answer in sorted(answers, key=_largest_group_first):
         yield Line("item", answer_text(answer, lang))
         yield from _answer_details(answer, result, lang)
+
+    if result.quotes and not result.found:
+        yield Line("remark", say("search.nearest", lang))
+    elif result.quotes and answers:
+        yield Line("remark", say("search.own_words", lang))
+    for rank, quote in enumerate(result.quotes):
+        if rank == 1 and result.found and not answers:
+            yield Line("remark", say("search.also", lang))
+        yield from quote_lines(quote, lang)
     yield from remarks(_answers_remarks(result, lang))
+
+
+def _worth_showing(result: Answers) -> list[Answer]:
+    """If every answer declines, the first line has said so."""
+    return [] if all(answer.declined for answer in result.answers) else result.answers
 
 
 def answer_text(answer: Answer, lang: str | None) -> str:
     """The answer, or why there is none."""
+    if answer.declined:
+        return say("search.declined", lang)
     return answer.text or f"({explained(answer.stop_reason, lang)})"
 
 
@@ -35,7 +63,19 @@ def _answer_details(answer: Answer, result: Answers, lang: str | None) -> Iterat
     if answer.cost_usd:
         yield Line("detail", _bill(answer, lang))
     for sentence in answer.sentences:
-        yield from verdict_details(sentence, result.unit, lang, quote_evidence=not sentence.passed)
+        verdict = _verdict(sentence, lang)
+        if len(answer.sentences) > 1:
+            verdict = f"“{textwrap.shorten(sentence.text, _OPENING, placeholder='…')}”: {verdict}"
+        yield Line("detail", ", ".join([verdict, *_citations(sentence, result, lang)]))
+
+
+def _citations(sentence: CheckedSentence, result: Answers, lang: str | None) -> Iterator[str]:
+    """Where its evidence is, in each of the passages that are shown below."""
+    for quote in result.quotes:
+        inside = [source for source in sentence.evidence if quote.holds(source)]
+        if inside:
+            first, last = min(source.line for source in inside), max(source.end_line for source in inside)
+            yield f"{quote.link} {place(first, last, quote.unit, lang)}".strip()
 
 
 def _bill(answer: Answer, lang: str | None) -> str:
@@ -52,6 +92,21 @@ def _bill(answer: Answer, lang: str | None) -> str:
 
 def _answers_remarks(result: Answers, lang: str | None) -> Iterator[str]:
     yield from unread_pages(result.unread_pages, lang)
+    if result.found is None or len(_worth_showing(result)) > 1:
+        yield from _agreement(result, lang)
+    if result.excerpt and _worth_showing(result):
+        yield say("search.excerpt", lang)
+    if result.method is None:
+        return
+    how = [say(f"search.by_{result.method}", lang), say("search.confidence", lang, confidence=result.confidence)]
+    if result.judge:
+        how.append(say("search.judged_by", lang, judge=result.judge))
+    yield " ".join(how)
+    if result.method == "words" and not result.found:
+        yield say("search.try_meaning", lang)
+
+
+def _agreement(result: Answers, lang: str | None) -> Iterator[str]:
     bits = result.semantic_entropy
     if bits is None:
         yield say("notebook.one_answer", lang)
@@ -59,6 +114,4 @@ def _answers_remarks(result: Answers, lang: str | None) -> Iterator[str]:
         sizes = " + ".join(map(str, result.groups))
         yield say("notebook.semantic_entropy", lang, sizes=sizes, bits=bits, ceiling=result.max_entropy)
         yield say(f"notebook.by_{result.grouped_by}", lang)
-    if result.excerpt:
-        yield say("notebook.excerpt", lang)
     yield say("notebook.not_truth", lang)

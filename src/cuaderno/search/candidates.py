@@ -5,19 +5,20 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from cuaderno.search.query import Query
+from cuaderno.search.query import Query, fts_string
 
 _COLUMN_WEIGHTS = "2.0, 1.5, 1.0, 0.5"  # names, headings, body and links
 _LONGEST_NAME = 6  # keys
 _MOST_NAMED_NOTES = 20
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Candidate:
     id: int
     passage_id: int
     place_in_note: int  # of its passage, from 0
     place_in_section: int
+    passage_length: int
     has_list: bool
     states_something: bool
     digest: int
@@ -32,15 +33,21 @@ class Candidate:
     features: dict[str, float] = field(default_factory=dict)
     score: float = 0.0
 
+    @property
+    def keys(self) -> set[str]:
+        """Its own, and those of its note's names, its headings and the notes that it links to."""
+        return set(f"{self.note_names} {self.heading_keys} {self.body_keys} {self.link_keys}".split())
+
 
 def best_by_bm25(connection: sqlite3.Connection, query: Query, count: int) -> dict[int, float]:
-    """Each window's id and score. Every key is quoted, so nothing in a question is FTS5's syntax."""
+    """Each window's id and score."""
     known = [key for key in query.weights if key not in query.unknown]
     if not known:
         return {}
-    any_key = " OR ".join('"' + key.replace('"', '""') + '"' for key in known)
+    any_key = " OR ".join(map(fts_string, known))
     rows = connection.execute(
-        f"SELECT rowid, -bm25(keys, {_COLUMN_WEIGHTS}) AS score FROM keys WHERE keys MATCH ? ORDER BY score DESC LIMIT ?",
+        f"""SELECT rowid, -bm25(keys, {_COLUMN_WEIGHTS}) AS score FROM keys WHERE keys MATCH ?
+        ORDER BY score DESC LIMIT ?""",
         (any_key, count),
     )
     return dict(rows)
@@ -75,8 +82,8 @@ def openings_of(connection: sqlite3.Connection, names: Iterable[str]) -> list[in
 def read_candidates(connection: sqlite3.Connection, window_ids: Iterable[int]) -> list[Candidate]:
     """In the order of their files, so that ties fall alike however the index was built. Of copies, the first."""
     rows = connection.execute(
-        """SELECT windows.id, passage, place_in_note, place_in_section, has_list, states_something, digest, context, text,
-            notes.name, notes.names, keys.headings, keys.body, keys.links
+        """SELECT windows.id, passage, place_in_note, place_in_section, passage_length, has_list, states_something,
+            digest, context, text, notes.name, notes.names, keys.headings, keys.body, keys.links
         FROM json_each(?) AS wanted
         CROSS JOIN windows ON windows.id = wanted.value
         CROSS JOIN notes ON notes.id = windows.note

@@ -1,6 +1,5 @@
 """What shared words and a window's place in its note say about whether it answers a question."""
 
-import math
 import re
 from itertools import pairwise
 
@@ -10,11 +9,15 @@ from cuaderno.search.query import Query
 
 _NEAR = 12  # keys; about a sentence
 _EXAMPLE_SECTION = re.compile(r"> [^>]*\b(?:ejemplos?|examples?|demostraci[oó]n|proof)\b[^>]*$", re.IGNORECASE)
-_NAMES_A_THING = re.compile(
-    r"\b(?:se (?:\w+ )?(?:llama|denomina|conoce|define|dice)\w*|llamad[oa]s?|(?:denomin|llam|defin|dec)[ai]mos"
-    r"|conocid[oa]s? como|(?:is|are) (?:called|defined|known)|(?:es|son|is|are) (?:una?|el|l[ao]s?|an?|the))\b",
-    re.IGNORECASE,
+# What is being defined comes after the first kind of words, and before the second.
+_NAMED_AFTER = (
+    r"se (?:\w+ )?(?:llama|denomina|conoce|define|dice)\w*|llamad[oa]s?|(?:denomin|llam|defin|dec)[ai]mos"
+    r"|conocid[oa]s? como|(?:is|are) (?:called|known)"
 )
+_NAMED_BEFORE = r"(?:es|son|is|are) (?:una?|el|l[ao]s?|an?|the|defined)"
+_DEFINING_WORDS = re.compile(rf"\b(?:(?P<named_after>{_NAMED_AFTER})|{_NAMED_BEFORE})\b", re.IGNORECASE)
+_NAME_REACH = 45  # characters
+_MOSTLY = 0.6
 
 
 def word_features(query: Query, candidate: Candidate, named: dict[str, float], best_bm25: float) -> dict[str, float]:
@@ -35,7 +38,7 @@ def word_features(query: Query, candidate: Candidate, named: dict[str, float], b
     wanted = query.wanted
     return {
         "bm25": candidate.bm25 / best_bm25 if best_bm25 else 0.0,
-        "covered": query.share_in(about.union(body, candidate.link_keys.split())),
+        "covered": query.share_in(candidate.keys),
         "in_body": query.share_in(set(body)),
         "close_together": _closest_share(query, body, about),
         "phrases": _share_of_pairs(query.keys, body),
@@ -44,7 +47,6 @@ def word_features(query: Query, candidate: Candidate, named: dict[str, float], b
         "heading": heading_match,
         "opens_its_subject": is_its_subject**2 * opens_note,
         "opens_its_section": heading_match * opens_section,
-        "opens_note": float(opens_note),
         "defines": float(wanted == "definition" and _defines(query, candidate.text)),
         "wanted_opening": float(wanted == "definition" and opens_note),
         "wanted_formula": float(wanted == "formula" and "=" in candidate.text),
@@ -52,7 +54,6 @@ def word_features(query: Query, candidate: Candidate, named: dict[str, float], b
         "wanted_list": float(wanted == "list" and candidate.has_list),
         "unwanted_example": float(wanted != "example" and bool(_EXAMPLE_SECTION.search(candidate.context))),
         "states_nothing": float(not candidate.states_something),
-        "length": math.log1p(min(len(body), 60)) / math.log1p(60),
     }
 
 
@@ -79,12 +80,9 @@ def _share_of_pairs(keys: list[str], body: list[str]) -> float:
 
 def _defines(query: Query, text: str) -> bool:
     """Whether most of the question's words stand beside words such as "se llama" or "is a"."""
-    for cue in _NAMES_A_THING.finditer(text):
-        beside = (
-            text[cue.end() : cue.end() + 45]
-            if " " not in cue[0] or cue[0][:2].lower() == "se"
-            else text[max(0, cue.start() - 45) : cue.start()]
-        )
-        if query.share_in(set(keys_in(beside, query.language))) > 0.6:
+    for cue in _DEFINING_WORDS.finditer(text):
+        start = cue.end() if cue["named_after"] else max(0, cue.start() - _NAME_REACH)
+        stop = cue.end() + _NAME_REACH if cue["named_after"] else cue.start()
+        if query.share_in(set(keys_in(text[start:stop], query.language))) > _MOSTLY:
             return True
     return False

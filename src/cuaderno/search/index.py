@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -17,6 +18,8 @@ from cuaderno.notes.sources import Source, as_note
 from cuaderno.notes.wikilinks import wikilink
 from cuaderno.search import storage, tables
 from cuaderno.search.candidates import Candidate
+from cuaderno.search.joining import results_of
+from cuaderno.search.passages import Passage
 from cuaderno.search.query import Query, checked_query, parse_query
 from cuaderno.search.quotes import Quote
 from cuaderno.search.ranking import rank_by_meaning, rank_by_words
@@ -119,9 +122,27 @@ class Index:
                 ranked = rank_by_meaning(self._connection, query, k, rerank)
             else:
                 ranked = rank_by_words(self._connection, query, k, also=[])
-            windows = _distinct(ranked)[:k]
-            quotes = [self._quote(window, share) for window, share in zip(windows, _shares(windows), strict=True)]
+            results = list(islice(results_of(ranked), k))
+            windows = [result[0] for result in results]
+            quotes = [
+                self._quote([window.passage_id for window in result], share)
+                for result, share in zip(results, _shares(windows), strict=True)
+            ]
         return Matches(query, self.method, quotes, windows)
+
+    def everything(self, max_characters: int) -> list[Quote] | None:
+        """Every passage in order, unless there is more text than that."""
+        with tables.transaction(self._connection, write=False):
+            lengths = dict(self._connection.execute("SELECT passage, passage_length FROM windows ORDER BY id"))
+            if sum(lengths.values()) > max_characters:
+                return None
+            return [self._quote([passage_id], score=0.0) for passage_id in lengths]
+
+    @property
+    def unread_pages(self) -> tuple[int, ...]:
+        """For an index of one note."""
+        (pages,) = self._connection.execute("SELECT unread_pages FROM notes").fetchone()
+        return tuple(map(int, pages.split()))
 
     @cached_property
     def language(self) -> str | None:
@@ -131,21 +152,24 @@ class Index:
         ).fetchone()
         return row[0] if row else None
 
-    def _quote(self, window: Candidate, score: float) -> Quote:
-        row = self._connection.execute(
+    def _quote(self, passage_ids: list[int], score: float) -> Quote:
+        """Of passages that follow one another."""
+        rows = self._connection.execute(
             """SELECT content, path, title, unit, (SELECT count(*) FROM notes AS others WHERE others.name = notes.name)
-            FROM passages JOIN notes ON notes.id = passages.note WHERE passages.id = ?""",
-            (window.passage_id,),
-        ).fetchone()
-        if row is None:
+            FROM passages JOIN notes ON notes.id = passages.note
+            WHERE passages.id BETWEEN ? AND ? ORDER BY passages.id""",
+            (min(passage_ids), max(passage_ids)),
+        ).fetchall()
+        if len(rows) != len(passage_ids):
             raise tables.DamagedIndexError("a passage is missing")
-        content, stored_path, title, unit, namesakes = row
-        if not stored_path:
-            return Quote(tables.unpacked(content, None), None, title, "", unit, score)
+        _, stored_path, title, unit, namesakes = rows[0]
         inside_folder = Path(os.fsdecode(stored_path))
-        path = self._folder / inside_folder
-        passage = tables.unpacked(content, path)
-        link = wikilink(inside_folder, passage.headings[-1] if passage.headings else "", is_ambiguous=namesakes > 1)
+        path = self._folder / inside_folder if stored_path else None
+
+        passages = [tables.unpacked(row[0], path) for row in rows]
+        passage = Passage(tuple(piece for passage in passages for piece in passage.pieces), passages[0].gaps)
+        section = passage.headings[-1] if passage.headings else ""
+        link = wikilink(inside_folder, section, is_ambiguous=namesakes > 1) if path else ""
         return Quote(passage, path, title, link, unit, score)
 
 
@@ -162,19 +186,6 @@ def _usable_method(method: str | None) -> Method:
         notify(f"searching by words, since the model for meaning cannot be loaded: {error}")
         return "words"
     return "meaning"
-
-
-def _distinct(ranked: list[Candidate]) -> list[Candidate]:
-    """The best window of each passage, and one of those that several notes have word for word."""
-    passages = set()
-    texts = set()
-    distinct = []
-    for candidate in ranked:
-        if candidate.passage_id not in passages and candidate.text not in texts:
-            distinct.append(candidate)
-        passages.add(candidate.passage_id)
-        texts.add(candidate.text)
-    return distinct
 
 
 def _shares(windows: list[Candidate]) -> list[float]:

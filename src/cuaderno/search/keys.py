@@ -43,7 +43,7 @@ def folded(word: str) -> str:
 
 def root_of(plain: str) -> str:
     """Notes mix the two languages, so every word loses both kinds of ending: "routers" meets "router" in any note."""
-    return stem(stem(plain, "en"), "es")
+    return stem(stem(plain, "en"), "es").replace("ph", "f")  # so that "graph" meets "grafo"
 
 
 def one_slip_from(word: str) -> Iterator[str]:

@@ -97,9 +97,10 @@ class Similarities:
         return float(self._cosines[position]) if is_embedded else 0.0
 
 
-def reranked(question: str, candidates: Sequence[Candidate]) -> list[float]:
+def reranked(questions: Sequence[str], candidates: Sequence[Candidate]) -> list[float]:
+    """The reranker's log-odds for each pair."""
     texts = [as_read(candidate.context, candidate.text) for candidate in candidates]
-    return reranker().score([question] * len(texts), texts) if texts else []
+    return reranker().score(questions, texts) if texts else []
 
 
 def as_read(context: str, text: str) -> str:

@@ -1,4 +1,4 @@
-"""Cutting a note into what a person would quote: a paragraph, a whole list with its lead-in, a formula with its sentence.
+"""Cutting a note into what a person would quote: a paragraph, a list with its lead-in, a formula with its sentence.
 
 A list can be far longer than an encoder reads well. So a passage is quoted whole, but found by its windows.
 """
@@ -16,7 +16,7 @@ Piece = Sentence | Code
 
 # In characters.
 _WINDOW_SIZE = 520
-_TOO_SHORT_ALONE = 70
+_TOO_SHORT_ALONE = 200
 LONGEST_PASSAGE = 4000  # past this, even a list is quoted in parts
 _LONGEST_LEAD_IN = 300
 
@@ -31,6 +31,11 @@ class Passage:
     @property
     def headings(self) -> tuple[str, ...]:
         return self.pieces[0].headings
+
+    @property
+    def length(self) -> int:
+        """In characters. A part counts as the longest, since it must not be joined to another."""
+        return LONGEST_PASSAGE if self.gaps else _length(self.pieces)
 
     @property
     def has_list(self) -> bool:

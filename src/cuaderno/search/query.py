@@ -10,6 +10,7 @@ from typing import Literal
 from cuaderno.errors import InputError
 from cuaderno.search.keys import folded, key_of, one_slip_from, root_of, words_in
 from cuaderno.search.tables import whole_characters
+from cuaderno.text.spelling import dictionary_of
 from cuaderno.text.words import language_of
 
 Wanted = Literal["definition", "list", "formula", "figure", "example", "anything"]
@@ -18,20 +19,23 @@ LONGEST_QUERY = 2000  # characters; the rest of a longer one is not searched for
 _MOST_KEYS = 40
 _SHORTEST_MENDED = 5  # letters; one slip turns a shorter word into too many others
 _MOST_MENDED = 5
+_WINDOWS_SAMPLED = 30
+_IMAGINED_WINDOWS = 20  # so that a word is not taken for a common one because a short note is all about it
 
 # They say what is wanted, and not what it is about. Like the patterns below, they have no accents.
 _ASKING_WORDS = frozenset(
     """
     cuanto cuanta cuantos cuantas quienes significa significan sirve sirven llama llaman hace hacen hago puedo
     explica explicame decime dime diferencia diferencias diferencian vale pasa ocurre consiste
-    many much mean means called explain tell difference differences happens
+    many much mean means called explain tell difference differences between happens
     """.split()
 )
 _WANTS: dict[Wanted, re.Pattern[str]] = {
     "example": re.compile(r"\b(?:ejemplos?|examples?)\b"),
     "formula": re.compile(r"\b(?:formula|ecuacion|expresion|calcul\w+|equation|comput\w+|complejidad|complexity)\b"),
     "list": re.compile(
-        r"\b(?:cuales|pasos|tipos|etapas|fases|propiedades|condiciones|partes|which are|what are the|steps|types|kinds)\b"
+        r"\b(?:cuales|pasos|tipos|etapas|fases|propiedades|condiciones|partes"
+        r"|which are|what are the|steps|types|kinds)\b"
     ),
     "figure": re.compile(r"\b(?:cuant[oa]s?|que ano|how (?:many|much|long|big)|what year)\b"),
     "definition": re.compile(r"^(?:que (?:es|son|significa)|defin\w+|en que consiste|what (?:is|are|s))\b"),
@@ -43,15 +47,19 @@ class Query:
     text: str
     language: str | None
     wanted: Wanted
-    keys: list[str]  # in order, with typos mended
-    weights: dict[str, float]  # each key's inverse document frequency
+    words: list[str]  # those that say what it is about, in order
+    keys: list[str]  # one for each word, with typos mended
+    weights: dict[str, float]  # each key's inverse document frequency, over that of a key that no note has
     unknown: frozenset[str]  # the keys that no note has
-    mended: dict[str, str]  # the word that was typed, by the key that took its place
 
     def share_in(self, keys: set[str] | frozenset[str]) -> float:
         """The share of the question that these keys cover, with rare words counting more."""
         total = math.fsum(self.weights.values())
         return math.fsum(weight for key, weight in self.weights.items() if key in keys) / total if total else 0.0
+
+    def rarest_not_in(self, keys: set[str]) -> float:
+        """The weight of the rarest word of the question that these keys lack; 0 if they have them all."""
+        return max((weight for key, weight in self.weights.items() if key not in keys), default=0.0)
 
 
 def checked_query(text: object) -> str:
@@ -68,26 +76,31 @@ def parse_query(text: str, connection: sqlite3.Connection, notes_language: str |
     words = words_in(text)
     content_words = [word for word in words if key_of(word, language)]
     topic_words = [word for word in content_words if folded(word) not in _ASKING_WORDS] or content_words
+    topic_words = topic_words[:_MOST_KEYS]
 
     windows = connection.execute("SELECT count(*) FROM windows").fetchone()[0]
     keys = []
     counts = {}
-    mended: dict[str, str] = {}
     attempts = 0
-    for word in topic_words[:_MOST_KEYS]:
+    for word in topic_words:
         key = key_of(word, language)
         if key not in counts:
             counts[key] = _windows_with(key, connection)
         if not counts[key] and len(word) >= _SHORTEST_MENDED and word.isalpha() and attempts < _MOST_MENDED:
             attempts += 1
-            if meant := _commonest_neighbour(folded(word), connection):
-                key, counts[meant[0]] = meant
-                mended[key] = word
+            meant = _word_meant(folded(word), connection)
+            if meant and not _is_a_real_word(word, language):
+                key, count = meant
+                counts[key] = count
         keys.append(key)
 
-    weights = {key: math.log((windows + 1) / (counts[key] + 0.5)) for key in keys}
+    weights = {key: _rarity(counts[key], windows) / _rarity(0, windows) for key in keys}
     unknown = frozenset(key for key in keys if not counts[key])
-    return Query(text, language, _wanted(words), keys, weights, unknown, mended)
+    return Query(text, language, _wanted(words), topic_words, keys, weights, unknown)
+
+
+def _rarity(windows_with_key: int, windows: int) -> float:
+    return math.log((windows + _IMAGINED_WINDOWS) / (windows_with_key + 0.5))
 
 
 def _wanted(words: list[str]) -> Wanted:
@@ -100,8 +113,34 @@ def _windows_with(key: str, connection: sqlite3.Connection) -> int:
     return row[0] if row else 0
 
 
-def _commonest_neighbour(word: str, connection: sqlite3.Connection) -> tuple[str, int] | None:
-    """The key, one slip away, that most windows have; and how many do. A long root is the safer guess."""
-    keys = {root_of(candidate) for candidate in one_slip_from(word)}
-    found = [(key, _windows_with(key, connection)) for key in sorted(keys) if len(key) >= _SHORTEST_MENDED - 1]
-    return max((pair for pair in found if pair[1]), key=lambda pair: (len(pair[0]), pair[1]), default=None)
+def _word_meant(typed: str, connection: sqlite3.Connection) -> tuple[str, int] | None:
+    """The key of the commonest word of the notes that is one slip away, and how many windows have it."""
+    spellings_by_key: dict[str, set[str]] = {}
+    for spelling in one_slip_from(typed):
+        spellings_by_key.setdefault(root_of(spelling), set()).add(spelling)
+    counts = {key: _windows_with(key, connection) for key in spellings_by_key}
+    for key in sorted(filter(counts.get, counts), key=lambda key: (-counts[key], key)):
+        # Many spellings that are no word have a real word's root, so the word itself must be seen.
+        if not spellings_by_key[key].isdisjoint(_words_near(key, connection)):
+            return key, counts[key]
+    return None
+
+
+def _is_a_real_word(word: str, language: str | None) -> bool:
+    """The notes may just not have it: "receta" is no slip for "recta"."""
+    word = word.lower()
+    return language is not None and not dictionary_of(language).isdisjoint([word, word.removesuffix("s")])
+
+
+def _words_near(key: str, connection: sqlite3.Connection) -> set[str]:
+    rows = connection.execute(
+        """SELECT context || ' ' || text FROM keys JOIN windows ON windows.id = keys.rowid
+        WHERE keys MATCH ? LIMIT ?""",
+        (fts_string(key), _WINDOWS_SAMPLED),
+    )
+    return {folded(word) for (text,) in rows for word in set(words_in(text))}
+
+
+def fts_string(key: str) -> str:
+    """Quoted, so that nothing in a question is FTS5's syntax."""
+    return '"' + key.replace('"', '""') + '"'

@@ -69,6 +69,12 @@ class Quote:
             return "obsidian://open?path=" + quote(f"{path}{mark}{section}", safe="", errors="surrogateescape")
         return path.as_uri()
 
+    def holds(self, sentence: Sentence) -> bool:
+        """Whether it is one of this quotation's sentences, or its code."""
+        return sentence.path == self.path and any(
+            piece.line == sentence.line and piece.text.split() == sentence.text.split() for piece in self.passage.pieces
+        )
+
     def __str__(self) -> str:
         return self.text
 

@@ -10,12 +10,30 @@ from cuaderno.search.query import Query
 
 _BY_BM25 = 100
 _BY_COSINE = 30
-_RERANKED = 16
+_RERANKED = 12
 
 # Each stage's score is a weighted sum of a window's features.
-BY_WORDS = {"bm25": 3.0, "covered": 4.0, "opens_its_subject": 2.0}
-BY_EMBEDDING = {"words": 0.3, "cosine": 30.0}
-BY_RERANKER = {"words": 0.2, "cosine": 10.0, "reranker": 0.7}
+BY_WORDS = {
+    "bm25": 4.26,
+    "covered": 1.81,
+    "in_body": 1.45,
+    "close_together": 2.15,
+    "phrases": 0.83,
+    "title": 2.15,
+    "linked_as": 1.67,
+    "heading": 0.54,
+    "opens_its_subject": 0.58,
+    "opens_its_section": 0.65,
+    "defines": 0.66,
+    "wanted_opening": 0.3,
+    "wanted_formula": 1.27,
+    "wanted_figure": 0.7,
+    "wanted_list": 1.1,
+    "unwanted_example": -0.42,
+    "states_nothing": -0.85,
+}
+BY_EMBEDDING = {"words": 0.51, "cosine": 40.16}
+BY_RERANKER = {"words": 0.28, "cosine": 18.94, "reranker": 0.45}
 
 
 def rank_by_words(connection: sqlite3.Connection, query: Query, at_least: int, also: list[int]) -> list[Candidate]:
@@ -43,7 +61,7 @@ def rank_by_meaning(connection: sqlite3.Connection, query: Query, at_least: int,
         return candidates
 
     best, rest = candidates[:_RERANKED], candidates[_RERANKED:]
-    scores = reranked(query.text, best)
+    scores = reranked([query.text] * len(best), best)
     for candidate, score in zip(best, scores, strict=True):
         candidate.features["reranker"] = score
     best = _in_order(best, BY_RERANKER)

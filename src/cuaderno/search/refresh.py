@@ -59,7 +59,7 @@ def _replace(connection: sqlite3.Connection, key: bytes, stamp: str, outcome: No
 
 def _key_of(path: Path, source: Path, is_folder: bool) -> bytes:
     """The path from the source's folder, so that one index serves however the folder is named."""
-    return os.fsencode(os.sep.join(path.parts[len(source.parts) :]) if is_folder else path.name)
+    return os.fsencode("/".join(path.parts[len(source.parts) :]) if is_folder else path.name)
 
 
 def _stamp(path: Path, now: int) -> str:

@@ -18,16 +18,16 @@ from cuaderno.search.passages import Passage, Piece, passages_of
 SCHEMA_VERSION = 1  # an index of any other version is built again
 _SCHEMA = [
     """CREATE TABLE notes (
-        id INTEGER PRIMARY KEY, path BLOB UNIQUE NOT NULL, stamp TEXT NOT NULL, name TEXT NOT NULL, title TEXT, names TEXT,
-        language TEXT, unit TEXT, unread_pages TEXT, skipped_for TEXT, skipped_message BLOB
+        id INTEGER PRIMARY KEY, path BLOB UNIQUE NOT NULL, stamp TEXT NOT NULL, name TEXT NOT NULL, title TEXT,
+        names TEXT, language TEXT, unit TEXT, unread_pages TEXT, skipped_for TEXT, skipped_message BLOB
     )""",
     "CREATE INDEX notes_by_name ON notes (name)",
     "CREATE TABLE passages (id INTEGER PRIMARY KEY, note INTEGER NOT NULL, content BLOB NOT NULL)",
     "CREATE INDEX passages_by_note ON passages (note)",
     """CREATE TABLE windows (
         id INTEGER PRIMARY KEY, note INTEGER NOT NULL, passage INTEGER NOT NULL, place_in_note INTEGER NOT NULL,
-        place_in_section INTEGER NOT NULL, has_list INTEGER NOT NULL, states_something INTEGER NOT NULL,
-        digest INTEGER NOT NULL, context TEXT NOT NULL, text TEXT NOT NULL
+        place_in_section INTEGER NOT NULL, passage_length INTEGER NOT NULL, has_list INTEGER NOT NULL,
+        states_something INTEGER NOT NULL, digest INTEGER NOT NULL, context TEXT NOT NULL, text TEXT NOT NULL
     )""",
     "CREATE INDEX windows_by_note ON windows (note)",
     "CREATE INDEX windows_by_digest ON windows (digest)",
@@ -123,8 +123,8 @@ def add_note(connection: sqlite3.Connection, path: bytes, stamp: str, note: Note
 
     name_keys = " ".join(dict.fromkeys(" ".join(names).split()))
     headings = None
-    place_in_note = place_in_section = 0
-    for passage in passages_of(note):
+    place_in_section = 0
+    for place_in_note, passage in enumerate(passages_of(note)):
         if passage.headings != headings:
             headings = passage.headings
             context = whole_characters(" > ".join(dict.fromkeys(filter(None, [title, *headings]))))[:_LONGEST_CONTEXT]
@@ -134,17 +134,17 @@ def add_note(connection: sqlite3.Connection, path: bytes, stamp: str, note: Note
             "INSERT INTO passages (note, content) VALUES (?, ?)", (note_id, _packed(passage))
         ).lastrowid
         link_keys = " ".join(keys_in(" ".join(_targets_in(passage, targets_by_line)), language))
-        shared = note_id, passage_id, place_in_note, place_in_section, passage.has_list, passage.states_something
+        place = note_id, passage_id, place_in_note, place_in_section
+        kind = passage.length, passage.has_list, passage.states_something
         for text in map(whole_characters, passage.windows):
             window_id = connection.execute(
-                "INSERT INTO windows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (*shared, _digest(context, text), context, text),
+                "INSERT INTO windows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*place, *kind, _digest(context, text), context, text),
             ).lastrowid
             connection.execute(
                 "INSERT INTO keys (rowid, names, headings, body, links) VALUES (?, ?, ?, ?, ?)",
                 (window_id, name_keys, heading_keys, " ".join(keys_in(text, language)), link_keys),
             )
-        place_in_note += 1
         place_in_section += 1
 
 

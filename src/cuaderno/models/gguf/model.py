@@ -40,6 +40,7 @@ class GGUFModel(NeuralModel):
         handle = self._weights.handle
         super().__init__(GGUFTokenizer(name or str(path), handle, owner=self._weights))
         self.revision = revision_of(str(path))
+        self.parameter_count = llama.llama_model_n_params(handle)
         self.is_recurrent = bool(llama.llama_model_is_recurrent(handle) or llama.llama_model_is_hybrid(handle))
 
     def new_own_cache(self, sequences: int = 1) -> KVCache:

@@ -17,6 +17,7 @@ from cuaderno.models.transformers.devices import memory_errors
 from cuaderno.models.transformers.hub import pretrained
 from cuaderno.models.transformers.lockstep_cache import LockstepCache
 from cuaderno.models.transformers.network import borrowed, load_network
+from cuaderno.models.transformers.packing import count_parameters
 from cuaderno.models.transformers.paged_cache import PagedCache
 from cuaderno.models.transformers.tokenizer import TransformersTokenizer
 from cuaderno.sampling.inputs import Floats
@@ -35,6 +36,7 @@ class TransformersModel(NeuralModel):
         self.network = network
         self.threads = threads
         super().__init__(TransformersTokenizer(backend, network))
+        self.parameter_count = count_parameters(network)
         config = network.config
         self.context_length = architectures.context_length(config)
         self.longrope_boundary = architectures.longrope_boundary(config)

@@ -50,6 +50,13 @@ def pack_linear_layers(network: Any) -> None:
         network.set_submodule(name, replacement(weight, layer.bias))
 
 
+def count_parameters(network: Any) -> int:
+    """PyTorch does not count the weights of a packed layer."""
+    packed = [layer for layer in network.modules() if type(layer) is PackedLinear]
+    plain = sum(parameter.numel() for parameter in network.parameters())
+    return int(plain + sum(layer.in_features * layer.out_features for layer in packed))
+
+
 def _can_pack(network: Any) -> bool:
     has_onednn = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
     if not has_onednn or not hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):

@@ -1,4 +1,4 @@
-"""A model's answers to one question, and how far they agree."""
+"""What the notes say to a question; and a model's answers, and how far they agree."""
 
 import math
 from collections import Counter
@@ -9,31 +9,40 @@ from cuaderno.notebook import replies
 from cuaderno.notebook.checking import CheckedSentence
 from cuaderno.notebook.writers import Reply
 from cuaderno.sampling.formulas import entropy
+from cuaderno.search import Method, Quote
 
 
 @dataclass
 class Answer(Reply):
     group: int | None = None  # 0 is the largest; None if the answer was not finished
     sentences: list[CheckedSentence] = field(default_factory=list)  # checked against the note, if there is one
+    declined: bool = False  # the model said that the passages do not answer
 
     def to_dict(self) -> dict[str, Any]:
         data = {attribute.name: getattr(self, attribute.name) for attribute in fields(self)}
+        del data["citations"]  # each sentence's evidence says the same, in the note's terms
         data["sentences"] = [sentence.to_dict() for sentence in self.sentences]
         return data
 
 
 @dataclass
 class Answers:
-    """Agreement is not truth: a model can give the same wrong answer every time."""
+    """`found`, `confidence` and `method` are None without notes, and `answers` is empty without a model."""
 
     question: str
     answers: list[Answer]
     grouped_by: Literal["meaning", "wording"]  # by wording when there is no judge
-    model: str
+    model: str | None
     language: str | None
-    unit: str  # what the evidence's line numbers count
-    excerpt: bool  # the note was too long, so the model read the passages that bear on the question
-    seed: int | None
+    found: bool | None = None  # if False, `quotes` are only the nearest passages
+    confidence: float | None = None  # from 0 to 1, that the notes answer; `found` is from 0.5 up
+    quotes: list[Quote] = field(default_factory=list)
+    method: Method | None = None
+    judge: str | None = None  # the model that decided `found`, if one did
+    judge_cost_usd: float = 0.0
+    unit: str = "line"  # what the first quotation's line numbers count
+    excerpt: bool = False  # the model read the passages that bear on the question, and not a whole note
+    seed: int | None = None
     unread_pages: tuple[int, ...] = ()  # pages of the note that had no text to read
 
     @property
@@ -62,11 +71,16 @@ class Answers:
 
     @property
     def cost_usd(self) -> float:
-        return replies.total_cost(self.answers)
+        return replies.total_cost(self.answers) + self.judge_cost_usd
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "question": self.question,
+            "found": self.found,
+            "confidence": self.confidence,
+            "quotes": [quote.to_dict() for quote in self.quotes],
+            "method": self.method,
+            "judge": self.judge,
             "answers": [answer.to_dict() for answer in self.answers],
             "grouped_by": self.grouped_by,
             "model": self.model,

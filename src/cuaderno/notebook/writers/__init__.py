@@ -7,7 +7,7 @@ from cuaderno.errors import InputError, require_extra
 from cuaderno.models import is_claude
 from cuaderno.notebook.writers.base import NoAnswerError, Reply, Request, Writer
 
-__all__ = ["NoAnswerError", "Reply", "Request", "Writer", "open_judge_writer", "open_writer"]
+__all__ = ["NoAnswerError", "Reply", "Request", "Writer", "open_judge_writer", "open_writer", "open_writers"]
 
 
 def open_writer(
@@ -53,3 +53,15 @@ def open_judge_writer(
     if is_a_servers_model:
         return open_writer(judge, server, key_env, timeout)
     return open_writer(judge, timeout=timeout)
+
+
+def open_writers(
+    model: Any, judge: Any, server: str | None = None, key_env: str | None = None, timeout: float | None = None
+) -> tuple[Writer | None, Writer | None]:
+    """The writer and the judge. A model that is both is loaded once."""
+    if model is None and judge is not None:  # the server, if there is one, is the judge's
+        return None, open_judge_writer(judge, server, key_env, timeout)
+    writer = open_writer(model, server, key_env, timeout)
+    if judge is not None and judge == model:
+        return writer, writer
+    return writer, open_judge_writer(judge, server, key_env, timeout)

@@ -20,11 +20,30 @@ _CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 _SELF_NAMED = ("refusal", "empty", "reasoning", *LOST)  # each has a label of the same name
 
 _YES_OR_NO_TOKENS = 60  # some models add a reason, and a reply that is cut off is lost
-_LOG_ODDS_OF_A_WORD = {"yes": 10.0, "sí": 10.0, "si": 10.0, "no": -10.0}
+SURE = 10.0  # the log-odds that a plain Yes stands for
+_LOG_ODDS_OF_A_WORD = {"yes": SURE, "sí": SURE, "si": SURE, "no": -SURE}
 
 
 class NoAnswerError(CuadernoError):
     """Every reply was refused, cut off or lost."""
+
+
+@dataclass(frozen=True)
+class Document:
+    """A passage that a reply can cite, sentence by sentence."""
+
+    title: str
+    sentences: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A stretch of a reply, which rests on `documents[document].sentences[start:stop]`."""
+
+    text: str
+    document: int
+    start: int
+    stop: int
 
 
 @dataclass(frozen=True)
@@ -43,7 +62,7 @@ class Request:
     keep: bool = True  # False: nothing of the request or its reply may be stored
     any_seed: bool = False  # the user did not choose `seed`, so a reply stored under another one will do
     constraint: Constraint | None = None  # only for a writer that `takes_constraints`
-    start: str = ""  # for such a writer too: the reply goes on from this text, which is not part of it
+    documents: tuple[Document, ...] = ()  # only for a writer that `takes_documents`
 
 
 @dataclass
@@ -59,6 +78,7 @@ class Reply:
     effort: str | None = None
     mean_entropy: float | None = None
     reused: bool = False  # it came from the store
+    citations: tuple[Citation, ...] = ()
 
     def __post_init__(self) -> None:
         self.text = self.text.strip() if self.finished else ""
@@ -72,6 +92,8 @@ class Writer(ABC):
     identity: str | None  # the model and its revision, for the keys of stored results; None if none may be stored
     paid = False
     takes_constraints = False  # only a model on this machine can be held to one
+    takes_documents = False
+    judges_well = False  # it is known to tell whether a passage answers a question better than the search does
     spent_usd = 0.0
     part_size = 8000  # characters of a note that go into one prompt
 

@@ -1,8 +1,8 @@
-"""An open model on this machine. The replies to one prompt are one batch, and the prompt is read once."""
+"""An open model on this machine. The requests of one call are one batch, and a prompt that repeats is read once."""
 
 from collections import abc
 from functools import cached_property
-from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,18 @@ _CHARACTERS_PER_TOKEN = 1.5  # a cautious figure, so that a part fits with any t
 _ROOM_TO_REPLY = 400  # tokens
 _ROOM_TO_THINK = 2000
 _PROMPT_ENDING = 32  # tokens of a prompt, in which a template may open the model's reasoning
+_JUDGES_WELL_FROM = 2 * 10**9  # parameters; a 350M model does worse than the search alone
+
+
+class _Prompt(NamedTuple):
+    tokens: list[int]
+    opens_reasoning: bool
+
+
+class _Task(NamedTuple):
+    request: Request
+    prompt: _Prompt
+    may_think: bool
 
 
 class LocalWriter(Writer):
@@ -30,6 +42,7 @@ class LocalWriter(Writer):
 
     def __init__(self, model: str | Model) -> None:
         self._source = model
+        self.is_named = isinstance(model, str)  # and not handed over loaded
         self.name = full_name(model) if isinstance(model, str) else as_language_model(model).name
 
     @property
@@ -52,11 +65,27 @@ class LocalWriter(Writer):
         fitting = int(_CHARACTERS_PER_TOKEN * (context_length - _ROOM_TO_REPLY))
         return max(_SMALLEST_PART, min(_PART_SIZE, fitting))
 
+    @property
+    def judges_well(self) -> bool:  # type: ignore[override]
+        return isinstance(self._model, NeuralModel) and self._model.parameter_count >= _JUDGES_WELL_FROM
+
     def write(self, requests: abc.Sequence[Request]) -> list[Reply]:
-        replies = []
-        for _, batch in groupby(requests, lambda request: (request.prompt, request.start)):
-            replies += self._write_batch(list(batch))
-        return replies
+        prompts = {text: self._prompt_for(text) for text in {request.prompt for request in requests}}
+        knows_reasoning = self._template_knows_reasoning()
+        tasks = [
+            _Task(
+                request, prompts[request.prompt], may_think=knows_reasoning or prompts[request.prompt].opens_reasoning
+            )
+            for request in requests
+        ]
+        generations = self._generate(tasks)
+        began_to_think = any(
+            answer_of(generation.text) is None and not task.may_think and not task.request.constraint
+            for task, generation in zip(tasks, generations, strict=True)
+        )
+        if began_to_think:  # nothing foretold it, so it was given no room
+            generations = self._generate([task._replace(may_think=True) for task in tasks])
+        return [self._as_reply(task, generation) for task, generation in zip(tasks, generations, strict=True)]
 
     def log_odds_of_yes(self, prompts: abc.Sequence[str]) -> list[float]:
         """Only the reply's first word is scored: whatever a model would add after it does not count."""
@@ -72,21 +101,9 @@ class LocalWriter(Writer):
     def _model(self) -> LanguageModel:
         return load_model(self._source) if isinstance(self._source, str) else as_language_model(self._source)
 
-    def _write_batch(self, batch: list[Request]) -> list[Reply]:
-        prompt = self._prompt_tokens(batch[0].prompt)
-        if batch[0].start:
-            prompt += self._model.encode_continuation(prompt, batch[0].start, starts_a_reply=True)
-        prompt_ending = self._model.decode(prompt[-_PROMPT_ENDING:])
-        opened_in_prompt = answer_of(prompt_ending) is None
-        may_think = opened_in_prompt or self._template_knows_reasoning()
-        generations = self._generate(prompt, batch, may_think)
-        began_to_think = any(answer_of(generation.text) is None for generation in generations)
-        if began_to_think and not may_think:  # nothing foretold it, so it was given no room
-            generations = self._generate(prompt, batch, may_think=True)
-        return [
-            _as_reply(generation, len(prompt), opened_in_prompt, self._wants_one_line(request))
-            for request, generation in zip(batch, generations, strict=True)
-        ]
+    def _prompt_for(self, text: str) -> _Prompt:
+        tokens = self._prompt_tokens(text)
+        return _Prompt(tokens, opens_reasoning=answer_of(self._model.decode(tokens[-_PROMPT_ENDING:])) is None)
 
     def _prompt_tokens(self, text: str) -> list[int]:
         model = self._model
@@ -109,35 +126,38 @@ class LocalWriter(Writer):
         """Without a template a model never ends its turn, so its line is its reply."""
         return request.one_line or not self._model.has_chat_template
 
-    def _generate(self, prompt: list[int], batch: list[Request], may_think: bool) -> list[Generation]:
-        sequences = []
-        for index, request in enumerate(batch):
-            run = (request.sampler or Sampler()).start(np.random.default_rng([request.seed, request.number]))
-            max_tokens = request.max_tokens
-            stops = []
-            if may_think:  # reasoning has many lines, and comes on top of the answer
-                max_tokens += _ROOM_TO_THINK
-            elif self._wants_one_line(request):
-                stops = ["\n"]
-            guide = guide_for(self._model, request.constraint, (), 0)
-            sequences.append(
-                Sequence(self._model, prompt, run, max_tokens, stops=stops, alternatives=0, index=index, guide=guide)
-            )
-        return Stream(self._model, sequences, len(sequences)).finish()
+    def _generate(self, tasks: list[_Task]) -> list[Generation]:
+        sequences = [self._sequence(task, index) for index, task in enumerate(tasks)]
+        return Stream(self._model, sequences, len(sequences)).finish() if sequences else []
 
+    def _sequence(self, task: _Task, index: int) -> Sequence:
+        request = task.request
+        run = (request.sampler or Sampler()).start(np.random.default_rng([request.seed, request.number]))
+        max_tokens = request.max_tokens
+        stops = []
+        if task.may_think and not request.constraint:  # reasoning has many lines, and comes on top of the answer
+            max_tokens += _ROOM_TO_THINK
+        elif self._wants_one_line(request):
+            stops = ["\n"]
+        guide = guide_for(self._model, request.constraint, (), 0)
+        return Sequence(
+            self._model, task.prompt.tokens, run, max_tokens, stops=stops, alternatives=0, index=index, guide=guide
+        )
 
-def _as_reply(generation: Generation, prompt_length: int, opened_in_prompt: bool, one_line: bool) -> Reply:
-    stop_reason: str = generation.finish_reason or ""
-    answer = answer_of(generation.text, opened_in_prompt=opened_in_prompt)
-    if answer is None:
-        answer, stop_reason = "", "reasoning"
-    elif one_line and "\n" in answer:
-        answer, stop_reason = answer.partition("\n")[0], "stop"
-    return Reply(
-        answer,
-        stop_reason,
-        finished=stop_reason in ("end", "stop"),
-        input_tokens=prompt_length,
-        output_tokens=len(generation.steps),
-        mean_entropy=generation.mean_entropy,
-    )
+    def _as_reply(self, task: _Task, generation: Generation) -> Reply:
+        stop_reason: str = generation.finish_reason or ""
+        answer: str | None = generation.text
+        if not task.request.constraint:  # one leaves no room to think
+            answer = answer_of(generation.text, opened_in_prompt=task.prompt.opens_reasoning)
+        if answer is None:
+            answer, stop_reason = "", "reasoning"
+        elif self._wants_one_line(task.request) and "\n" in answer:
+            answer, stop_reason = answer.partition("\n")[0], "stop"
+        return Reply(
+            answer,
+            stop_reason,
+            finished=stop_reason in ("end", "stop"),
+            input_tokens=len(task.prompt.tokens),
+            output_tokens=len(generation.steps),
+            mean_entropy=generation.mean_entropy,
+        )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import httpx2
 
 from cuaderno.errors import CuadernoError, InputError
+from cuaderno.notebook.writers.base import Citation, Document, Request
 from cuaderno.notebook.writers.transport import (
     NotSentError,
     http_client,
@@ -63,12 +64,13 @@ def connect() -> "Anthropic":
 
 
 def send(
-    client: "Anthropic", model: str, prompt: str, max_tokens: int, effort: str | None, timeout: float
+    client: "Anthropic", model: str, request: Request, max_tokens: int, effort: str | None, timeout: float
 ) -> "Message":
     """The whole message, or else a NotBilledError or a LostError."""
     import anthropic
 
-    call: dict[str, Any] = {"model": model, "max_tokens": max_tokens, "messages": [{"role": "user", "content": prompt}]}
+    messages = [{"role": "user", "content": _content(request)}]
+    call: dict[str, Any] = {"model": model, "max_tokens": max_tokens, "messages": messages}
     if effort:
         call["output_config"] = {"effort": effort}
 
@@ -92,6 +94,29 @@ def send(
     if not message.stop_reason:  # the SDK raises nothing for a stream that ends early
         raise LostError("broken_stream")
     return message
+
+
+def citations_in(message: "Message") -> tuple[Citation, ...]:
+    return tuple(
+        Citation(block.text, citation.document_index, citation.start_block_index, citation.end_block_index)
+        for block in message.content
+        if block.type == "text"
+        for citation in block.citations or ()
+        if citation.type == "content_block_location"
+    )
+
+
+def _content(request: Request) -> str | list[dict[str, Any]]:
+    if not request.documents:
+        return request.prompt
+    return [*map(_as_block, request.documents), {"type": "text", "text": request.prompt}]
+
+
+def _as_block(document: Document) -> dict[str, Any]:
+    """As custom content, so that Claude cites our sentences and does not cut its own."""
+    content = [{"type": "text", "text": sentence} for sentence in document.sentences]
+    block = {"type": "document", "source": {"type": "content", "content": content}, "citations": {"enabled": True}}
+    return block | {"title": document.title} if document.title else block
 
 
 def _connection_error(error: Exception) -> AttemptError:

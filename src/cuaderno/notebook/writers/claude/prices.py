@@ -24,9 +24,10 @@ def require_known(model: str) -> None:
         raise InputError(f"{model} has no known price, so nothing was sent; check the name, or upgrade genai-prices")
 
 
-def worst_case(model: str, prompt: str, max_tokens: int) -> float:
+def worst_case(model: str, prompt: str, max_tokens: int, added_tokens: int = 0) -> float:
     """No token is shorter than a byte, so this bound needs no count from the API."""
-    usage = genai_prices.Usage(input_tokens=len(prompt.encode()) + _FRAMING_TOKENS, output_tokens=max_tokens)
+    input_tokens = len(prompt.encode()) + _FRAMING_TOKENS + added_tokens
+    usage = genai_prices.Usage(input_tokens=input_tokens, output_tokens=max_tokens)
     return _price(model, usage) * _US_SURCHARGE
 
 

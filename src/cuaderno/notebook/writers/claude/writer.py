@@ -23,6 +23,9 @@ _DEFAULT_MODEL = "claude-sonnet-5-5"
 # Thinking counts toward max_tokens, so each effort gets this many tokens on top of the visible text.
 _THINKING_ROOM = {"low": 1500, "medium": 4000, "high": 8000, "xhigh": 16000, "max": 32000}
 _SLOW_TOKENS_PER_SECOND = 25  # the default timeout lets a reply of every allowed token finish at this pace
+# Allowed for what the API adds to a request with citations: its instructions, and marks around each sentence.
+_CITING_TOKENS = 2000
+_TOKENS_PER_CITABLE = 30
 _MAX_RETRIES = 3
 _FIRST_BACKOFF_SECONDS = 0.5
 _LONGEST_WAIT_SECONDS = 60
@@ -31,6 +34,8 @@ _MAX_LOST_IN_A_ROW = 3  # each lost attempt stays booked, so an outage would oth
 
 class ClaudeWriter(RemoteWriter):
     paid = True
+    takes_documents = True
+    judges_well = True
     part_size = 60_000
 
     def __init__(self, model: str, timeout: float | None) -> None:
@@ -54,11 +59,11 @@ class ClaudeWriter(RemoteWriter):
 
     def estimate(self, requests: Sequence[Request]) -> tuple[float, float]:
         unpaid = [request for request in requests if not self._is_stored(request)]
-        likely = sum(prices.likely(self.name, request.prompt, _likely_tokens(request)) for request in unpaid)
+        likely = sum(prices.likely(self.name, _text_sent(request), _likely_tokens(request)) for request in unpaid)
         return likely, sum(self._worst_case(request) for request in unpaid)
 
     def _worst_case(self, request: Request) -> float:
-        return prices.worst_case(self.name, request.prompt, _max_tokens(request))
+        return prices.worst_case(self.name, _text_sent(request), _max_tokens(request), _citation_tokens(request))
 
     def _is_stored(self, request: Request) -> bool:
         return request.reusable and results.recall(self._draft_key(request), Reply) is not None
@@ -126,7 +131,7 @@ class ClaudeWriter(RemoteWriter):
         entry = ledger.reserve(request.task, self.name, effort, reserved)
         self._add_spent(reserved)
         try:
-            message = api.send(client, self.name, request.prompt, _max_tokens(request), effort, timeout)
+            message = api.send(client, self.name, request, _max_tokens(request), effort, timeout)
         except api.NotBilledError:
             ledger.release(entry)
             self._add_spent(-reserved)
@@ -147,7 +152,8 @@ class ClaudeWriter(RemoteWriter):
 
         finished = stop_reason == "end_turn"
         text = "".join(block.text for block in message.content if block.type == "text") if finished else ""
-        return Reply(text, stop_reason, finished, input_tokens, output_tokens, cost, effort)
+        citations = api.citations_in(message) if finished else ()
+        return Reply(text, stop_reason, finished, input_tokens, output_tokens, cost, effort, citations=citations)
 
     def _add_spent(self, usd: float) -> None:
         with self._lock:
@@ -168,6 +174,16 @@ def _wait_before_retry(failure: api.AttemptError, retries: int) -> float | None:
     if failure.retry_after is None or failure.retry_after > _LONGEST_WAIT_SECONDS or retries == _MAX_RETRIES:
         return None
     return failure.retry_after or _FIRST_BACKOFF_SECONDS * 2.0**retries * random.uniform(0.75, 1)
+
+
+def _text_sent(request: Request) -> str:
+    texts = [text for document in request.documents for text in (document.title, *document.sentences)]
+    return " ".join([*texts, request.prompt])
+
+
+def _citation_tokens(request: Request) -> int:
+    citable = sum(len(document.sentences) + 1 for document in request.documents)
+    return _CITING_TOKENS + _TOKENS_PER_CITABLE * citable if citable else 0
 
 
 def _effort(request: Request) -> str:

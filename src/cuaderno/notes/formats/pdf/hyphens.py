@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from cuaderno.notes.passages import Passage
+from cuaderno.text.spelling import dictionary_of
 from cuaderno.text.words import STOP_WORDS, language_of, stem
 
 _WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
@@ -71,8 +72,6 @@ class _Vocabulary:
 
 @cache
 def _dictionary(language: str) -> tuple[frozenset[str], frozenset[str]]:
-    """Its words and their stems. The Spanish one has few plurals or verb forms."""
-    from spellchecker import SpellChecker
-
-    words = frozenset(SpellChecker(language=language).word_frequency.dictionary)
+    """Its words, and their stems for the forms that it lacks."""
+    words = dictionary_of(language)
     return words, frozenset(stem.__wrapped__(word, language) for word in words)

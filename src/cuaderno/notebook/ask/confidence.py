@@ -1,0 +1,116 @@
+"""Do the passages found answer the question? docs/search.md says how the numbers were fitted."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from cuaderno.notebook.prompts import numbered_passages, prompt
+from cuaderno.search import Matches, Method, Quote
+from cuaderno.search.candidates import Candidate
+from cuaderno.search.query import Query
+from cuaderno.search.ranking import weighted_sum
+
+QUOTES_SHOWN = 3
+_FAR_BEHIND = 0.01  # of the best one's score
+_RANKS_COMPARED = 5  # the best one's lead is measured over this many
+_MOST_DROPPED = 8  # words; each takes a run of the reranker
+
+# Logistic models, shifted so that log-odds of 0 part "found" from "not found".
+WEIGHTS: dict[Method, dict[str, float]] = {
+    "words": {
+        "covered": 3.79,
+        "unknown": -0.26,
+        "missing_word": -1.01,
+        "missing_name": -2.41,
+        "length": 0.71,
+        "bias": -1.5,
+    },
+    "meaning": {
+        "reranker": 0.24,
+        "cosine": 9.25,
+        "unanswered_word": -0.24,
+        "missing_word": -1.8,
+        "missing_name": -1.88,
+        "lead": 0.89,
+        "length": 1.71,
+        "bias": -6.89,
+    },
+}
+NOTHING_NEAR_UNDER = -1.25  # log-odds; a judge is not asked, and so not paid, about less
+_NOTHING_FOUND = -20.0
+_JUDGE_WEIGHT = 0.5
+
+
+def log_odds_of_an_answer(matches: Matches) -> float:
+    if not has_a_statement(matches):
+        return _NOTHING_FOUND
+    return weighted_sum(signs_of_an_answer(matches), WEIGHTS[matches.method])
+
+
+def worth_showing(nearest: list[Quote]) -> list[Quote]:
+    """The best one, and up to two more unless they are far behind it."""
+    return [quote for quote in nearest[:QUOTES_SHOWN] if quote.score >= _FAR_BEHIND * nearest[0].score]
+
+
+def has_a_statement(matches: Matches) -> bool:
+    """A note that only asks the question, or has it as a task, matches it perfectly."""
+    return any(window.states_something for window in matches.windows[:QUOTES_SHOWN])
+
+
+def signs_of_an_answer(matches: Matches) -> dict[str, float]:
+    """A good score is not enough, since a passage on the same topic gets one. What it lacks tells as much."""
+    query = matches.query
+    windows = [window for window in matches.windows[:QUOTES_SHOWN] if window.states_something]
+    scores = [quote.score for quote in matches.quotes[:_RANKS_COMPARED]]
+    signs = {
+        "covered": max(window.features["covered"] for window in windows),
+        "unknown": query.share_in(query.unknown),
+        "missing_word": min(query.rarest_not_in(window.keys) for window in windows),
+        "missing_name": float(all(_names_in(query) - window.keys for window in windows)),
+        "lead": scores[0] / math.fsum(scores),
+        "length": math.log1p(len(query.weights)),  # a long question has more words that need no match
+        "bias": 1.0,
+    }
+    if matches.method == "meaning":
+        best = max(windows, key=_reranker_score)
+        signs["reranker"] = _reranker_score(best)
+        signs["cosine"] = max(window.features["cosine"] for window in windows)
+        signs["unanswered_word"] = _gain_without_a_word(query, best)
+    return signs
+
+
+def _names_in(query: Query) -> set[str]:
+    """The keys of names, acronyms and figures. Unlike other words, a paraphrase or a translation keeps them."""
+    return {
+        key
+        for word, key in zip(query.words, query.keys, strict=True)
+        if not word.isalpha() or (word[0].isupper() and not query.text.lstrip("¿").startswith(word))
+    }
+
+
+def _reranker_score(window: Candidate) -> float:
+    return window.features.get("reranker", _NOTHING_FOUND)
+
+
+def _gain_without_a_word(query: Query, window: Candidate) -> float:
+    """A passage that fits the question better once a word is dropped from it does not answer that word."""
+    from cuaderno.search.meaning import reranked  # imports NumPy
+
+    words = list(dict.fromkeys(query.words))[:_MOST_DROPPED]
+    shorter = [re.sub(rf"\b{re.escape(word)}\b", "", query.text) for word in words]
+    scores = reranked(shorter, [window] * len(shorter))
+    return max(scores) - _reranker_score(window) if scores else 0.0
+
+
+def judge_prompt(question: str, passages: Sequence[Quote], max_characters: int) -> str:
+    """In English whatever the notes' language, since small models judge best in it."""
+    return prompt("is_answered", "en", passages=numbered_passages(passages, max_characters), question=question)
+
+
+def with_judgement(log_odds: float, judged: float) -> float:
+    """A judge that is sure overrules the search, and one that is not only tips it."""
+    return log_odds + _JUDGE_WEIGHT * judged
+
+
+def probability(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2

@@ -1,0 +1,53 @@
+"""What the notes give for a question: the passages to show, and those that a model may read."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cuaderno.language.progress import Progress
+from cuaderno.notebook.ask.confidence import log_odds_of_an_answer
+from cuaderno.notes import Note
+from cuaderno.notes.sources import Source
+from cuaderno.search import Index, Method, Quote, with_index
+
+_MOST_PASSAGES = 8
+_LARGEST_PROMPT = 60_000  # characters; no writer is given more of a note
+
+
+@dataclass(frozen=True)
+class Reading:
+    nearest: list[Quote]  # best first
+    log_odds: float  # that the first few answer the question
+    method: Method
+    language: str | None  # of the notes
+    is_folder: bool
+    whole_note: list[Quote] | None  # in order, if it is one note and may fit a prompt
+    unread_pages: tuple[int, ...]  # of one note
+
+
+def read_for(
+    question: str, notes: Source, method: str | None, keep_index: bool, progress: Progress | None, whole: bool
+) -> Reading:
+    """`whole` says that a model will read, and so that a short note is wanted whole."""
+    if isinstance(notes, os.PathLike):
+        is_folder = os.path.isdir(os.path.expanduser(notes))
+    else:
+        is_folder = isinstance(notes, Note) and bool(notes.parts)
+
+    def read(index: Index) -> Reading:
+        matches = index.matches(question, _MOST_PASSAGES)
+        return Reading(
+            nearest=matches.quotes,
+            log_odds=log_odds_of_an_answer(matches),
+            method=matches.method,
+            language=index.language,
+            is_folder=is_folder,
+            whole_note=index.everything(_LARGEST_PROMPT) if whole and not is_folder else None,
+            unread_pages=() if is_folder else index.unread_pages,
+        )
+
+    return with_index(notes, method, keep_index, progress, read)
+
+
+def length_of(passages: Sequence[Quote]) -> int:
+    return sum(len(piece.text) for passage in passages for piece in passage.passage.pieces)

@@ -1,0 +1,53 @@
+"""Holding an open model to a note's own sentences, so that what it writes next has a source by construction."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cuaderno.generation.constraints.quotes import QuoteConstraint
+from cuaderno.notebook.checking.denials import is_disowned
+from cuaderno.notebook.client import WriterClient
+from cuaderno.notebook.prompts import written_out
+from cuaderno.notebook.writers import Request
+from cuaderno.notebook.writers.base import Mood, Task
+from cuaderno.notes import Sentence
+from cuaderno.notes.groups import find_groups
+from cuaderno.notes.structure import title_of
+
+
+class Quotable:
+    """Sentences, in their note's order, that a model may quote from."""
+
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        self._sentences = sentences
+        stated = [
+            sentence
+            for position, sentence in enumerate(sentences)
+            if not sentence.is_task and not sentence.text.endswith("?") and not is_disowned(sentences, position)
+        ]
+        self._offered = stated or list(sentences)
+
+    def request(self, client: WriterClient, task: Task, prompt: str, mood: Mood, most: int, number: int) -> Request:
+        """For up to `most` of the sentences, word for word."""
+        longest = sorted(len(sentence.text.encode()) + 1 for sentence in self._offered)[-most:]
+        max_tokens = sum(longest) + 1  # no token is shorter than a byte
+        request = client.request(task, prompt, mood, max_tokens, number=number)
+        return replace(request, constraint=QuoteConstraint(self._offered, most))
+
+    def quoted_in(self, reply: str) -> list[Sentence]:
+        """The sentences that a reply quotes, each with the list or the formula that it leads into or explains."""
+        quoted = QuoteConstraint(self._offered, None).sentences_in(reply)
+        positions = {self._sentences.index(sentence) for sentence in quoted}
+        for group in find_groups(self._sentences):
+            members = range(group.start, group.stop)
+            if group.start in positions or (group.kind == "formula" and not positions.isdisjoint(members)):
+                positions.update(members)
+            elif group.has_lead_in and not positions.isdisjoint(members):
+                positions.add(group.start)
+        return [self._sentences[position] for position in sorted(positions)]
+
+
+def quoted_text(quotation: Sequence[Sentence]) -> str:
+    """For a prompt. Notes often name their subject only in a title, so that goes first."""
+    path = quotation[0].path
+    title = f"{title_of(path)}\n" if path else ""
+    return title + written_out(quotation)
