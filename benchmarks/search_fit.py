@@ -8,6 +8,7 @@ It uses this project's own questions about the vault, and every third article of
 import argparse
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -25,11 +26,21 @@ SCALES = {"cosine": 0.05}
 RANKING_PENALTY = 0.002
 CONFIDENCE_PENALTY = 0.01
 SIGNS = {
-    "words": ["covered", "unknown", "missing_word", "missing_name", "length"],
-    "meaning": ["reranker", "cosine", "unanswered_word", "missing_word", "missing_name", "lead", "length"],
+    "words": ["covered", "incomplete", "missing_word", "missing_name", "length"],
+    "meaning": [
+        "reranker",
+        "cosine",
+        "unanswered_word",
+        "missing_word",
+        "missing_name",
+        "names_the_note",
+        "lead",
+        "length",
+    ],
 }
-REFUSED = {"words": 0.17, "meaning": 0.08}  # the share of the vault's answerable questions that may be refused
+REFUSED = {"words": 0.16, "meaning": 0.08}  # the share of the answerable questions that may be refused
 
+Cases = list[tuple[Matches, bool]]  # each with whether the notes answer
 Searches = list[tuple[Index, list[Question]]]
 
 
@@ -62,13 +73,21 @@ def fit_ranking(searches: Searches, names: list[str], rerank: bool = False) -> d
     return rounded(names, minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x)
 
 
-def fit_confidence(vault: Index, questions: list[Question], off_topic: list[Question]) -> dict[str, float]:
-    """A logistic model, on the whole vault and on single notes, with its bias set by the share that it may refuse."""
-    names = SIGNS[vault.method]
+def fit_confidences(vault: Index, questions: list[Question], off_topic: list[Question]) -> dict:
+    """For the whole vault, and for single notes."""
+    questions = questions + [replace(question, answers=()) for question in off_topic]
     in_vault = [(vault.matches(question.text, 8), bool(question.answers)) for question in questions]
-    cases = in_vault + list(in_single_notes(in_vault, questions, vault.method))
-    cases += [(vault.matches(question.text, 8), False) for question in off_topic]
-    cases = [(matches, label) for matches, label in cases if confidence.has_a_statement(matches)]
+    in_notes = list(in_single_notes(in_vault, questions, vault.method))
+    return {
+        (vault.method, "many"): fit_confidence(in_vault, vault.method),
+        (vault.method, "few"): fit_confidence(in_notes, vault.method),
+    }
+
+
+def fit_confidence(all_cases: Cases, method: str) -> dict[str, float]:
+    """A logistic model, with its bias set by the share of answerable questions that it may refuse."""
+    names = SIGNS[method]
+    cases = [(matches, label) for matches, label in all_cases if confidence.has_a_statement(matches)]
     signs = [confidence.signs_of_an_answer(matches) for matches, _ in cases]
     features = np.array([[case[name] for name in names] for case in signs])
     labels = np.array([label for _, label in cases])
@@ -81,14 +100,12 @@ def fit_confidence(vault: Index, questions: list[Question], off_topic: list[Ques
         return fit + CONFIDENCE_PENALTY / 2 * weights[:-1] @ weights[:-1]
 
     weights = rounded(names, minimize(loss, np.zeros(len(names) + 1)).x[:-1] / deviations)
-    with patch.dict(confidence.WEIGHTS, {vault.method: weights}):
-        log_odds = [confidence.log_odds_of_an_answer(matches) for matches, is_answerable in in_vault if is_answerable]
-    return weights | {"bias": round(-float(np.quantile(log_odds, REFUSED[vault.method])), 2)}
+    answerable = (features @ list(weights.values()))[labels].tolist()
+    answerable += [-99.0] * (sum(label for _, label in all_cases) - len(answerable))  # nothing was found for these
+    return weights | {"bias": round(-float(np.quantile(answerable, REFUSED[method])), 2)}
 
 
-def in_single_notes(
-    in_vault: list[tuple[Matches, bool]], questions: list[Question], method: str
-) -> Iterator[tuple[Matches, bool]]:
+def in_single_notes(in_vault: Cases, questions: list[Question], method: str) -> Iterator[tuple[Matches, bool]]:
     """Each question put to the note that came first, alone. It is answerable if that note answers it."""
     for (matches, _), question in zip(in_vault, questions, strict=True):
         if matches.quotes:
@@ -120,10 +137,9 @@ def main() -> None:
     ranking.BY_RERANKER = fit_ranking(by_meaning, list(ranking.BY_RERANKER), rerank=True)
     for name in ("BY_WORDS", "BY_EMBEDDING", "BY_RERANKER"):
         print(name, "=", getattr(ranking, name))
-    print(
-        "WEIGHTS =",
-        {index.method: fit_confidence(index, own, xquad[::7]) for index in (by_words[0][0], by_meaning[0][0])},
-    )
+    off_topic = xquad[::7]
+    weights = fit_confidences(by_words[0][0], own, off_topic) | fit_confidences(by_meaning[0][0], own, off_topic)
+    print("WEIGHTS =", weights)
 
 
 if __name__ == "__main__":

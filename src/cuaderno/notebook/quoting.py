@@ -13,6 +13,8 @@ from cuaderno.notes import Sentence
 from cuaderno.notes.groups import find_groups
 from cuaderno.notes.structure import title_of
 
+_SHORT_GROUP = 500  # characters
+
 
 class Quotable:
     """Sentences, in their note's order, that a model may quote from."""
@@ -34,14 +36,18 @@ class Quotable:
         return replace(request, constraint=QuoteConstraint(self._offered, most))
 
     def quoted_in(self, reply: str) -> list[Sentence]:
-        """The sentences that a reply quotes, each with the list or the formula that it leads into or explains."""
+        """The sentences that a reply quotes, each with its formula, and with its list or at least that list's lead-in."""
         quoted = QuoteConstraint(self._offered, None).sentences_in(reply)
-        positions = {self._sentences.index(sentence) for sentence in quoted}
+        quoted_positions = {self._sentences.index(sentence) for sentence in quoted}
+        positions = set(quoted_positions)
         for group in find_groups(self._sentences):
             members = range(group.start, group.stop)
-            if group.start in positions or (group.kind == "formula" and not positions.isdisjoint(members)):
+            if positions.isdisjoint(members):
+                continue
+            is_short = sum(len(self._sentences[position].text) for position in members) <= _SHORT_GROUP
+            if is_short or group.kind == "formula" or group.start in quoted_positions:
                 positions.update(members)
-            elif group.has_lead_in and not positions.isdisjoint(members):
+            elif group.has_lead_in:
                 positions.add(group.start)
         return [self._sentences[position] for position in sorted(positions)]
 

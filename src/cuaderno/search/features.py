@@ -23,7 +23,7 @@ _MOSTLY = 0.6
 def word_features(query: Query, candidate: Candidate, named: dict[str, float], best_bm25: float) -> dict[str, float]:
     """Each is from 0 to 1. `named` is what `named_notes` gives."""
     body = candidate.body_keys.split()
-    names = [set(name.split()) for name in candidate.note_names.split("\n")]
+    names = _names_of(candidate)
     about = set(candidate.heading_keys.split()).union(*names)
     heading = (
         set(keys_in(candidate.context.rpartition(" > ")[2], query.language)) if " > " in candidate.context else set()
@@ -59,10 +59,20 @@ def word_features(query: Query, candidate: Candidate, named: dict[str, float], b
 
 def _name_match(query: Query, name: set[str]) -> float:
     """1 if the question is this name and nothing else."""
-    if not name:
-        return 0.0
-    share_of_name = len(name & query.weights.keys()) / len(name)
-    return share_of_name * query.share_in(name)
+    return _share_of_name(query, name) * query.share_in(name)
+
+
+def share_of_a_name(query: Query, candidate: Candidate) -> float:
+    """1 if the question has all of the note's title, or of an alias."""
+    return max(_share_of_name(query, name) for name in _names_of(candidate))
+
+
+def _share_of_name(query: Query, name: set[str]) -> float:
+    return len(name & query.weights.keys()) / len(name) if name else 0.0
+
+
+def _names_of(candidate: Candidate) -> list[set[str]]:
+    return [set(name.split()) for name in candidate.note_names.split("\n")]
 
 
 def _closest_share(query: Query, body: list[str], about: set[str]) -> float:

@@ -51,6 +51,8 @@ class Query:
     keys: list[str]  # one for each word, with typos mended
     weights: dict[str, float]  # each key's inverse document frequency, over that of a key that no note has
     unknown: frozenset[str]  # the keys that no note has
+    is_foreign: bool  # it is in another language than most of the notes
+    windows_searched: int
 
     def share_in(self, keys: set[str] | frozenset[str]) -> float:
         """The share of the question that these keys cover, with rare words counting more."""
@@ -96,7 +98,9 @@ def parse_query(text: str, connection: sqlite3.Connection, notes_language: str |
 
     weights = {key: _rarity(counts[key], windows) / _rarity(0, windows) for key in keys}
     unknown = frozenset(key for key in keys if not counts[key])
-    return Query(text, language, _wanted(words), topic_words, keys, weights, unknown)
+    return Query(
+        text, language, _wanted(words), topic_words, keys, weights, unknown, language != notes_language, windows
+    )
 
 
 def _rarity(windows_with_key: int, windows: int) -> float:

@@ -15,7 +15,7 @@ _RERANKED = 12
 # Each stage's score is a weighted sum of a window's features.
 BY_WORDS = {
     "bm25": 4.26,
-    "covered": 1.81,
+    "covered": 1.82,
     "in_body": 1.45,
     "close_together": 2.15,
     "phrases": 0.83,
@@ -32,8 +32,8 @@ BY_WORDS = {
     "unwanted_example": -0.42,
     "states_nothing": -0.85,
 }
-BY_EMBEDDING = {"words": 0.51, "cosine": 40.16}
-BY_RERANKER = {"words": 0.28, "cosine": 18.94, "reranker": 0.45}
+BY_EMBEDDING = {"words": 0.51, "cosine": 40.15}
+BY_RERANKER = {"words": 0.28, "cosine": 18.96, "reranker": 0.45}
 
 
 def rank_by_words(connection: sqlite3.Connection, query: Query, at_least: int, also: list[int]) -> list[Candidate]:

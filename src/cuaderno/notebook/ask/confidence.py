@@ -3,48 +3,81 @@
 import math
 import re
 from collections.abc import Sequence
+from typing import Literal
 
 from cuaderno.notebook.prompts import numbered_passages, prompt
+from cuaderno.notebook.writers.base import SURE
 from cuaderno.search import Matches, Method, Quote
 from cuaderno.search.candidates import Candidate
+from cuaderno.search.features import share_of_a_name
 from cuaderno.search.query import Query
 from cuaderno.search.ranking import weighted_sum
 
+Scope = Literal["few", "many"]
+
 QUOTES_SHOWN = 3
+_MANY_WINDOWS = 80
 _FAR_BEHIND = 0.01  # of the best one's score
 _RANKS_COMPARED = 5  # the best one's lead is measured over this many
 _MOST_DROPPED = 8  # words; each takes a run of the reranker
 
 # Logistic models, shifted so that log-odds of 0 part "found" from "not found".
-WEIGHTS: dict[Method, dict[str, float]] = {
-    "words": {
-        "covered": 3.79,
-        "unknown": -0.26,
-        "missing_word": -1.01,
-        "missing_name": -2.41,
-        "length": 0.71,
-        "bias": -1.5,
+WEIGHTS: dict[tuple[Method, Scope], dict[str, float]] = {
+    ("words", "many"): {
+        "covered": 2.84,
+        "incomplete": -1.61,
+        "missing_word": -0.9,
+        "missing_name": -3.05,
+        "length": 1.6,
+        "bias": -1.64,
     },
-    "meaning": {
-        "reranker": 0.24,
-        "cosine": 9.25,
-        "unanswered_word": -0.24,
-        "missing_word": -1.8,
-        "missing_name": -1.88,
-        "lead": 0.89,
-        "length": 1.71,
-        "bias": -6.89,
+    ("words", "few"): {
+        "covered": 5.25,
+        "incomplete": -0.71,
+        "missing_word": -0.48,
+        "missing_name": -2.1,
+        "length": 0.36,
+        "bias": -1.91,
+    },
+    ("meaning", "many"): {
+        "reranker": 0.19,
+        "cosine": 7.25,
+        "unanswered_word": -0.29,
+        "missing_word": -1.58,
+        "missing_name": -2.43,
+        "names_the_note": -0.83,
+        "lead": 2.59,
+        "length": 2.09,
+        "bias": -7.26,
+    },
+    ("meaning", "few"): {
+        "reranker": 0.28,
+        "cosine": 12.02,
+        "unanswered_word": -0.19,
+        "missing_word": -1.81,
+        "missing_name": -1.32,
+        "names_the_note": 0.53,
+        "lead": 1.28,
+        "length": 1.03,
+        "bias": -8.91,
     },
 }
 NOTHING_NEAR_UNDER = -1.25  # log-odds; a judge is not asked, and so not paid, about less
 _NOTHING_FOUND = -20.0
-_JUDGE_WEIGHT = 0.5
+_JUDGE_WEIGHT = 0.25
+_JUDGE_BIAS = 0.5  # a small judge says No too readily
+_COMPLETE_IF_FOREIGN = 0.25  # of the question; in another language, only names and cognates can match
 
 
 def log_odds_of_an_answer(matches: Matches) -> float:
     if not has_a_statement(matches):
         return _NOTHING_FOUND
-    return weighted_sum(signs_of_an_answer(matches), WEIGHTS[matches.method])
+    return weighted_sum(signs_of_an_answer(matches), WEIGHTS[matches.method, scope_of(matches)])
+
+
+def scope_of(matches: Matches) -> Scope:
+    """Among a few passages, any one easily leads and any word is easily missing, so they have weights of their own."""
+    return "many" if matches.query.windows_searched >= _MANY_WINDOWS else "few"
 
 
 def worth_showing(nearest: list[Quote]) -> list[Quote]:
@@ -64,7 +97,8 @@ def signs_of_an_answer(matches: Matches) -> dict[str, float]:
     scores = [quote.score for quote in matches.quotes[:_RANKS_COMPARED]]
     signs = {
         "covered": max(window.features["covered"] for window in windows),
-        "unknown": query.share_in(query.unknown),
+        "incomplete": float(_is_incomplete(query, windows[0])),
+        "names_the_note": share_of_a_name(query, windows[0]),  # which flatters any passage of it
         "missing_word": min(query.rarest_not_in(window.keys) for window in windows),
         "missing_name": float(all(_names_in(query) - window.keys for window in windows)),
         "lead": scores[0] / math.fsum(scores),
@@ -77,6 +111,12 @@ def signs_of_an_answer(matches: Matches) -> dict[str, float]:
         signs["cosine"] = max(window.features["cosine"] for window in windows)
         signs["unanswered_word"] = _gain_without_a_word(query, best)
     return signs
+
+
+def _is_incomplete(query: Query, window: Candidate) -> bool:
+    if query.is_foreign:
+        return window.features["covered"] < _COMPLETE_IF_FOREIGN
+    return not query.weights.keys() <= window.keys
 
 
 def _names_in(query: Query) -> set[str]:
@@ -109,7 +149,9 @@ def judge_prompt(question: str, passages: Sequence[Quote], max_characters: int) 
 
 def with_judgement(log_odds: float, judged: float) -> float:
     """A judge that is sure overrules the search, and one that is not only tips it."""
-    return log_odds + _JUDGE_WEIGHT * judged
+    if abs(judged) >= SURE and judged * log_odds < 0:
+        log_odds = 0.0
+    return log_odds + _JUDGE_WEIGHT * judged + _JUDGE_BIAS
 
 
 def probability(log_odds: float) -> float:

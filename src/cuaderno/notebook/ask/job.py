@@ -10,7 +10,7 @@ from cuaderno.notebook.ask import confidence
 from cuaderno.notebook.ask.citing import MAX_ANSWER_TOKENS, CitedReply, CitingWriter
 from cuaderno.notebook.ask.confidence import NOTHING_NEAR_UNDER, QUOTES_SHOWN
 from cuaderno.notebook.ask.grouping import group_answers
-from cuaderno.notebook.ask.reading import Reading, length_of, read_for
+from cuaderno.notebook.ask.reading import Reading, read_for
 from cuaderno.notebook.ask.results import Answer, Answers
 from cuaderno.notebook.checking import Checker, open_judge
 from cuaderno.notebook.client import WriterClient
@@ -212,11 +212,11 @@ class AskJob(Job):
         declining = sum(answer.declined for answer in finished)
         if declining * 2 > len(finished):
             result.judge = result.judge or writer.name
-            return min(log_odds, 0.0) + confidence.with_judgement(0.0, -SURE)
+            return confidence.with_judgement(log_odds, -SURE)
         result.quotes = shown
         if writer.takes_documents and result.judge is None and any(cited.reply.citations for cited in replies):
             result.judge = writer.name
-            return max(log_odds, 0.0) + confidence.with_judgement(0.0, SURE)
+            return confidence.with_judgement(log_odds, SURE)
         return log_odds
 
     def _start_writing(self, will_be_judged: bool) -> None:
@@ -225,13 +225,7 @@ class AskJob(Job):
         self._report_progress("ask", 0, _STEPS)
 
     def _citing_writer(self, reading: Reading, writer: Writer) -> CitingWriter:
-        if reading.whole_note and length_of(reading.whole_note) <= writer.part_size:
-            passages = reading.whole_note
-        elif writer.takes_constraints or not reading.nearest:  # more would only slow a model here, and mislead it
-            passages = confidence.worth_showing(reading.nearest) or reading.whole_note or []
-        else:
-            passages = reading.nearest
-        return CitingWriter(self.question, passages, self._language, self._clients, self.n or 1)
+        return CitingWriter(self.question, reading.passages_for(writer), self._language, self._clients, self.n or 1)
 
     @cached_property
     def _clients(self) -> list[WriterClient]:
@@ -255,10 +249,10 @@ def _checked_answer(cited: CitedReply, checker: Checker) -> Answer:
     """A sentence that cites nothing is checked against all that the model was shown."""
     answer = _as_answer(cited.reply)
     answer.declined = cited.declines
-    answer.sentences = [
-        checker.check_against(claim.text, claim.cited) if claim.cited else checker.check(claim.text)
-        for claim in cited.claims
-    ]
+    for claim in cited.claims:
+        sentence = checker.check_against(claim.text, claim.cited) if claim.cited else checker.check(claim.text)
+        sentence.evidence = sentence.evidence or claim.cited  # what it cites, even if that does not back it
+        answer.sentences.append(sentence)
     return answer
 
 

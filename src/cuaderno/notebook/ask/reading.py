@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cuaderno.language.progress import Progress
-from cuaderno.notebook.ask.confidence import log_odds_of_an_answer
+from cuaderno.notebook.ask.confidence import log_odds_of_an_answer, worth_showing
+from cuaderno.notebook.writers import Writer
 from cuaderno.notes import Note
 from cuaderno.notes.sources import Source
 from cuaderno.search import Index, Method, Quote, with_index
@@ -23,6 +24,15 @@ class Reading:
     is_folder: bool
     whole_note: list[Quote] | None  # in order, if it is one note and may fit a prompt
     unread_pages: tuple[int, ...]  # of one note
+
+    def passages_for(self, writer: Writer) -> list[Quote]:
+        """A note that fits the prompt, whole. Else the nearest passages, as many as this writer can make use of."""
+        if self.whole_note and (_length_of(self.whole_note) <= writer.part_size or not self.nearest):
+            return self.whole_note
+        if not writer.takes_constraints:
+            return self.nearest
+        # A small model chooses among passages worse than the search did.
+        return worth_showing(self.nearest) if writer.judges_well else self.nearest[:1]
 
 
 def read_for(
@@ -49,5 +59,5 @@ def read_for(
     return with_index(notes, method, keep_index, progress, read)
 
 
-def length_of(passages: Sequence[Quote]) -> int:
+def _length_of(passages: Sequence[Quote]) -> int:
     return sum(len(piece.text) for passage in passages for piece in passage.passage.pieces)
