@@ -5,6 +5,7 @@ import pytest
 from cuaderno import load_model
 from tests.fake_service import FakeService
 from tests.helpers import NOTE, SMOL
+from tests.vault import write_vault
 
 
 @pytest.fixture(autouse=True)
@@ -81,3 +82,8 @@ def service(monkeypatch):
 def note(tmp_path):
     (path := tmp_path / "Estadística.md").write_text(NOTE, encoding="utf-8")
     return path
+
+
+@pytest.fixture
+def notes_folder(tmp_path):
+    return write_vault(tmp_path / "vault")

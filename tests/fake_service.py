@@ -117,26 +117,42 @@ def use_as_proxy(service, monkeypatch):
 
 def claude_says(text, stop_reason="end_turn", tokens=(48, 96), keep=None, extra=(), headers=None, **usage):
     """A stream with a thinking block and then `text`. Only its first `keep` events are sent, then `extra`."""
+    events = _events([[{"type": "text_delta", "text": text}]], stop_reason, tokens, usage)
+    return _stream([*events[:keep], *extra], headers)
+
+
+def claude_cites(*stretches):
+    """Each is a text, and the (document, first sentence, end sentence) that it cites, or None."""
+    blocks = []
+    for text, place in stretches:
+        blocks.append([{"type": "text_delta", "text": text}])
+        if place:
+            citation = dict(zip(["document_index", "start_block_index", "end_block_index"], place, strict=True))
+            citation |= {"type": "content_block_location", "cited_text": ""}
+            blocks[-1].insert(0, {"type": "citations_delta", "citation": citation})
+    return _stream(_events(blocks, "end_turn", (48, 96), {}))
+
+
+def _events(text_blocks, stop_reason, tokens, usage):
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "claude-sonnet-5-5", "content": []}
-    events = [
-        {
-            "type": "message_start",
-            "message": message | {"usage": {"input_tokens": tokens[0], "output_tokens": 1} | usage},
-        },
-        {
-            "type": "content_block_start",
-            "index": 0,
-            "content_block": {"type": "thinking", "thinking": "", "signature": ""},
-        },
-        {"type": "content_block_delta", "index": 0, "delta": {"type": "thinking_delta", "thinking": "Pienso."}},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "content_block_start", "index": 1, "content_block": {"type": "text", "text": ""}},
-        {"type": "content_block_delta", "index": 1, "delta": {"type": "text_delta", "text": text}},
-        {"type": "content_block_stop", "index": 1},
-        {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": tokens[1]}},
-        {"type": "message_stop"},
-    ]
-    body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in [*events[:keep], *extra])
+    message["usage"] = {"input_tokens": tokens[0], "output_tokens": 1} | usage
+    thinking = (
+        {"type": "thinking", "thinking": "", "signature": ""},
+        [{"type": "thinking_delta", "thinking": "Pienso."}],
+    )
+    blocks = [thinking, *(({"type": "text", "text": ""}, deltas) for deltas in text_blocks)]
+
+    events = [{"type": "message_start", "message": message}]
+    for index, (block, deltas) in enumerate(blocks):
+        events.append({"type": "content_block_start", "index": index, "content_block": block})
+        events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+        events.append({"type": "content_block_stop", "index": index})
+    ending = {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": tokens[1]}}
+    return [*events, ending, {"type": "message_stop"}]
+
+
+def _stream(events, headers=None):
+    body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
     return 200, body, {"content-type": "text/event-stream"} | (headers or {})
 
 

@@ -17,6 +17,17 @@ _PROMPTS = {
         "en": "Text{title}:\n\n{text}\n\nSummarise the text in {length}{same_language}, using only what it says. "
         "State the facts directly, without mentioning the text, and with no title or list.",
     },
+    "quote_the_gist": {
+        "es": "Apuntes:\n\n{text}\n\nCopia las {count} frases más importantes de estos apuntes, una por línea.",
+        "en": "Text:\n\n{text}\n\nCopy the {count} most important sentences of the text, one on each line.",
+    },
+    "quotation": {"es": "Texto de unos apuntes{title}:\n«{text}»", "en": "Text from some notes{title}:\n“{text}”"},
+    "claim_from": {
+        "es": "{quotation}\n\nReescribe ese texto en español como una sola oración completa y más breve, con sujeto y "
+        "verbo, y con sus mismos términos y cifras. No añadas nada. Escribe solo la oración.",
+        "en": "{quotation}\n\nRewrite that text as one complete, shorter sentence{same_language}, with a subject and "
+        "a verb, and with its own terms and figures. Add nothing. Write only the sentence.",
+    },
     "one": {"es": "una sola frase corta", "en": "one short sentence"},
     "several": {"es": "{count} frases cortas", "en": "{count} short sentences"},
     "title": {

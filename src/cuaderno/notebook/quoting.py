@@ -6,7 +6,7 @@ from dataclasses import replace
 from cuaderno.generation.constraints.quotes import QuoteConstraint
 from cuaderno.notebook.checking.denials import is_disowned
 from cuaderno.notebook.client import WriterClient
-from cuaderno.notebook.prompts import written_out
+from cuaderno.notebook.prompts import prompt, written_out
 from cuaderno.notebook.writers import Request
 from cuaderno.notebook.writers.base import Mood, Task
 from cuaderno.notes import Sentence
@@ -28,15 +28,15 @@ class Quotable:
         ]
         self._offered = stated or list(sentences)
 
-    def request(self, client: WriterClient, task: Task, prompt: str, mood: Mood, most: int, number: int) -> Request:
+    def request(self, client: WriterClient, task: Task, text: str, mood: Mood, most: int, number: int) -> Request:
         """For up to `most` of the sentences, word for word."""
         longest = sorted(len(sentence.text.encode()) + 1 for sentence in self._offered)[-most:]
         max_tokens = sum(longest) + 1  # no token is shorter than a byte
-        request = client.request(task, prompt, mood, max_tokens, number=number)
+        request = client.request(task, text, mood, max_tokens, number=number)
         return replace(request, constraint=QuoteConstraint(self._offered, most))
 
     def quoted_in(self, reply: str) -> list[Sentence]:
-        """The sentences that a reply quotes, each with its formula, and with its list or at least that list's lead-in."""
+        """The sentences that a reply quotes, each with its formula, and its list or at least the lead-in."""
         quoted = QuoteConstraint(self._offered, None).sentences_in(reply)
         quoted_positions = {self._sentences.index(sentence) for sentence in quoted}
         positions = set(quoted_positions)
@@ -52,8 +52,9 @@ class Quotable:
         return [self._sentences[position] for position in sorted(positions)]
 
 
-def quoted_text(quotation: Sequence[Sentence]) -> str:
-    """For a prompt. Notes often name their subject only in a title, so that goes first."""
-    path = quotation[0].path
-    title = f"{title_of(path)}\n" if path else ""
-    return title + written_out(quotation)
+def quoted_text(quotation: Sequence[Sentence], language: str | None) -> str:
+    """For a prompt. Notes often name their subject only in a title or a heading, so those are given too."""
+    first = quotation[0]
+    titles = dict.fromkeys(filter(None, [title_of(first.path) if first.path else "", *first.headings[-1:]]))
+    text = written_out(replace(sentence, headings=()) for sentence in quotation)
+    return prompt("quotation", language, title=f" ({', '.join(titles)})" if titles else "", text=text)

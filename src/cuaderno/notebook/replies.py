@@ -12,10 +12,13 @@ from cuaderno.notes import note_from_text
 _LEADING_LABEL = re.compile(
     r"^(?:resumen|summary|idea principal|main point|definición|definition)\s*:\s*", re.IGNORECASE
 )
+_IN_QUOTATION_MARKS = re.compile(r'[«“"](?P<words>[^«»“”"]+)[»”"](?P<stop>\.?)')
 
 
 def claims_in(text: str) -> list[str]:
     """A reply's sentences, without markup, repeats, or a line such as "Here is the summary:"."""
+    if quoted := _IN_QUOTATION_MARKS.fullmatch(text.strip()):
+        text = quoted["words"] + quoted["stop"]
     try:
         sentences = note_from_text(text)
     except InputError:  # the reply has no sentence

@@ -9,6 +9,8 @@ from cuaderno.text.formulas import formula_spans
 
 _LONGEST_SYMBOL = 32  # characters
 
+_PLAIN_LINE = re.compile(r"^(?P<indent> *)(?:(?P<marker>-|\d+\.) )?(?P<words>.+)$", re.MULTILINE)
+
 
 class Block(NamedTuple):
     """A paragraph, an item of a list, a table's row or a block of code."""
@@ -85,3 +87,11 @@ def longest_run_of_backticks(text: str) -> int:
 
 def plain_text(blocks: Iterable[Block]) -> str:
     return "\n".join(margin_of(block) + block.text for block in blocks)
+
+
+def blocks_from(text: str) -> list[Block]:
+    """The reverse of `plain_text`, for text with no code."""
+    blocks = []
+    for indent, marker, words in _PLAIN_LINE.findall(text):
+        blocks.append(Block(words, len(indent) // 2 + bool(marker), marker))
+    return blocks

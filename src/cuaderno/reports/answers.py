@@ -102,7 +102,9 @@ def _answers_remarks(result: Answers, lang: str | None) -> Iterator[str]:
     if result.judge:
         how.append(say("search.judged_by", lang, judge=result.judge))
     yield " ".join(how)
-    if result.method == "words" and not result.found:
+    if result.method == "words" and result.is_foreign:
+        yield say("search.other_language", lang)
+    elif result.method == "words" and not result.found:
         yield say("search.try_meaning", lang)
 
 

@@ -16,7 +16,7 @@ Role = Literal["title", "topic", "heading", "section", "item", "detail", "remark
 class Line(NamedTuple):
     role: Role
     text: str = ""
-    blocks: Sequence[Block] = ()  # of an excerpt
+    blocks: Sequence[Block] = ()  # of an excerpt; or what an item has after its first line
     link: str = ""  # of a source: `[[Note#Section]]`
     address: str = ""  # of a source: what a click on it opens
     level: int = 2  # of a heading or a section, in Markdown

@@ -61,6 +61,7 @@ def as_markdown(lines: Sequence[Line]) -> str:
         if line.link:
             words = f"{_live_link(line.link)} {words}".rstrip()
         written.append(_PREFIXES.get(line.role, "#" * line.level + " ") + words)
+        written += [f"{_LIST_INDENT}{inner}".rstrip() for inner in _excerpt(line.blocks)]
         if line.role != "item":
             labels.append(written[-1])
     return sealed_report(written, labels)

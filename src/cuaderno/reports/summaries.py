@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from cuaderno.language import say
 from cuaderno.notebook.summarize import Summary
 from cuaderno.notebook.writers.base import explained
+from cuaderno.notes.layout import blocks_from
 from cuaderno.notes.wikilinks import wikilink
 from cuaderno.reports.checks import verdict_details
 from cuaderno.reports.lines import Line, remarks, unread_pages
@@ -25,8 +26,16 @@ def summary_lines(summary: Summary, lang: str | None) -> Iterator[Line]:
 def sentence_lines(summary: Summary, lang: str | None) -> Iterator[Line]:
     """Numbered, each with its verdict."""
     for sentence in summary.sentences:
-        yield Line("item", sentence.text)
+        yield _item(sentence.text)
         yield from verdict_details(sentence, summary.unit, lang, quote_evidence=not sentence.passed)
+
+
+def _item(text: str) -> Line:
+    """A quotation that stands for a model's sentence may be a whole list, with or without a lead-in."""
+    if "\n" not in text:
+        return Line("item", text)
+    first, *rest = blocks_from(text)
+    return Line("item", blocks=[first, *rest]) if first.marker else Line("item", first.text, blocks=rest)
 
 
 def _keeps_the_notes_layout(summary: Summary) -> bool:
@@ -61,10 +70,16 @@ def summary_remarks(summary: Summary, lang: str | None) -> Iterator[str]:
         yield from cut_remark(summary.units, lang)
         return
 
+    if not summary.drafts:
+        yield say("summaries.left_as_written" if summary.sentences else "summaries.nothing_to_quote", lang)
+        return
+    if replaced := sum(sentence.replaced is not None for sentence in summary.sentences):
+        yield say("summaries.stand_ins", lang, count=replaced)
+
     agreement = say("notebook.not_measured", lang) if summary.agreement is None else f"{summary.agreement:.2f}"
     yield say("notebook.scores", lang, support=summary.support, agreement=agreement)
 
-    drafts_per_part = len(summary.drafts) // summary.parts
+    drafts_per_part = len(summary.drafts) // len({draft.part for draft in summary.drafts})
     made_by = say("notebook.made_by", lang, model=summary.model, drafts=drafts_per_part, parts=summary.parts)
     checked_by = say(f"notebook.{summary.checker}", lang)
     yield f"{made_by} {checked_by}"

@@ -51,7 +51,10 @@ def as_text(lines: Sequence[Line], in_terminal: bool = False) -> str:
             item_number = 0
         if line.role == "item":
             item_number += 1
-            written.append(_wrapped(line.text, f"{item_number:2}. ", width))
+            written.append(_wrapped(line.text, f"{item_number:2}. ", width) or f"{item_number:2}.")
+            written += [
+                textwrap.indent(_block(block, width - len(_EXCERPT_INDENT)), _EXCERPT_INDENT) for block in line.blocks
+            ]
         elif line.role == "detail":
             written.append(_wrapped(line.text, _DETAIL_INDENT, width))
         elif line.role == "excerpt":

@@ -37,7 +37,7 @@ class _Encoder:
                 *map(list, columns), truncation=True, max_length=_MAX_TOKENS, split_special_tokens=True
             )
             tokens = encoded["input_ids"]
-            rows = {}
+            rows: dict[int, NDArray[np.float32]] = {}
             for batch in _batches_of_like_length(tokens):
                 padded = self._tokenizer.pad(
                     {"input_ids": [tokens[index] for index in batch]}, return_tensors="pt", verbose=False

@@ -83,7 +83,12 @@ class CitingWriter:
         requests = {}
         for number, quotation in enumerate(quotations):
             if quotation:
-                text = prompt("answer_from", self.language, quotation=quoted_text(quotation), question=self.question)
+                text = prompt(
+                    "answer_from",
+                    self.language,
+                    quotation=quoted_text(quotation, self.language),
+                    question=self.question,
+                )
                 requests[number] = self.clients[0].request("ask", text, self._mood, MAX_ANSWER_TOKENS, number=number)
         written = dict(zip(requests, self._writer.write(list(requests.values())), strict=True))
 

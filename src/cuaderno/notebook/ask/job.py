@@ -157,6 +157,7 @@ class AskJob(Job):
 
     def _answer_from_notes(self, result: Answers, reading: Reading) -> None:
         result.method = reading.method
+        result.is_foreign = reading.language is not None and self._language != reading.language
         result.quotes = confidence.worth_showing(reading.nearest)
         result.unit = result.quotes[0].unit if result.quotes else "line"
         result.unread_pages = reading.unread_pages

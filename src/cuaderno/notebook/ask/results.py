@@ -38,6 +38,7 @@ class Answers:
     confidence: float | None = None  # from 0 to 1, that the notes answer; `found` is from 0.5 up
     quotes: list[Quote] = field(default_factory=list)
     method: Method | None = None
+    is_foreign: bool = False  # the question is in another language than the notes
     judge: str | None = None  # the model that decided `found`, if one did
     judge_cost_usd: float = 0.0
     unit: str = "line"  # what the first quotation's line numbers count

@@ -1,4 +1,7 @@
-"""A model's summary: for each part of the note, ask for several drafts, compare them, and check the best."""
+"""A model's summary: for each part of the note, ask for several drafts, check them, and take the best.
+
+An open model writes each sentence from a quotation (claiming.py). A server or Claude writes from the whole part.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,9 +13,11 @@ from cuaderno.notebook.checking import CheckedSentence, Checker, Judge, checker_
 from cuaderno.notebook.client import WriterClient
 from cuaderno.notebook.prompts import prompt, written_out
 from cuaderno.notebook.replies import mean_entropy, total_cost
-from cuaderno.notebook.summarize.drafts import STABLE_DRAFT, choose_draft, replace_failed
-from cuaderno.notebook.summarize.extractive import central_positions, default_length, quote_central
-from cuaderno.notebook.summarize.parts import split_into_parts
+from cuaderno.notebook.summarize.claiming import choose_quotations, write_claims
+from cuaderno.notebook.summarize.drafts import STABLE_DRAFT, best_claims, choose_draft
+from cuaderno.notebook.summarize.parts import default_length, split_into_parts
+from cuaderno.notebook.summarize.selection import key_units
+from cuaderno.notebook.summarize.stand_ins import quote_key_points, with_nearest_quotations, with_own_quotations
 from cuaderno.notebook.summarize.stored import is_worth_keeping, keep_summary, recall_summary
 from cuaderno.notebook.summarize.summary import Draft, Summary
 from cuaderno.notebook.writers import Reply, Request
@@ -22,7 +27,7 @@ from cuaderno.notes.structure import title_of
 from cuaderno.store import results
 
 # Raise this with any change to the prompts or to the choice of drafts that would make stored summaries misleading.
-_RECIPE_VERSION = 1
+_RECIPE_VERSION = 2
 
 # A draft's token limit. It is generous, since a draft that reaches it is discarded.
 _BASE_TOKENS = 140
@@ -40,8 +45,8 @@ class ModelSummarizer:
     store: bool  # put the result in the store
 
     def requests(self) -> list[Request]:
-        """All that `summarize` would ask of the writer."""
-        if self._recall() is not None:
+        """All that `summarize` would ask of a server or Claude."""
+        if self._recall() is not None or self.client.writer.takes_constraints:
             return []
         return [request for part in range(len(self._parts)) for request in self._requests_for(part)]
 
@@ -68,19 +73,19 @@ class ModelSummarizer:
         if self.judge is not None:
             self.judge.load()
 
+        add_part = self._add_claims if self.client.writer.takes_constraints else self._add_free_draft
         all_replies: list[Reply] = []
         for part in range(len(self._parts)):
             progress(self._title or "summarize", part, len(self._parts))
             try:
-                replies = self.client.write(self._requests_for(part))
+                all_replies += add_part(summary, part, checker)
             except CuadernoError as error:
                 if not any(draft.chosen for draft in summary.drafts):
                     raise
                 self._quote_the_rest(summary, part, error)
                 break
-            all_replies += replies
-            self._add_part(summary, part, replies, checker)
-        self.client.require_answer(all_replies)
+        if all_replies:
+            self.client.require_answer(all_replies)
 
         summary.sentences = self._cut_to_length(summary.sentences)
         summary.agreement = _mean_agreement(summary.drafts)
@@ -89,18 +94,37 @@ class ModelSummarizer:
         summary.cost_usd = total_cost(all_replies)
         return summary
 
-    def _add_part(self, summary: Summary, part: int, replies: list[Reply], checker: Checker) -> None:
+    def _add_claims(self, summary: Summary, part: int, checker: Checker) -> list[Reply]:
+        quotations = choose_quotations(self.note, self._parts[part], self._length_of(part), self.client)
+        written = write_claims(quotations, self.note.language, self.drafts, self.client, self._draft_request)
+        drafts = [Draft(part, claims.text, claims.stop_reason) for claims in written]
+        summary.drafts += drafts
+
+        checked = [claims.checked(checker) for claims in written]
+        sentences = {number: list(by_quotation.values()) for number, by_quotation in enumerate(checked)}
+        best = choose_draft(drafts, sentences, len(quotations), checker, has_stable_draft=True)
+        if best is None and drafts:
+            summary.unwritten_parts.append(part)
+        summary.sentences += with_own_quotations(quotations, {} if best is None else checked[best], checker)
+        return [reply for claims in written for reply in claims.replies.values()]
+
+    def _add_free_draft(self, summary: Summary, part: int, checker: Checker) -> list[Reply]:
+        replies = self.client.write(self._requests_for(part))
         drafts = [Draft(part, reply.text, reply.stop_reason) for reply in replies]
         summary.drafts += drafts
-        chosen = choose_draft(drafts, self._length_of(part), checker, has_stable_draft=self.client.takes_sampling)
-        if chosen:
-            summary.sentences += replace_failed(chosen, self._parts[part], summary.sentences, checker)
-        else:
+
+        count = self._length_of(part)
+        checked = {number: best_claims(draft.text, count, checker) for number, draft in enumerate(drafts)}
+        best = choose_draft(drafts, checked, count, checker, has_stable_draft=self.client.takes_sampling)
+        if best is None:
             self._quote_part(summary, part)
+        else:
+            summary.sentences += with_nearest_quotations(checked[best], self._parts[part], summary.sentences, checker)
+        return replies
 
     def _quote_part(self, summary: Summary, part: int) -> None:
         summary.unwritten_parts.append(part)
-        summary.sentences += quote_central(self._parts[part], self._length_of(part), self.note.language)
+        summary.sentences += quote_key_points(self.note, self._parts[part], self._length_of(part))
 
     def _quote_the_rest(self, summary: Summary, failed_part: int, error: CuadernoError) -> None:
         """After the writer fails, the parts that it wrote stay, and nothing more is asked of it."""
@@ -114,8 +138,11 @@ class ModelSummarizer:
         """Every part has a sentence, so a note with many parts can give more than the user asked for."""
         if self.sentences is None or len(sentences) <= self.sentences:
             return sentences
-        as_note = [Sentence(sentence.text, line=0, end_line=0) for sentence in sentences]
-        return [sentences[position] for position in central_positions(as_note, self.sentences, self.note.language)]
+        as_note = tuple(Sentence(sentence.text, position, position) for position, sentence in enumerate(sentences))
+        units = key_units(Note(as_note, language=self.note.language, title=self.note.title), self.sentences)
+        central = {sentence.line for unit in units for sentence in unit.sentences}
+        central_first = sorted(range(len(sentences)), key=lambda position: position not in central)
+        return [sentences[position] for position in sorted(central_first[: self.sentences])]
 
     def _requests_for(self, part: int) -> list[Request]:
         language = self.note.language

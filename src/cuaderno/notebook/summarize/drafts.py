@@ -1,17 +1,13 @@
-"""Choosing among a part's drafts, and replacing the sentences of the chosen one that fail their check."""
+"""Choosing among a part's drafts: the one that the note and the other drafts back best."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from cuaderno.notebook.checking import CheckedSentence, Checker
-from cuaderno.notebook.checking.evidence import share_found
 from cuaderno.notebook.checking.verdicts import mean_support
 from cuaderno.notebook.replies import claims_in
-from cuaderno.notebook.summarize.extractive import central_statements
-from cuaderno.notebook.summarize.fitness import stands_alone
 from cuaderno.notebook.summarize.summary import CLOSING_MARKS, Draft
 from cuaderno.notes import Note, Sentence
-from cuaderno.text.terms import keys_of
 from cuaderno.text.words import is_foreign
 
 STABLE_DRAFT = 0  # the number of the draft that is drawn with the stable preset
@@ -27,20 +23,20 @@ _ABOUT_THE_NOTE = re.compile(r"(?:the|these|this|los|estos|el|este) (?:notes|tex
 
 
 def choose_draft(
-    drafts: Sequence[Draft], count: int, checker: Checker, has_stable_draft: bool
-) -> list[CheckedSentence]:
-    """Up to `count` checked sentences of the draft that the note and the other drafts back best.
+    drafts: Sequence[Draft],
+    checked: Mapping[int, list[CheckedSentence]],
+    count: int,
+    checker: Checker,
+    has_stable_draft: bool,
+) -> int | None:
+    """Its number. `checked` has each draft's sentences, of the `count` that were asked for.
 
-    It fills in each draft's `support`, `agreement` and `chosen`. If no draft has a sentence, it returns none.
+    It fills in each draft's `support`, `agreement` and `chosen`. None if no draft has a sentence.
     """
-    checked: dict[int, list[CheckedSentence]] = {}
-    draft_checkers: dict[int, Checker] = {}
-    for number, draft in enumerate(drafts):
-        if claims := claims_in(draft.text):
-            checked[number] = _best_claims(claims, count, checker)
-            draft_checkers[number] = _checker_against(claims, like=checker)
+    checked = {number: sentences for number, sentences in checked.items() if sentences}
     if not checked:
-        return []
+        return None
+    draft_checkers = {number: _checker_against(claims_in(drafts[number].text), like=checker) for number in checked}
 
     merits = {}
     for number, sentences in checked.items():
@@ -55,17 +51,17 @@ def choose_draft(
 
     best = max(merits, key=merits.__getitem__)
     drafts[best].chosen = True
-    return checked[best]
+    return best
 
 
-def _best_claims(claims: list[str], count: int, checker: Checker) -> list[CheckedSentence]:
-    """The claims, checked and in their order. Of more than `count`, those that the note backs best."""
+def best_claims(text: str, count: int, checker: Checker) -> list[CheckedSentence]:
+    """A draft's claims, checked and in their order. Of more than `count`, those that the note backs best."""
 
     def quality(sentence: CheckedSentence) -> float:
         bonus = _WELL_FORMED_BONUS if _is_well_formed(sentence.text) else 0.0
         return sentence.support + bonus
 
-    checked = [checker.check(claim) for claim in claims[: count + _MAX_EXTRA_CLAIMS]]
+    checked = [checker.check(claim) for claim in claims_in(text)[: count + _MAX_EXTRA_CLAIMS]]
     best = sorted(checked, key=quality, reverse=True)[:count]
     return [sentence for sentence in checked if sentence in best]
 
@@ -85,11 +81,8 @@ def _agreement(sentences: list[CheckedSentence], other_drafts: list[Checker]) ->
 def _merit(draft: Draft, sentences: list[CheckedSentence], count: int, checker: Checker) -> float:
     language = checker.note.language
     well_formed_share = sum(_is_well_formed(sentence.text) for sentence in sentences) / count
-    # A small model misspells and invents terms, which the judge hardly notices.
-    keys = [key for sentence in sentences for key in keys_of(sentence.text, language)]
-    known_term_share = share_found(keys, set(keys_of(checker.note.text, checker.note.language)))
-
-    merit = _SUPPORT_WEIGHT * mean_support(sentences) + (draft.agreement or 0.0) + well_formed_share + known_term_share
+    passing_share = sum(sentence.passed for sentence in sentences) / count
+    merit = _SUPPORT_WEIGHT * mean_support(sentences) + (draft.agreement or 0.0) + well_formed_share + passing_share
     if is_foreign(draft.text, language):
         merit -= _WRONG_LANGUAGE_PENALTY
     return merit
@@ -99,35 +92,3 @@ def _is_well_formed(claim: str) -> bool:
     """A whole statement about the subject, rather than a fragment or a remark on the note."""
     is_statement = len(claim.split()) >= _MIN_WELL_FORMED_WORDS and claim.rstrip(CLOSING_MARKS).endswith(".")
     return is_statement and not _ABOUT_THE_NOTE.match(claim)
-
-
-def replace_failed(
-    sentences: list[CheckedSentence], part: Sequence[Sentence], earlier: Sequence[CheckedSentence], checker: Checker
-) -> list[CheckedSentence]:
-    """Puts a sentence of the note in the place of each that failed. `earlier` is the summary of the parts before."""
-    # Without a judge, a failure shows only that the words differ, so the sentence stays, marked.
-    if checker.judge is None or not any(sentence.failed for sentence in sentences):
-        return sentences
-
-    fallbacks = central_statements(part, len(sentences) + 1, checker.note.language)
-    used = {sentence.text for sentence in [*earlier, *sentences]}
-    result = []
-    for sentence in sentences:
-        if not sentence.failed:
-            result.append(sentence)
-            continue
-        candidates = _quotable_evidence(sentence, checker) + fallbacks
-        if not candidates:  # the part states nothing, so the sentence stays, marked
-            result.append(sentence)
-            continue
-        unused = [candidate for candidate in candidates if candidate.text not in used]
-        replacement = unused[0] if unused else candidates[0]
-        used.add(replacement.text)
-        result.append(CheckedSentence.quoting(replacement, replaced=sentence))
-    return result
-
-
-def _quotable_evidence(sentence: CheckedSentence, checker: Checker) -> list[Sentence]:
-    """The note's closest sentence, unless it cannot stand alone or the note denies it."""
-    closest = sentence.evidence[:1]
-    return [evidence for evidence in closest if checker.quotations.find(evidence.text) and stands_alone(evidence)]

@@ -1,4 +1,4 @@
-"""Cutting a note that is too long for one prompt into parts."""
+"""Cutting a note that is too long for one prompt into parts, and how much a model writes of them."""
 
 import math
 import textwrap
@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from cuaderno.notes import Note, Sentence
+
+_SHORT_SUMMARY = 3  # sentences
+_LONGEST_DEFAULT_SUMMARY = 8
+_SHORT_NOTE_UNDER = 16
 
 
 def split_into_parts(note: Note, part_size: int) -> list[list[Sentence]]:
@@ -31,3 +35,11 @@ def _pieces_of(note: Note, max_length: int) -> Iterator[Sentence]:
         else:
             for text in textwrap.wrap(sentence.text, max_length):
                 yield replace(sentence, text=text, kind="fragment")
+
+
+def default_length(note_sentences: int) -> int:
+    """Of a model's summary: half of a short note, up to three sentences; then one more a doubling, up to eight."""
+    if note_sentences < _SHORT_NOTE_UNDER:
+        return min(_SHORT_SUMMARY, math.ceil(note_sentences / 2))
+    doublings = int(math.log2(note_sentences / _SHORT_NOTE_UNDER))
+    return min(_LONGEST_DEFAULT_SUMMARY, _SHORT_SUMMARY + doublings)

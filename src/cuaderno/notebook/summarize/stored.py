@@ -41,7 +41,8 @@ class _StoredSummary(msgspec.Struct):
 
 def is_worth_keeping(summary: Summary) -> bool:
     """Not if a part is missing or a draft was lost on the way, since asking again may give a better one."""
-    return not summary.unwritten_parts and not any(draft.stop_reason in LOST for draft in summary.drafts)
+    lost_a_draft = any(draft.stop_reason in LOST for draft in summary.drafts)
+    return bool(summary.sentences) and not summary.unwritten_parts and not lost_a_draft
 
 
 def keep_summary(key: str, summary: Summary) -> None:

@@ -27,7 +27,7 @@ class Draft:
 
 @dataclass
 class Summary:
-    """`support` is how far the note backs the sentences. `agreement` is how far the other drafts do."""
+    """`support` is how far the note backs the chosen drafts. `agreement` is how far the other drafts do."""
 
     sentences: list[CheckedSentence]
     path: Path | None
@@ -74,7 +74,9 @@ class Summary:
 
     @property
     def support(self) -> float:
-        return mean_support(self.sentences)
+        """Of what the model wrote, so that quotations which stand in for it do not raise the figure."""
+        written = [draft.support for draft in self.drafts if draft.chosen and draft.support is not None]
+        return sum(written) / len(written) if written else mean_support(self.sentences)
 
     def __str__(self) -> str:
         return self.text
