@@ -41,6 +41,8 @@ _ASIDE = re.compile(r"[^,.;:]{1,30},")
 # Spanish writes these names without a capital.
 _MONTHS = frozenset("enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre".split())
 _SYMBOL_SPELLINGS = {"percent": "%", "porciento": "%", "−": "-"}
+_ONE = ("un", "a", "one")
+_MULTIPLIERS = ("mill", "bill", "hundred", "thousand")
 _LONGEST_ACRONYM = 5
 _VERSION = re.compile(r"\d+\.\d0")  # after a name, 3.10 is not 3.1
 
@@ -112,6 +114,8 @@ def terms_with_decimal_mark(text: str, language: str | None, decimal_mark: str |
                 key = token
             elif kind == "number":
                 key, number_end = numbers.with_following_words(key, text, match.end(), language)
+                if previous_token.lower() in _ONE and word.startswith(_MULTIPLIERS):
+                    start = text.rindex(previous_token, 0, start)
                 token = text[start:number_end]
             terms.append(Term(key, kind, token, negation.is_open, clause, follows_capital and pattern == "word", start))
         previous_token = token

@@ -7,13 +7,15 @@ def test_the_faster_attention_gives_transformers_own_logits():
     import torch
     from transformers import AutoModelForSequenceClassification
 
-    from cuaderno.notebook.checking.judges import NLI_JUDGE, NLI_MODEL
+    from cuaderno.notebook.checking.judges import NLI_MODEL
+    from cuaderno.notebook.checking.nli_model import NliModel
 
     plain = AutoModelForSequenceClassification.from_pretrained(NLI_MODEL, dtype=torch.float32)
+    fast = NliModel(NLI_MODEL, torch.float32).network.cpu()
     for length in (3, 320):
         tokens = torch.randint(5, 9999, (1, length), generator=torch.manual_seed(0))
         with torch.inference_mode():
-            assert torch.allclose(NLI_JUDGE._model.network.cpu()(tokens).logits, plain(tokens).logits, atol=1e-3)
+            assert torch.allclose(fast(tokens).logits, plain(tokens).logits, atol=1e-3)
 
 
 def test_log_odds_need_no_float64_on_the_device():

@@ -89,6 +89,20 @@ def test_every_sentence_of_a_run_must_be_stated():
     assert outcome(run, f"# Mitos\n\n{run}")[0] == "uncertain"
 
 
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "El hub repite las direcciones.",
+        "la señal. El switch aprende",
+        "El hub repite la señal. El router elige la ruta.",
+        "El switch aprende las direcciones. El router elige la ruta.",
+    ],
+)
+def test_pieces_from_two_places_are_no_quotation(claim):
+    note = "El hub repite la señal. El switch aprende las direcciones.\n\n# Capa 3\n\nEl router elige la ruta."
+    assert outcome(claim, note)[0] == "uncertain"
+
+
 @pytest.mark.parametrize("before", ["Hay agua.", "Hay vida en Marte.", "Hay vida en Marte. Hay agua. Es falso."])
 def test_a_later_occurrence_is_found(before):
     run = "Hay vida en Marte. Hay agua."

@@ -13,12 +13,13 @@ from cuaderno.notebook.checking.premises import Premise, filled, points_back
 from cuaderno.notebook.checking.verdicts import Doubt
 from cuaderno.notes import Note
 
-_SINGLE_SENTENCES = 2  # that are each tried alone
+_SINGLE_SENTENCES = 2  # that are each tried alone; one more for a claim in another language, whose ranking is less sure
 _NEARLY_AS_CLOSE = 0.7  # of the terms that the best sentence shares with the claim
 _RANKED_BEFORE_NEIGHBOURS = 3
 _PASSAGE_WORDS = 120  # an entailment model judges worse with more
-_WIDE_PASSAGE_WORDS = 200
+_WIDE_PASSAGE_WORDS = 300
 _SHORT_ITEM_WORDS = 12
+_SAME_TOPIC_FROM = 0.7  # of the cosine
 
 
 class Case:
@@ -30,7 +31,7 @@ class Case:
         self._found = found
         self._note = note
         self._finder = finder
-        self._is_rewording = is_rewording
+        self.is_rewording = is_rewording
         # The judge would take a myth or a task for a statement, so it is shown one only if there is nothing else.
         self._stated = [candidate for candidate in found if not self._is_unasserted(candidate)]
         self._ranking = self._stated or found
@@ -42,8 +43,10 @@ class Case:
         return cover(self.claim, self._found) if "denial" in self.doubts else self.cover
 
     @cached_property
-    def covered(self) -> float:
-        """The share of the claim's terms that the evidence has."""
+    def relevance(self) -> float:
+        """The share of the claim's terms that the evidence has. In another language, 1 if it is close in meaning."""
+        if self.claim.is_foreign and self._found[0].cosine >= _SAME_TOPIC_FROM:
+            return 1.0
         return share_found(self.claim.keys, keys_in(self.evidence))
 
     @cached_property
@@ -63,7 +66,7 @@ class Case:
         if wording.is_fragment(self.claim, self.cover[0]):
             doubts.append("fragment")
         if not doubts:
-            doubts += wording.flaws_of(self.claim, self.cover, self._is_rewording)
+            doubts += wording.flaws_of(self.claim, self.cover, self._ranking, self.is_rewording)
         return list(dict.fromkeys(doubts))
 
     @cached_property
@@ -95,7 +98,7 @@ class Case:
 
     @property
     def wide_passage(self) -> Premise:
-        """For a language model, which reads more and is asked once."""
+        """For a large model, which can use more."""
         return self._passage_of(_WIDE_PASSAGE_WORDS)
 
     def premise_for(self, clause: str, whole: Premise) -> Premise:
@@ -108,8 +111,8 @@ class Case:
     def _places(self) -> Iterator[Premise]:
         best = self._ranking[0]
         shared = len(best.keys.intersection(self.claim.keys))
-        for candidate in self._ranking[:_SINGLE_SENTENCES]:
-            if len(candidate.keys.intersection(self.claim.keys)) >= _NEARLY_AS_CLOSE * shared:
+        for candidate in self._ranking[: _SINGLE_SENTENCES + self.claim.is_foreign]:
+            if self.claim.is_foreign or len(candidate.keys.intersection(self.claim.keys)) >= _NEARLY_AS_CLOSE * shared:
                 yield Premise([candidate, *self._antecedent_of(candidate)], self.claim, is_one_place=True)
         if len(self.cover) > 1 and (items := self._short_list_around(best)):
             yield Premise(filled([best], items, _PASSAGE_WORDS), self.claim, is_one_place=True)
@@ -140,7 +143,7 @@ class Case:
     def _neighbours(self, candidate: Candidate, offsets: list[int]) -> list[Candidate]:
         sentences = self._note.sentences
         positions = [candidate.position + offset for offset in offsets]
-        if self._is_rewording:
+        if self.is_rewording:
             return [other for other in self._stated if other.position in positions]
         neighbours = [
             self._finder.candidate(position, self.claim)

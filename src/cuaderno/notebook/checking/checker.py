@@ -10,7 +10,7 @@ from cuaderno.notebook.checking.cases import Case
 from cuaderno.notebook.checking.claims import claims_of
 from cuaderno.notebook.checking.evidence import Candidate, EvidenceFinder
 from cuaderno.notebook.checking.hearing import hear, question_for
-from cuaderno.notebook.checking.judges import Judge, WriterJudge, checker_name, judge_name, open_judge
+from cuaderno.notebook.checking.judges import Judge, NliJudge, WriterJudge, checker_name, judge_name, open_judge
 from cuaderno.notebook.checking.quotations import QuotationFinder, normalized
 from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport
 from cuaderno.notes import Note, Sentence
@@ -65,7 +65,7 @@ class Checker:
         self.note = note
         self.judge = judge
         self.quotations = QuotationFinder(note)
-        self._finder = EvidenceFinder(note, may_embed=judge is not None)
+        self._finder = EvidenceFinder(note, may_embed=isinstance(judge, NliJudge | WriterJudge))
 
     def check(self, claim: str) -> CheckedSentence:
         return self._decide(claim, self._prepare(claim))
@@ -85,7 +85,7 @@ class Checker:
         for start in range(0, len(claims), _ASKED_AT_ONCE):
             batch = [(claim, self._prepare(claim)) for claim in claims[start : start + _ASKED_AT_ONCE]]
             if isinstance(self.judge, WriterJudge) and not self.judge.runs_here:
-                self.judge.ask_at_once([question_for(case) for _, case in batch if isinstance(case, Case)])
+                self.judge.ask_at_once([question_for(case, self.judge) for _, case in batch if isinstance(case, Case)])
             for claim, prepared in batch:
                 (progress or no_progress)("check", len(sentences), len(claims))
                 sentences.append(self._decide(claim, prepared))
@@ -99,7 +99,7 @@ class Checker:
         if not isinstance(self.judge, WriterJudge) or not self.judge.writer.paid:
             return 0.0, 0.0
         return self.judge.estimate(
-            [question_for(case) for case in map(self._prepare, claims) if isinstance(case, Case)]
+            [question_for(case, self.judge) for case in map(self._prepare, claims) if isinstance(case, Case)]
         )
 
     def _prepare(self, claim: str, only_at: list[int] | None = None) -> Case | CheckedSentence:
@@ -118,14 +118,14 @@ class Checker:
             return case
         if self.judge is None:
             verdict, support = scoring.verdict_by_overlap(case.overlap, bool(case.doubts))
-            evidence = case.evidence if case.covered else []
+            evidence = case.evidence if case.relevance else []
             return CheckedSentence(claim, verdict, support, self._sentences_of(evidence), case.doubts)
 
         ruling, premise = hear(case, self.judge)
         doubts = [*case.doubts, "garbled"] if ruling.is_garbled else case.doubts
-        verdict, support = scoring.verdict_by_ruling(ruling, bool(doubts), bool(case.alterations), case.covered)
+        verdict, support = scoring.verdict_by_ruling(ruling, bool(doubts), bool(case.alterations), case.relevance)
         evidence = case.evidence if "denial" in doubts else list(premise.sentences)
-        if verdict == "not_found" and not case.covered:
+        if verdict == "not_found" and not case.relevance:
             evidence = []
         return CheckedSentence(claim, verdict, support, self._sentences_of(evidence), doubts)
 

@@ -13,6 +13,9 @@ _CLAUSE_BOUNDARY = re.compile(
         ]
     )
 )
+_AWAITS_ITS_PAIR = re.compile(
+    r"\b(?:entre|between|both) (?:(?! y | and |, ).){1,80}$"
+)  # "entre A y B" is no two clauses
 _MAX_CLAUSES = 3  # each takes a run of the judge
 _MIN_CLAUSE_WORDS = 5  # anything shorter cannot be judged alone
 
@@ -22,7 +25,7 @@ def split_clauses(claim: str) -> list[str]:
     clauses = [first]
     for piece in pieces:
         both_long_enough = min(len(piece.split()), len(clauses[-1].split())) >= _MIN_CLAUSE_WORDS
-        if both_long_enough and len(clauses) < _MAX_CLAUSES:
+        if both_long_enough and len(clauses) < _MAX_CLAUSES and not _AWAITS_ITS_PAIR.search(clauses[-1]):
             clauses.append(piece)
         else:
             clauses[-1] += " " + piece

@@ -18,7 +18,7 @@ from cuaderno.search import Index, index_of
 from cuaderno.text.cuts import CUT_MARK
 from cuaderno.text.numbers import DECIMAL_MARKS, decimal_mark_of
 from cuaderno.text.terms import Term, idf, terms_with_decimal_mark, with_plain_quantities
-from cuaderno.text.words import is_foreign, language_of, stem
+from cuaderno.text.words import STOP_WORDS, language_of, stem
 
 _MAX_CLAIM_TERMS = 400  # bounds the time; a judge reads far fewer, so a longer claim cannot pass anyway
 _PASSAGES = 8
@@ -35,6 +35,7 @@ _ONE_LANGUAGE_FROM = 0.9  # of a folder's notes
 class Claim:
     text: str
     terms: list[Term]
+    language: str | None
     is_foreign: bool  # it is in another language than the note, so the two share few words
 
     @cached_property
@@ -49,8 +50,7 @@ class Candidate:
     position: int
     text: str  # of a very long sentence, only the stretch that shares most with the claim
     terms: list[Term]
-    titles: tuple[str, ...]  # its note's, and its nearest heading
-    title_keys: frozenset[str]
+    titles: dict[str, frozenset[str]]  # its note's, and its outermost and nearest headings, each with its keys
     lead_ins: tuple[str, ...]  # the line over its list and the items that it is inside, the outermost first
     lead_in_keys: frozenset[str]
     cosine: float = 0.0  # with the claim; 0 if the search was by words
@@ -61,7 +61,7 @@ class Candidate:
 
     @cached_property
     def keys(self) -> frozenset[str]:
-        return self.own_keys | self.title_keys | self.lead_in_keys
+        return self.own_keys.union(self.lead_in_keys, *self.titles.values())
 
 
 class EvidenceFinder:
@@ -77,11 +77,11 @@ class EvidenceFinder:
 
     def read(self, text: str) -> Claim:
         text = with_plain_quantities(text)
-        if not is_foreign(text, self._note.language):
-            return Claim(text, self.terms_of(text)[:_MAX_CLAIM_TERMS], is_foreign=False)
-        language = language_of(text)
+        language = _language_of_claim(text)
+        if self._note.language is None or language in (None, self._note.language):
+            return Claim(text, self.terms_of(text)[:_MAX_CLAIM_TERMS], self._note.language, is_foreign=False)
         terms = terms_with_decimal_mark(text, language, DECIMAL_MARKS.get(language or ""))[:_MAX_CLAIM_TERMS]
-        return Claim(text, [self._keyed_as_in_the_note(term) for term in terms], is_foreign=True)
+        return Claim(text, [self._keyed_as_in_the_note(term) for term in terms], language, is_foreign=True)
 
     def find(self, claim: Claim) -> list[Candidate]:
         """Best first. If nothing is found, the note's opening, so that a judge still has something to read."""
@@ -146,23 +146,22 @@ class EvidenceFinder:
     def _read_candidate(self, position: int) -> Candidate:
         sentence = self._note.sentences[position]
         text = with_plain_quantities(sentence.text)
-        titles = self._titles_of(sentence)
+        titles = {title: self._keys_in([title]) for title in self._titles_of(sentence)}
         over_it = [earlier for earlier in introductions(self._note.sentences, position) if not earlier.is_task]
         lead_ins = tuple(
             with_plain_quantities(earlier.text)
             for earlier in reversed(over_it)
             if len(self.terms_of(earlier.text)) <= _MAX_EXCERPT_TERMS
         )
-        return Candidate(
-            position, text, self.terms_of(text), titles, self._keys_in(titles), lead_ins, self._keys_in(lead_ins)
-        )
+        return Candidate(position, text, self.terms_of(text), titles, lead_ins, self._keys_in(lead_ins))
 
     def _titles_of(self, sentence: Sentence) -> tuple[str, ...]:
-        """Notes often name their subject only there. One that asks or states a myth is no evidence."""
+        """Notes often name their subject only there. One that states a myth is no evidence."""
         part = self._parts.get(sentence.path)
         title = title_of(sentence.path) if sentence.path else ""
-        if title and part and part.aliases:
-            title += f" ({', '.join(part.aliases[:3])})"
+        acronyms = [alias for alias in part.aliases if alias.isupper() and alias.isalnum()] if part else []
+        if title and acronyms:
+            title += f" ({acronyms[0]})"
         titles = dict.fromkeys([title, *sentence.headings[:1], *sentence.headings[-1:]])
         return tuple(
             title for title in titles if title and len(self.terms_of(title)) <= _MAX_EXCERPT_TERMS and not denies(title)
@@ -216,6 +215,15 @@ def share_found(items: Collection[object], among: Container[object]) -> float:
     return sum(item in among for item in items) / len(items) if items else 0.0
 
 
+def _language_of_claim(text: str) -> str | None:
+    """One sentence has few of the commonest words, so every function word votes. "FROM" and "$y$" do not."""
+    words = [word.lower() for word in text.split() if not word.isupper()]
+    votes = {language: sum(word in stop_words for word in words) for language, stop_words in STOP_WORDS.items()}
+    if votes["es"] == votes["en"]:
+        return language_of(text)
+    return "es" if votes["es"] > votes["en"] else "en"
+
+
 def _weights(claim: Claim, candidates: Sequence[Candidate]) -> dict[str, float]:
     """Of each of the claim's keys that a candidate has."""
     counts = Counter(key for candidate in candidates for key in candidate.keys.intersection(claim.keys))
@@ -225,7 +233,7 @@ def _weights(claim: Claim, candidates: Sequence[Candidate]) -> dict[str, float]:
 def _with_cosines(claim: Claim, candidates: list[Candidate]) -> list[Candidate]:
     from cuaderno.search.meaning import as_read, embedder  # imports NumPy
 
-    texts = [as_read(" ".join(candidate.titles[:1]), candidate.text) for candidate in candidates]
+    texts = [as_read("", candidate.text) for candidate in candidates]
     of_claim, *vectors = embedder().embed([as_read("", claim.text), *texts])
     return [
         replace(candidate, cosine=float(vector @ of_claim))

@@ -19,12 +19,13 @@ _NOT_A_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
 class _Reading(NamedTuple):
     premise: Premise
     judgement: Judgement
-    backing: float  # the log-odds of entailment, less what the premise's breadth costs
+    backing: float  # the log-odds of entailment, less its discount
 
 
-def question_for(case: Case) -> tuple[str, str]:
-    """The one premise and claim that a language model is asked about."""
-    return case.wide_passage.text, case.claim.text
+def question_for(case: Case, judge: WriterJudge) -> tuple[str, str]:
+    """The one premise and claim that a language model is asked about. Here, each word of it takes time."""
+    premise = case.passage if judge.runs_here else case.wide_passage
+    return premise.text, case.claim.text
 
 
 def hear(case: Case, judge: Judge) -> tuple[Ruling, Premise]:
@@ -39,7 +40,7 @@ def hear(case: Case, judge: Judge) -> tuple[Ruling, Premise]:
 
 
 def _ask_once(case: Case, judge: WriterJudge) -> tuple[Ruling, Premise]:
-    judgement = judge.judge(*question_for(case))
+    judgement = judge.judge(*question_for(case, judge))
     backing = judgement.entailment - scoring.WRITER_DISCOUNT
     ruling = Ruling(backing, judgement.entailment, judgement.contradiction, judgement.read_whole_claim)
     return ruling, Premise(case.cover, case.claim, is_one_place=False)
@@ -50,10 +51,7 @@ def _ask_piece_by_piece(case: Case, judge: Judge) -> tuple[Ruling, Premise]:
     readings = []
     for premise in case.premises():
         judgement = judge.judge(premise.text, _respelled(case.claim, premise))
-        is_narrow = premise.is_one_place and not case.additions_to(premise)
-        readings.append(
-            _Reading(premise, judgement, judgement.entailment - (0 if is_narrow else scoring.BREADTH_DISCOUNT))
-        )
+        readings.append(_Reading(premise, judgement, judgement.entailment - _discount(case, premise)))
         if readings[-1].backing >= scoring.CONFIDENT_FROM:
             break
     best = max(readings, key=lambda reading: reading.backing)
@@ -68,6 +66,18 @@ def _ask_piece_by_piece(case: Case, judge: Judge) -> tuple[Ruling, Premise]:
     if ruling.entailment < 0 or best.premise is case.passage:
         return ruling, Premise(case.cover, case.claim, is_one_place=False)
     return ruling, best.premise
+
+
+def _discount(case: Case, premise: Premise) -> float:
+    """The model is easily won over by a broad premise, and by a long claim that is mostly about something else."""
+    is_narrow = premise.is_one_place and not case.additions_to(premise)
+    known = premise.keys
+    if case.claim.is_foreign:
+        new_terms = len(case.claim.terms) - len(known)
+    else:
+        new_terms = sum(key not in known for key in case.claim.keys)
+    for_new_terms = scoring.NEW_TERM_DISCOUNT * max(0, new_terms - scoring.FREE_NEW_TERMS)
+    return for_new_terms + (0 if is_narrow else scoring.BREADTH_DISCOUNT)
 
 
 def _weakest_part(case: Case, premise: Premise, judge: Judge) -> float:
@@ -98,19 +108,21 @@ def _respelled(claim: Claim, premise: Premise) -> str:
 
 def _is_garbled(case: Case, premise: Premise, proofreader: NliJudge) -> bool:
     """A word that the claim copies with both its neighbours is the note's own, slips and all."""
-    words = ["", *map(_bare, case.claim.text.split(" ")), ""]
-    copied: set[tuple[str, str, str]] = set()
-    for sentence in premise.sentences:
-        source = ["", *map(_bare, sentence.text.split(" ")), ""]
-        copied.update(zip(source, source[1:], source[2:], strict=False))
-    in_context = zip(words, words[1:], words[2:], strict=False)
-    oddness = proofreader.oddness(case.claim.text)
-    oddest = max(
-        (odd for odd, context in zip(oddness, in_context, strict=True) if context not in copied), default=-math.inf
-    )
-    return oddest >= (
-        scoring.ODD_IN_A_COPY_FROM if is_near_copy(case.claim, premise.sentences[0]) else scoring.ODD_FROM
-    )
+    copied = {context for sentence in premise.sentences for context in _words_in_context(sentence.text)}
+    known_words = {word for _, word, _ in _words_in_context(premise.text)}
+    is_a_copy = is_near_copy(case.claim, premise.sentences[0])
+    for oddness, context in zip(proofreader.oddness(case.claim.text), _words_in_context(case.claim.text), strict=True):
+        threshold = scoring.ODD_IN_A_COPY_FROM if is_a_copy or case.is_rewording else scoring.ODD_FROM
+        if context[1] in known_words:  # the probe takes some rare terms for slips
+            threshold += scoring.KNOWN_WORD_ALLOWANCE
+        if oddness >= threshold and context not in copied:
+            return True
+    return False
+
+
+def _words_in_context(text: str) -> list[tuple[str, str, str]]:
+    words = ["", *map(_bare, text.split(" ")), ""]
+    return list(zip(words, words[1:], words[2:], strict=False))
 
 
 def _bare(word: str) -> str:

@@ -9,15 +9,16 @@ from itertools import groupby
 from typing import NamedTuple
 
 from cuaderno.text.terms import Term
+from cuaderno.text.words import without_accents
 
 Sentences = Sequence[Sequence[Term]]
 
-_NEGATIVE_PREFIXES = re.compile(r"(?:(?:i[mnr]|i(?=l)|des|dis|un|non)(?=\w{3})|a(?=\w{5}))")
-_SHORTEST_PREFIXED = 5  # letters, as in "impar"
+_NEGATIVE_PREFIX = re.compile(r"i[mnr]|i(?=l)|des|dis|un|non|a(?=\w{7})")
+_SHORTEST_ROOT = 3  # letters, as in "impar"
 # These negate without a "no", or only in part. A clause that has one is left to the judge.
 _HALF_NEGATION = re.compile(
-    r"evit|imp[ie]d|imposible|prohib|ausen|falt|salvo|except|nul[oa]|únicamente|s[oó]lo$|solamente|poc[oa]|apenas|deja"
-    r"|avoid|prevent|impossible|forbid|absen|unless|only$|few$|little$|rarely|stop|free$|libre|instead|lugar$|vez$",
+    r"evit|imp[ie]d|imposible|prohib|ausen|falt|salvo|except|nul[oa]|únicamente|s[oó]lo$|solamente|poc[oa]|apenas|deja|rechaz"
+    r"|avoid|prevent|impossible|forbid|absen|unless|only$|few$|little$|rarely|stop|refus|free$|libre|instead|lugar$|vez$",
     re.IGNORECASE,
 )
 # A negation passes through these to the next word: "no suele reenviar".
@@ -36,9 +37,8 @@ class _Clause(NamedTuple):
 
 
 def negation_differs(claim: Sequence[Term], evidence: Sentences) -> bool:
-    claim_keys, evidence_keys = _keys_of([claim]), _keys_of(evidence)
-    claim_clauses = _clauses_of([claim], _opposites(claim_keys, evidence_keys))
-    evidence_clauses = _clauses_of(evidence, _opposites(evidence_keys, claim_keys))
+    claim_clauses = _clauses_of([claim], _opposites([claim], evidence))
+    evidence_clauses = _clauses_of(evidence, _opposites(evidence, [claim]))
     return (
         _negates_what_is_stated(claim_clauses, evidence_clauses)
         or _negates_what_is_stated(evidence_clauses, claim_clauses)
@@ -46,11 +46,24 @@ def negation_differs(claim: Sequence[Term], evidence: Sentences) -> bool:
     )
 
 
-def _opposites(own: set[str], others: set[str]) -> dict[str, str]:
-    """Where one side has only "irreversible" and the other only "reversible", the second by the first."""
-    prefixes = {key: _NEGATIVE_PREFIXES.match(key) for key in own - others}
-    roots = {key: key[prefix.end() :] for key, prefix in prefixes.items() if prefix}
-    return {key: root for key, root in roots.items() if root in others and root not in own}
+def _opposites(own: Sentences, others: Sentences) -> dict[str, str]:
+    """Where one side has only "irreversible" and the other only "reversible", the key of the second by the first's."""
+    own_words, other_words = _words_by_key(own), _words_by_key(others)
+    roots = {}
+    for key in own_words.keys() - other_words.keys():
+        if prefix := _NEGATIVE_PREFIX.match(own_words[key]):
+            # A stemmer may cut the two at different places, so each stem is only sought in the other word.
+            word, root = own_words[key][prefix.end() :], key[prefix.end() :]
+            for other_key in other_words.keys() - own_words.keys():
+                is_long = min(len(root), len(other_key)) >= _SHORTEST_ROOT
+                if is_long and word.startswith(other_key) and other_words[other_key].startswith(root):
+                    roots[key] = other_key
+    return roots
+
+
+def _words_by_key(sentences: Sentences) -> dict[str, str]:
+    words = (term for sentence in sentences for term in sentence if term.kind == "word")
+    return {term.key: without_accents(term.text.lower()) for term in words}
 
 
 def _clauses_of(sentences: Sentences, opposites: dict[str, str]) -> list[_Clause]:
@@ -62,11 +75,7 @@ def _clauses_of(sentences: Sentences, opposites: dict[str, str]) -> list[_Clause
 
 
 def _read_clause(terms: list[Term], opposites: dict[str, str]) -> _Clause:
-    roots = {
-        term.key: opposites[term.key]
-        for term in terms
-        if term.key in opposites and len(term.text) >= _SHORTEST_PREFIXED
-    }
+    roots = {term.key: opposites[term.key] for term in terms if term.key in opposites}
     negated = set()
     for term in terms:
         if term.negated:

@@ -30,8 +30,10 @@ class Premise:
         pieces: list[str] = []
         missing = set(self.claim.keys).difference(*(sentence.own_keys for sentence in self.sentences))
         for sentence in sorted(self.sentences, key=lambda sentence: sentence.position):
-            if self.claim.is_foreign or not missing.isdisjoint(sentence.title_keys):
-                pieces += sentence.titles
+            for title, keys in sentence.titles.items():
+                if self.claim.is_foreign or not missing.isdisjoint(keys):
+                    pieces.append(title)
+                    missing -= keys
             pieces += [*sentence.lead_ins, sentence.text]
         return " ".join(piece if piece.endswith(_CLOSED) else f"{piece}." for piece in dict.fromkeys(pieces))
 

@@ -4,17 +4,17 @@ An entailment model asks only whether the evidence has all that the claim says, 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-from cuaderno.notebook.checking.evidence import Candidate, Claim, keys_in
+from cuaderno.notebook.checking.evidence import Candidate, Claim, keys_in, share_found
 from cuaderno.notebook.checking.premises import points_back
 from cuaderno.notebook.checking.verdicts import Doubt
 from cuaderno.text.formulas import FORMULA
 from cuaderno.text.terms import Term
-from cuaderno.text.words import without_accents
+from cuaderno.text.words import FUNCTION_WORDS, without_accents
 
 _TOKEN = re.compile(rf"{FORMULA}|\w+(?:['’.,-]\w+)*|[,;:()—]")
 _MOST_TOKENS = 200  # of a claim or a sentence; it bounds the time of aligning them
@@ -43,9 +43,13 @@ _OPPOSITES = {
     for pair in """y/o desde/hasta mas/menos todos/algunos todas/algunas porque/aunque puede/debe pueden/deben
     and/or from/to more/less all/some because/although can/must may/must""".split()
 }
+_PLAIN_FUNCTION_WORDS = frozenset(map(without_accents, FUNCTION_WORDS))
+_BETWEEN_LISTED = re.compile(r"(?:,|,? (?:[yeou]|ni|and|or)) (?:\w{1,3} )?")
 _FEWEST_WORDS = 3
 _FEWEST_COPIED = 4  # words, for a claim to be a near-copy or a piece of one to be a stretch of a sentence
 _NEAR_COPY_FROM = 0.7  # of a claim's words, in the sentence's order
+_ABOUT_ONE_SENTENCE_FROM = 0.5  # of a claim's terms
+_SPLICED_AMONG = 6  # of the closest sentences
 _LONGEST_SWAP = 2  # terms
 _MISSPELLING_FROM = 0.75  # of the letters
 _LONGEST_STUTTER = 4  # words
@@ -84,27 +88,29 @@ def is_fragment(claim: Claim, closest: Candidate) -> bool:
     return _is_torn_from(plain, _plain_words(closest.text))
 
 
-def flaws_of(claim: Claim, evidence: Sequence[Candidate], is_rewording: bool) -> list[Doubt]:
-    """`evidence` has the closest sentence first. In a rewording of it, even a synonym in a near-copy is doubted."""
+def flaws_of(claim: Claim, cover: Sequence[Candidate], ranking: Sequence[Candidate], is_rewording: bool) -> list[Doubt]:
+    """Both lists have the closest sentence first. In a rewording of it, even a synonym in a near-copy is doubted."""
     words = _words_of(claim.text, claim.terms)
     plain = [word.plain for word in words]
-    sources = [_plain_words(" ".join([*sentence.lead_ins, sentence.text])) for sentence in evidence]
+    sources = [_plain_words(" ".join([*sentence.lead_ins, sentence.text])) for sentence in cover]
     if _stutters(plain, sources) or _is_scrambled(plain, sources):
         return ["garbled"]
-    if _is_spliced(plain, evidence):
+    if _is_spliced(plain, ranking[:_SPLICED_AMONG]):
         return ["spliced"]
-    changes = _changes(words, evidence[0])
-    return [doubt for change in changes if (doubt := _doubt_about(change, claim, evidence, is_rewording))]
+    if _exchanges_two_words(words, cover[0]) or _takes_a_rival_term(claim, ranking):
+        return ["word"]
+    changes = _changes(words, cover[0]) or []
+    return [doubt for change in changes if (doubt := _doubt_about(change, claim, cover, is_rewording))]
 
 
 def is_near_copy(claim: Claim, closest: Candidate) -> bool:
-    return any(_changes(_words_of(claim.text, claim.terms), closest))
+    return _changes(_words_of(claim.text, claim.terms), closest) is not None
 
 
 def with_swaps_undone(claim: Claim, closest: Candidate) -> str:
     """A near-copy, with the sentence's own words back in place of any new ones. Any other claim, as it is."""
     text = claim.text
-    for change in reversed(list(_changes(_words_of(claim.text, claim.terms), closest))):
+    for change in reversed(_changes(_words_of(claim.text, claim.terms), closest) or []):
         brings_a_word = any(term.key not in closest.keys for term in _terms_in(change.new))
         if brings_a_word and 0 < len(_terms_in(change.old)) <= _LONGEST_SWAP:
             original = closest.text[change.old[0].start : change.old[-1].end]
@@ -148,7 +154,7 @@ def _is_torn_from(claim: list[str], sentence: list[str]) -> bool:
         return False
     before, after = sentence[:start], sentence[start + len(claim) :]
     opens_a_clause = not before or before[-1] in _PUNCTUATION | _COORDINATORS | _RELATIVES | _SUBORDINATORS
-    if not opens_a_clause or claim[0] in _RELATIVES | _COORDINATORS:
+    if not (opens_a_clause or _is_an_opening_phrase(before, claim)) or claim[0] in _RELATIVES | _COORDINATORS:
         return True
     if not after:
         return False
@@ -157,9 +163,18 @@ def _is_torn_from(claim: list[str], sentence: list[str]) -> bool:
     if after[0] in _PUNCTUATION:
         return False
     if after[0] not in _COORDINATORS | _SUBORDINATORS | _PREPOSITIONS | _RELATIVES:
-        return True
+        # What comes next may be the verb of a subject, or only an adjective that the claim can do without.
+        has_its_verb = len(claim) > len(after) or not _COMMON_VERBS.isdisjoint(claim[:-1])
+        if not has_its_verb or claim[-1] in _PLAIN_FUNCTION_WORDS or after[0] in _ARTICLES:
+            return True
     rest_of_clause = _until(after, _PUNCTUATION | _COORDINATORS | _SUBORDINATORS | _RELATIVES)
     return _COMMON_VERBS.isdisjoint(claim) and not _COMMON_VERBS.isdisjoint(rest_of_clause)
+
+
+def _is_an_opening_phrase(before: list[str], rest: list[str]) -> bool:
+    """As "Por eso" is, whose comma is often left out."""
+    is_short = len(before) <= _FEWEST_WORDS and before[-1] not in _PREPOSITIONS | _ARTICLES
+    return is_short and before[0] in _PREPOSITIONS and rest[0] not in _PREPOSITIONS
 
 
 def _start_of(stretch: list[str], words: list[str]) -> int | None:
@@ -223,19 +238,20 @@ def _goes_on_from(first: Candidate, second: Candidate, tail: list[str]) -> bool:
     """Whether joining them is sound: an item to its lead-in, a pronoun to what it stands for, or two clauses."""
     follows_it = second.position == first.position + 1 and points_back(second.text)
     is_whole = _start_of(tail, _plain_words(second.text)) == 0
-    return first.text in second.lead_ins or follows_it or is_whole or tail[0] in _COORDINATORS | _PUNCTUATION
+    return first.text in second.lead_ins or follows_it or is_whole or not _COORDINATORS.isdisjoint(tail[:2])
 
 
 # Near-copies
 
 
-def _changes(claim: list[_Word], sentence: Candidate) -> Iterator[_Change]:
-    """What the claim alters in the sentence. Nothing, unless it is a near-copy."""
+def _changes(claim: list[_Word], sentence: Candidate) -> list[_Change] | None:
+    """What the claim alters in the sentence. None, unless it is a near-copy."""
     source = _words_of(sentence.text, sentence.terms)
     matcher = SequenceMatcher(None, [word.key for word in source], [word.key for word in claim], autojunk=False)
     copied = sum(block.size for block in matcher.get_matching_blocks())
     if copied < max(_FEWEST_COPIED, _NEAR_COPY_FROM * len(claim)):
-        return
+        return None
+    changes = []
     for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         old, new = source[old_start:old_end], claim[new_start:new_end]
         if kind == "equal":
@@ -245,7 +261,44 @@ def _changes(claim: list[_Word], sentence: Candidate) -> Iterator[_Change]:
             old = old[: len(new) + 1]
         elif new and new_start == 0:
             old = old[-len(new) - 1 :]
-        yield _Change(old, new)
+        changes.append(_Change(old, new))
+    return changes
+
+
+def _exchanges_two_words(claim: list[_Word], sentence: Candidate) -> bool:
+    """Whether it is a stretch of the sentence, but for two terms that are each in the other's place."""
+    source = _words_of(sentence.text, sentence.terms)
+    for start in range(len(source) - len(claim) + 1):
+        differing = [(old, new) for old, new in zip(source[start:], claim, strict=False) if old.key != new.key]
+        if len(differing) == 2:
+            (first, new_first), (second, new_second) = differing
+            if first.term and second.term and (first.key, second.key) == (new_second.key, new_first.key):
+                return not _are_listed(first.term, second.term, sentence)
+    return False
+
+
+def _takes_a_rival_term(claim: Claim, ranking: Sequence[Candidate]) -> bool:
+    """Whether the closest sentence has "campo eléctrico" where the claim has the note's "campo magnético"."""
+    closest = ranking[0]
+    own_pairs = _adjacent_pairs(closest.text, closest.terms)
+    elsewhere = {pair for other in ranking[1:] for pair in _adjacent_pairs(other.text, other.terms)}
+    if share_found(claim.keys, closest.keys) < _ABOUT_ONE_SENTENCE_FROM:
+        return False
+    noun, modifier = (1, 0) if claim.language == "en" else (0, 1)
+    for pair in _adjacent_pairs(claim.text, claim.terms) & elsewhere:
+        replaced = {own[modifier] for own in own_pairs if own[noun] == pair[noun]}
+        if pair[modifier] not in closest.keys and replaced and replaced.isdisjoint(claim.keys):
+            return True
+    return False
+
+
+def _adjacent_pairs(text: str, terms: Sequence[Term]) -> set[tuple[str, str]]:
+    """Of the words that have only a space between them."""
+    return {
+        (first.key, second.key)
+        for first, second in pairwise(terms)
+        if first.kind == second.kind == "word" and text[first.start + len(first.text) : second.start] == " "
+    }
 
 
 def _doubt_about(change: _Change, claim: Claim, evidence: Sequence[Candidate], is_rewording: bool) -> Doubt | None:
@@ -258,12 +311,25 @@ def _doubt_about(change: _Change, claim: Claim, evidence: Sequence[Candidate], i
     unknown = [term for term in new_terms if term.key not in known]
     if any(_is_misspelling(new, old) for new in unknown for old in old_terms):
         return "garbled"
-    if unknown and is_rewording:
+    is_out_of_place = any(term.key in evidence[0].own_keys for term in new_terms)
+    if is_rewording and (unknown or is_out_of_place):
+        return "word"
+    if is_out_of_place and not change.old and not _can_stand_anywhere(change.new, claim):
         return "word"
     is_a_swap = 0 < len(old_terms) <= _LONGEST_SWAP and 0 < len(new_terms) <= _LONGEST_SWAP
     if is_a_swap and any(_is_misplaced(term, old_terms, claim, evidence[0]) for term in new_terms):
         return "word"
     return None
+
+
+def _can_stand_anywhere(inserted: list[_Word], claim: Claim) -> bool:
+    """Whether words of the sentence that turn up in another place are a phrase that was moved, and not debris."""
+    if any(claim.keys.count(term.key) > 1 for term in _terms_in(inserted)):
+        return False
+    is_at_an_end = inserted[0].start == 0 or inserted[-1].end >= len(claim.text.rstrip("."))
+    opening = inserted[0].plain
+    is_a_phrase = opening in _PREPOSITIONS | _SUBORDINATORS | _ARTICLES | _COORDINATORS | _PUNCTUATION
+    return is_at_an_end or is_a_phrase or opening.endswith(("mente", "ly"))
 
 
 def _drops_a_condition(change: _Change, claim: Claim) -> bool:
@@ -285,10 +351,9 @@ def _is_misplaced(term: Term, replaced: list[Term], claim: Claim, sentence: Cand
     if term.key not in sentence.own_keys or any(term.key == old.key for old in replaced):
         return False
     pairs = list(pairwise(sentence.terms))
-    for first, second in pairs:
-        are_listed = first.clause != second.clause or _are_alternatives(first, second, sentence)
-        if are_listed and term.key in (first.key, second.key) and (first in replaced or second in replaced):
-            return False  # "A y B" is "B y A"
+    same_in_the_sentence = [own for own in sentence.terms if own.key == term.key]
+    if any(_are_listed(own, old, sentence) for own in same_in_the_sentence for old in replaced):
+        return False
     known = {frozenset([first.key, second.key]) for first, second in pairs}
     return any(
         term in (first, second) and first.clause == second.clause and frozenset([first.key, second.key]) not in known
@@ -296,6 +361,7 @@ def _is_misplaced(term: Term, replaced: list[Term], claim: Claim, sentence: Cand
     )
 
 
-def _are_alternatives(first: Term, second: Term, sentence: Candidate) -> bool:
-    between = rf"{re.escape(first.text)} (?:o|u|e|or) (?:\w{{1,3}} )?{re.escape(second.text)}"
-    return bool(re.search(between, sentence.text))
+def _are_listed(one: Term, other: Term, sentence: Candidate) -> bool:
+    """Whether they are neighbours in a list, so that their order does not matter: "A y B" is "B y A"."""
+    first, second = sorted([one, other], key=lambda term: term.start)
+    return bool(_BETWEEN_LISTED.fullmatch(sentence.text, first.start + len(first.text), second.start))

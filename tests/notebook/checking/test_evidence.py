@@ -1,0 +1,113 @@
+"""Which sentences a claim is judged on, and how they are shown."""
+
+import pytest
+
+from cuaderno import check
+from cuaderno.notebook.checking import Checker
+from cuaderno.notes import note_from_text, read_note
+from tests.notebook.scripted import FixedJudge
+
+BOILING = "El agua hierve a cien grados al nivel del mar."
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "notas" / "física").mkdir(parents=True)
+    (tmp_path / "notas" / "física" / "Agua.md").write_text(f"El hielo flota en el lago.\n\n{BOILING}", encoding="utf-8")
+    (tmp_path / "notas" / "Cobre.md").write_text("Es un metal que conduce bien el calor.", encoding="utf-8")
+    return tmp_path / "notas"
+
+
+def test_evidence_from_a_folder_names_its_file(cuaderno, folder):
+    summary = f"{BOILING} El cobre conduce el calor."
+    shown = cuaderno("check", "-", folder, "--checker", "overlap", "--lang", "en", input=summary).stdout
+    assert "quoted, física/Agua.md, line 3" in shown
+    assert "Cobre.md, line 1: Es un metal" in shown
+
+
+def test_long_evidence_is_not_cut_inside_a_formula(cuaderno, tmp_path):
+    formula = "$" + " + ".join(f"x_{index}" for index in range(30)) + "$"
+    (note := tmp_path / "n.md").write_text(
+        f"La suma {'larga ' * 50}vale {formula} {'siempre ' * 40}.", encoding="utf-8"
+    )
+    shown = cuaderno("check", "-", note, "--checker", "overlap", input="La suma vale mucho.").stdout
+    assert f"{formula} […]" in " ".join(shown.split())
+
+
+def test_the_judge_reads_the_title_that_the_claim_leans_on(folder):
+    judge = FixedJudge(9)
+    assert Checker(read_note(folder), judge).check("El cobre es un buen conductor del calor.").passed
+    assert judge.pairs[0][0] == "Cobre. Es un metal que conduce bien el calor."
+
+
+@pytest.mark.parametrize(
+    ("note", "claim", "premise"),
+    [
+        ("Hay tres estados:\n\n- sólido\n- líquido", "Uno de los estados es el líquido.", "Hay tres estados: líquido."),
+        ("Llueve. Kepler midió Marte. Este es rojo.", "Marte tiene color rojo.", "Kepler midió Marte. Este es rojo."),
+        ("El retardo total es de $48 ~ ms$.", "Hay 48 ms de retardo.", "El retardo total es de 48 ms."),
+        ("# Mito 1: el Sol es frío\n\nEl núcleo arde.", "El núcleo del Sol es frío.", "El núcleo arde."),
+        ("Mito: el Sol gira.\n\nLa Tierra gira.", "Es la Tierra la que gira.", "La Tierra gira."),
+    ],
+)
+def test_what_the_judge_reads(note, claim, premise):
+    judge = FixedJudge(0)
+    Checker(note_from_text(note), judge).check(claim)
+    assert premise in [premise for premise, _ in judge.pairs]
+    assert not any("Mito" in premise for premise, _ in judge.pairs)
+
+
+def test_the_judge_gets_a_number_as_the_note_spells_it():
+    judge = FixedJudge(9)
+    assert Checker(note_from_text("La muestra tiene 10⁶ células."), judge).check("Hay un millón de células.").passed
+    assert "10⁶" in judge.pairs[0][1]
+    assert "un 10⁶" not in judge.pairs[0][1]
+
+
+def test_several_sentences_must_convince_more_than_one():
+    note = note_from_text("El hierro es un metal gris. El hierro se oxida al aire.")
+
+    class ConvincedByBoth(FixedJudge):
+        def judge(self, premise, claim):
+            judgement = super().judge(premise, claim)
+            return judgement if "gris" in premise and "aire" in premise else judgement._replace(entailment=0)
+
+    verdicts = [Checker(note, ConvincedByBoth(sure)).check("Un metal gris se oxida.").verdict for sure in (4, 7)]
+    assert verdicts == ["uncertain", "supported"]
+
+
+def test_of_a_myth_table_only_the_reality_backs_a_claim():
+    note = note_from_text(
+        "| Mito | Realidad |\n|---|---|\n| Los toros odian el rojo | Los toros siguen el movimiento |"
+    )
+    checker = Checker(note, FixedJudge(20))
+    assert checker.check("Los toros odian el rojo.").doubts == ["denial"]
+    assert checker.check("Es el movimiento lo que siguen los toros.").passed
+
+
+def test_a_huge_sentence_gives_the_judge_only_the_stretch_that_matters():
+    judge = FixedJudge(9)
+    note = note_from_text("relleno de texto " * 5000 + "el cometa vuelve pronto " + "relleno de texto " * 5000)
+    assert Checker(note, judge).check("Pronto regresa el cometa.").evidence == list(note.sentences)
+    assert ("el cometa vuelve pronto" in judge.pairs[0][0], len(judge.pairs[0][0]) < 1000) == (True, True)
+
+
+@pytest.mark.full
+def test_a_claim_in_english_is_checked_against_a_note_in_spanish(folder):
+    claims = ["At sea level, water boils at 100 degrees.", "At sea level, water boils at 90 degrees."]
+    true, false = check(claims, folder).sentences
+    assert (true.verdict, [sentence.text for sentence in true.evidence]) == ("supported", [BOILING])
+    assert (false.passed, false.doubts) == (False, ["number"])
+
+
+def test_a_large_folder_is_not_embedded_for_a_claim_in_its_own_language(monkeypatch):
+    from cuaderno.notebook.checking import evidence
+
+    methods = []
+    index_of = evidence.index_of
+    monkeypatch.setattr(
+        evidence, "index_of", lambda note, method=None: methods.append(method) or index_of(note, method)
+    )
+    note = note_from_text("\n\n".join(f"El río número {number} lleva mucha agua." for number in range(500)))
+    assert Checker(note, FixedJudge(-9)).check("Los pingüinos comen peces en la costa.").verdict == "not_found"
+    assert methods == ["words"]
