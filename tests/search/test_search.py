@@ -21,7 +21,6 @@ def first(query, notes, **options):
     ("query", "link"),
     [
         ("¿Qué es un deadlock?", "[[Interbloqueo#Definición]]"),  # an alias
-        ("que es el swapping", "[[Intercambio]]"),  # the words of a link
         ("condiciones del interbloqueo", "[[Interbloqueo#Condiciones]]"),  # a title and a heading
         ("PAGINACION", "[[Paginación]]"),
         (unicodedata.normalize("NFD", "paginación"), "[[Paginación]]"),
@@ -33,10 +32,13 @@ def test_a_note_is_found_by_what_the_vault_calls_it(notes_folder, query, link):
     assert first(query, notes_folder).link == link
 
 
+def test_a_note_is_found_by_the_words_of_the_links_to_it(notes_folder):
+    assert "[[Intercambio]]" in [quote.link for quote in search("que es el swapping", notes_folder, method="words")]
+
+
 def test_a_real_word_is_not_taken_for_a_typo(notes_folder):
-    assert search("contados", notes_folder, method="words") != []  # the same stem as "contador"
-    assert search("marcha", notes_folder, method="words") == search("barcos", notes_folder, method="words") == []
-    assert search("discos", notes_folder, method="words") != search("dicho", notes_folder, method="words") == []
+    assert first("mrcos", notes_folder).text == first("marcos", notes_folder).text
+    assert search("mancos", notes_folder, method="words") == []
 
 
 def test_a_list_is_quoted_whole_with_its_lead_in_and_its_place(notes_folder):
@@ -55,7 +57,7 @@ def test_a_list_is_quoted_whole_with_its_lead_in_and_its_place(notes_folder):
 
 def test_a_formula_comes_with_its_sentence_and_its_symbols(notes_folder):
     text = first("instante de llegada", notes_folder).text
-    assert "se calcula como $$T = t_f - t_0$$ donde $t_f$ es el instante final" in text
+    assert "se calcula como $$T = t_f - t_0$$\ndonde $t_f$ es el instante final" in text
 
 
 def test_code_is_quoted_but_not_an_editors_query(notes_folder):

@@ -4,9 +4,13 @@ from dataclasses import replace
 import pytest
 
 from cuaderno import CuadernoError, Notice, Sampler, summarize
+from cuaderno.reports.markdown import as_markdown
+from cuaderno.reports.outline import outline
+from cuaderno.reports.terminal import as_text
 from tests.helpers import NOTE, SMOL
-from tests.notebook.scripted import FALSE, TRUE, Scripted
+from tests.notebook.scripted import FALSE, TRUE, FixedJudge, Scripted
 
+HOMES = {"castor": "ríos", "topo": "túneles", "camello": "desiertos", "pingüino": "hielos", "mono": "selvas"}
 LONG_NOTE = "\n\n".join(f"El tema {i} trata de la idea número {i} del curso." for i in range(60))
 
 
@@ -53,7 +57,7 @@ def test_a_real_model_writes_a_checked_summary(cuaderno):
     text = "Bees make honey from nectar. They store the honey in wax combs. A hive has one queen."
     arguments = "summarize", "-", "--model", SMOL, "--seed", 1, "--json"
     first, second = (json.loads(cuaderno(*arguments, input=text).stdout)["summaries"][0] for _ in range(2))
-    assert {s["verdict"] for s in first["sentences"]} <= {"quoted", "supported", "uncertain"}
+    assert {s["verdict"] for s in first["sentences"]} <= {"quoted", "supported"}
     assert "honey" in first["text"]
     assert (second["text"], second["from_store"], len(first["drafts"])) == (first["text"], True, 3)
 
@@ -90,3 +94,46 @@ def test_no_seed_is_reported_for_drafts_that_an_earlier_run_drew():
     assert summarize(NOTE, writer, checker="overlap").seed is None
     assert summarize(NOTE, writer, checker="overlap", seed=7).seed == 7
     assert [request.any_seed for request in writer.requests] == [True] * 3 + [False] * 3
+
+
+class Quoting(Scripted):
+    """An open model: it is held to the note when it quotes."""
+
+    takes_constraints = True
+
+
+def summarize_with_judge(monkeypatch, entailment, note, writer, **options):
+    monkeypatch.setattr("cuaderno.notebook.summarize.job.open_judge", lambda _: FixedJudge(entailment))
+    return summarize(note, writer, drafts=1, **options)
+
+
+@pytest.mark.parametrize("passes", [True, False])
+def test_an_open_model_quotes_and_then_claims_from_that_alone(monkeypatch, passes):
+    note = " ".join(f"El {animal} es un animal que vive en {home}." for animal, home in HOMES.items())
+    quotation, claim = "El topo es un animal que vive en túneles.", "El topo vive en túneles."
+    writer = Quoting(quotation, claim)
+    summary = summarize_with_judge(monkeypatch, 9 if passes else -1, note, writer, sentences=1)
+
+    quoting, claiming = writer.requests
+    assert quoting.constraint.kind == "quote"
+    assert (quotation in claiming.prompt, "castor" in claiming.prompt) == (True, False)
+    (sentence,) = summary.sentences
+    assert (sentence.text, sentence.passed) == (claim if passes else quotation, True)
+    assert [source.text for source in sentence.evidence] == [quotation]
+    assert (summary.support > 0.5) == passes
+
+
+def test_a_list_is_left_as_it_is_and_shown_as_one(monkeypatch):
+    writer = Quoting("Hay fases.")
+    note = "El ciclo tiene tres fases:\n\n1. Evaporación\n2. Condensación\n3. Lluvia"
+    summary = summarize_with_judge(monkeypatch, 9, note, writer)
+    assert (writer.requests, summary.drafts) == ([], [])
+    assert " 1. El ciclo tiene tres fases:\n    1. Evaporación\n    2. Condensación" in as_text(outline(summary))
+    assert "\n1. El ciclo tiene tres fases:\n    1. Evaporación\n" in as_markdown(outline(summary))
+
+
+def test_an_uncertain_sentence_of_a_server_gives_way_and_support_is_still_the_models(monkeypatch):
+    summary = summarize_with_judge(monkeypatch, 0, NOTE, Scripted(TRUE), sentences=1)
+    (sentence,) = summary.sentences
+    assert (sentence.verdict, sentence.replaced.text, sentence.replaced.verdict) == ("quoted", TRUE, "uncertain")
+    assert summary.support == sentence.replaced.support < 0.75

@@ -104,7 +104,9 @@ def test_a_summary_in_the_format_of_0_1_0_is_read():
     summarize(NOTE, Scripted(TRUE), checker="overlap")
     overwrite_stored(FROM_0_1_0)
     recalled = summarize(NOTE, Scripted(TRUE), checker="overlap").to_dict()
-    assert recalled == json.loads(FROM_0_1_0) | {"from_store": True, "failure": None, "unread_pages": []}
+    stored = json.loads(FROM_0_1_0)
+    (support,) = [draft["support"] for draft in stored["drafts"] if draft["chosen"]]  # 0.1.0 counted stand-ins too
+    assert recalled == stored | {"from_store": True, "failure": None, "unread_pages": [], "support": support}
 
 
 @pytest.mark.parametrize(
