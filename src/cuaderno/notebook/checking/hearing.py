@@ -42,6 +42,12 @@ def hear(case: Case, judge: Judge) -> tuple[Ruling, Premise]:
 def _ask_once(case: Case, judge: WriterJudge) -> tuple[Ruling, Premise]:
     judgement = judge.judge(*question_for(case, judge))
     backing = judgement.entailment - scoring.WRITER_DISCOUNT
+    # A small model is seldom sure of a paraphrase. Its plain Yes will do if the default judge is confident too.
+    second_judge = proofreader_for(judge)
+    if second_judge and judgement.entailment > 0 and backing < scoring.CONFIDENT_FROM:
+        second_ruling, _ = _ask_piece_by_piece(case, second_judge)
+        if second_ruling.is_confident:
+            backing = scoring.CONFIDENT_FROM
     ruling = Ruling(backing, judgement.entailment, judgement.contradiction, judgement.read_whole_claim)
     return ruling, Premise(case.cover, case.claim, is_one_place=False)
 

@@ -16,10 +16,10 @@ CheckerName = Literal["entailment", "overlap"]
 NLI_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 _QUESTION = (
-    "Notes:\n{premise}\n\nClaim: {claim}\n\n"
-    "Do the notes state everything that the claim says? Reply No if the claim adds or changes any detail, "
-    "or is garbled or incomplete. Reply only Yes or No."
+    "Text:\n{premise}\n\nClaim: {claim}\n\nIs the claim fully supported by the text?{strictly} Answer Yes or No."
 )
+# A small model that is told this says No to true claims too.
+_STRICTLY = " It is not if it adds or changes any detail, or if it is garbled or incomplete."
 _NOT_ASKED = -10.0  # the log-odds of a contradiction, from a judge that is asked only for Yes or No
 _LONGEST_CLAIM = 2000  # characters that a writer is asked about
 
@@ -98,14 +98,14 @@ class WriterJudge:
 
     @property
     def identity(self) -> str | None:
-        return None if self.writer.identity is None else repr((self.writer.identity, _QUESTION))
+        return None if self.writer.identity is None else repr((self.writer.identity, self._prompt("", "")))
 
     def load(self) -> None:
         """A writer loads or connects at its first request."""
 
     def judge(self, premise: str, claim: str) -> Judgement:
         self.ask_at_once([(premise, claim)])
-        return Judgement(self._log_odds[_prompt(premise, claim)], _NOT_ASKED, len(claim) <= _LONGEST_CLAIM)
+        return Judgement(self._log_odds[self._prompt(premise, claim)], _NOT_ASKED, len(claim) <= _LONGEST_CLAIM)
 
     def ask_at_once(self, pairs: Sequence[tuple[str, str]]) -> None:
         """A server or Claude answers these side by side. `judge` then finds the answers ready."""
@@ -117,8 +117,12 @@ class WriterJudge:
         prompts = self._new_prompts(pairs)
         return self.writer.estimate(self.writer.yes_or_no_requests(prompts)) if prompts else (0.0, 0.0)
 
+    def _prompt(self, premise: str, claim: str) -> str:
+        strictly = "" if self.runs_here else _STRICTLY
+        return _QUESTION.format(premise=premise, claim=claim[:_LONGEST_CLAIM], strictly=strictly)
+
     def _new_prompts(self, pairs: Sequence[tuple[str, str]]) -> list[str]:
-        prompts = dict.fromkeys(_prompt(premise, claim) for premise, claim in pairs)
+        prompts = dict.fromkeys(self._prompt(premise, claim) for premise, claim in pairs)
         return [prompt for prompt in prompts if prompt not in self._log_odds]
 
 
@@ -185,7 +189,3 @@ def _is_an_entailment_model(name: str) -> bool:
 @cache
 def _nli_judge(name: str) -> NliJudge:
     return NLI_JUDGE if name == NLI_MODEL else NliJudge(name)
-
-
-def _prompt(premise: str, claim: str) -> str:
-    return _QUESTION.format(premise=premise, claim=claim[:_LONGEST_CLAIM])
