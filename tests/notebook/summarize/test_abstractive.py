@@ -120,7 +120,7 @@ def test_an_open_model_quotes_and_then_claims_from_that_alone(monkeypatch, passe
     (sentence,) = summary.sentences
     assert (sentence.text, sentence.passed) == (claim if passes else quotation, True)
     assert [source.text for source in sentence.evidence] == [quotation]
-    assert (summary.support > 0.5) == passes
+    assert (summary.support >= 0.75) == passes
 
 
 def test_a_list_is_left_as_it_is_and_shown_as_one(monkeypatch):

@@ -65,7 +65,7 @@ WEIGHTS: dict[tuple[Method, Scope], dict[str, float]] = {
 NOTHING_NEAR_UNDER = -1.25  # log-odds; a judge is not asked, and so not paid, about less
 _NOTHING_FOUND = -20.0
 _JUDGE_WEIGHT = 0.25
-_JUDGE_BIAS = 0.5  # a small judge says No too readily
+_JUDGE_BIAS = 0.25  # a small judge says No too readily
 _COMPLETE_IF_FOREIGN = 0.25  # of the question; in another language, only names and cognates can match
 
 
