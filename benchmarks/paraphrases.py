@@ -1,7 +1,8 @@
 """The checker on a student's sentences, and on spoiled ones: `python -m benchmarks.paraphrases VAULT`.
 
 data/paraphrases.jsonl is model-labelled. Each line has a paraphrase of the sentence at one place of the vault, and a
-small corruption of that paraphrase. The garbled sentences are made here, from the vault's own.
+small corruption of that paraphrase. Nothing was chosen on the lines that are `held_out`. The garbled sentences are
+made here, from the vault's own.
 """
 
 import argparse
@@ -24,7 +25,7 @@ GARBLED_SENTENCES = 60
 
 def score_paraphrases(options, checker_for):
     rows = [json.loads(text) for text in LABELLED.read_text(encoding="utf-8").splitlines()]
-    rows = [row for row in rows if is_for_development(row["note"]) == options.development]
+    rows = [row for row in rows if row["held_out"] != options.development]
     outcomes = []
     for row in rows:
         checker = checker_for(options.vault if options.whole_vault else options.vault / row["note"])

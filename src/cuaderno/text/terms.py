@@ -65,6 +65,7 @@ _LATEX_SPELLINGS = {
 _BRACED = re.compile(r"\{(\w|-?\d+)\}")
 _SUPERSCRIPT = re.compile("⁻?[⁰¹²³⁴-⁹]+")
 _QUANTITY = re.compile(rf"{numbers.NUMBER}(?: ?%| ?{UNIT_SYMBOL}(?:/\w+)?| [^\W\d_]{{2,}})?")
+_NAME_AS_A_FORMULA = re.compile(r"\$\\(?:text|mathrm)\{(?P<name>[^\W\d_]{2,})\}\$")
 _RELATION = re.compile(r"[=<>≈]|\\(?:approx|simeq|le|ge)\b")
 _LONGEST_QUANTITY = 80  # characters
 
@@ -129,10 +130,10 @@ def keys_of(text: str, language: str | None) -> list[str]:
 
 
 def with_plain_quantities(text: str) -> str:
-    """With each formula that is only a quantity written as prose has it: "$48 ~ ms$" becomes "48 ms"."""
+    """With each formula that is only a quantity or a name written as prose has it: "$48 ~ ms$" becomes "48 ms"."""
     if "$" not in text:
         return text
-    return re.sub(FORMULA, lambda formula: _as_quantity(formula[0]) or formula[0], text)
+    return re.sub(FORMULA, lambda formula: _as_name(formula[0]) or _as_quantity(formula[0]) or formula[0], text)
 
 
 def quantity_stated_by(formula: str) -> str:
@@ -217,6 +218,11 @@ def _read_formula(token: str) -> tuple[str, TermKind]:
     if token.startswith("$") and len(body) == 1 and body.isalpha():
         return body.lower(), "name"  # so that $X$ matches a plain X
     return body, "formula"
+
+
+def _as_name(formula: str) -> str:
+    name = _NAME_AS_A_FORMULA.fullmatch(formula)
+    return name["name"] if name else ""
 
 
 @lru_cache(maxsize=4096)

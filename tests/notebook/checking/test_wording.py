@@ -34,6 +34,7 @@ def result_of(claim):
         ("El router elige un camino…", "fragment"),
         ("De los equipos conectados a cada puerto.", "fragment"),
         ("La capacidad de un enlace.", "fragment"),
+        ("El router elige el camino más corto entre el camino dos redes distintas.", "word"),
         ("Si la tabla está llena.", "fragment"),
         ("El switch aprende las direcciones las direcciones de los equipos.", "garbled"),
         ("Direcciones el los aprende equipos switch de las puerto.", "garbled"),
@@ -61,6 +62,7 @@ def test_a_flaw_overrules_the_surest_judge(claim, doubt):
         "Entre dos redes distintas, el router elige el camino más corto.",
         "El switch aprende las direcciones y el router elige el camino más corto.",
         "El conmutador separa los dominios de colisión de la red.",
+        "Un switch conoce a los equipos que se conectan a él.",
     ],
 )
 def test_a_sound_rewording_is_left_to_the_judge(claim):

@@ -19,6 +19,7 @@ _RANKED_BEFORE_NEIGHBOURS = 3
 _PASSAGE_WORDS = 120  # an entailment model judges worse with more
 _WIDE_PASSAGE_WORDS = 300
 _SHORT_ITEM_WORDS = 12
+_MORE_THAN_CHANCE = 2  # shared terms
 _SAME_TOPIC_FROM = 0.7  # of the cosine
 
 
@@ -156,15 +157,14 @@ class Case:
         """Whether some of the claim is only in a myth, a question or a task. To negate a myth is not to rest on it."""
         if not self._stated:
             return True
-        stated_keys = keys_in(self._stated)
-        only_unasserted = set(self.claim.keys) - stated_keys
-        closest = self._found[0]
-        if self.claim.is_foreign and self._is_unasserted(closest):
+        closest, *others = cover(self.claim, self._found)
+        is_closest_unasserted = self._is_unasserted(closest) and not self._negates(closest)
+        if is_closest_unasserted and (self.claim.is_foreign or self._leads(closest)):
             return True
+        only_unasserted = set(self.claim.keys) - keys_in(self._stated)
         return any(
-            not only_unasserted.isdisjoint(candidate.keys) or (candidate is closest and self._leads(candidate))
-            for candidate in cover(self.claim, self._found)
-            if self._is_unasserted(candidate) and not self._negates(candidate)
+            len(only_unasserted & other.keys) >= _MORE_THAN_CHANCE and not self._negates(other)
+            for other in (closest, *others)
         )
 
     def _negates(self, candidate: Candidate) -> bool:

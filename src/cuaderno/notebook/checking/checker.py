@@ -15,6 +15,7 @@ from cuaderno.notebook.checking.quotations import QuotationFinder, normalized
 from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport
 from cuaderno.notes import Note, Sentence
 from cuaderno.notes.sources import Source, as_note
+from cuaderno.search.tables import whole_characters
 from cuaderno.text.cuts import CUT_MARK
 
 # Raise this with any change, here or in text/, that can alter a verdict. Stored summaries are then written anew.
@@ -104,9 +105,10 @@ class Checker:
 
     def _prepare(self, claim: str, only_at: list[int] | None = None) -> Case | CheckedSentence:
         """The case to be judged; or the result, if it takes no judge."""
-        if quoted := self.quotations.find(claim, only_at):
+        readable = whole_characters(claim)
+        if quoted := self.quotations.find(readable, only_at):
             return CheckedSentence(claim, "quoted", 1.0, [self.note.sentences[position] for position in quoted])
-        text = normalized(claim).removesuffix(CUT_MARK).rstrip()
+        text = normalized(readable).removesuffix(CUT_MARK).rstrip()
         if not any(character.isalnum() for character in text) or only_at == [] or not self.note.sentences:
             return CheckedSentence(claim, "not_found", 0.0, [])
         read = self._finder.read(text)

@@ -116,12 +116,14 @@ def _is_garbled(case: Case, premise: Premise, proofreader: NliJudge) -> bool:
     """A word that the claim copies with both its neighbours is the note's own, slips and all."""
     copied = {context for sentence in premise.sentences for context in _words_in_context(sentence.text)}
     known_words = {word for _, word, _ in _words_in_context(premise.text)}
+    # Names, figures and symbols look odd by nature, and are compared exactly anyway.
+    exact_terms = {_bare(term.text) for term in case.claim.terms if term.kind != "word" and term.key in premise.keys}
     is_a_copy = is_near_copy(case.claim, premise.sentences[0])
     for oddness, context in zip(proofreader.oddness(case.claim.text), _words_in_context(case.claim.text), strict=True):
         threshold = scoring.ODD_IN_A_COPY_FROM if is_a_copy or case.is_rewording else scoring.ODD_FROM
         if context[1] in known_words:  # the probe takes some rare terms for slips
             threshold += scoring.KNOWN_WORD_ALLOWANCE
-        if oddness >= threshold and context not in copied:
+        if oddness >= threshold and context not in copied and context[1] not in exact_terms:
             return True
     return False
 

@@ -13,11 +13,13 @@ from cuaderno.text.words import without_accents
 
 Sentences = Sequence[Sequence[Term]]
 
-_NEGATIVE_PREFIX = re.compile(r"i[mnr]|i(?=l)|des|dis|un|non|a(?=\w{7})")
-_SHORTEST_ROOT = 3  # letters, as in "impar"
+_NEGATIVE_PREFIX = re.compile(r"(?:i[mnr]|i(?=l)|des|dis|un|non)(?=\w{3})|a(?=\w{7})")
+_SHORTEST_ROOT = 4  # letters; with fewer, "indica" would be the opposite of "dice"
+_ENDINGS = "aos"  # of gender and number
 # These negate without a "no", or only in part. A clause that has one is left to the judge.
 _HALF_NEGATION = re.compile(
     r"evit|imp[ie]d|imposible|prohib|ausen|falt|salvo|except|nul[oa]|únicamente|s[oó]lo$|solamente|poc[oa]|apenas|deja|rechaz"
+    r"|[cz]ero$"
     r"|avoid|prevent|impossible|forbid|absen|unless|only$|few$|little$|rarely|stop|refus|free$|libre|instead|lugar$|vez$",
     re.IGNORECASE,
 )
@@ -55,8 +57,10 @@ def _opposites(own: Sentences, others: Sentences) -> dict[str, str]:
             # A stemmer may cut the two at different places, so each stem is only sought in the other word.
             word, root = own_words[key][prefix.end() :], key[prefix.end() :]
             for other_key in other_words.keys() - own_words.keys():
+                other_word = other_words[other_key]
                 is_long = min(len(root), len(other_key)) >= _SHORTEST_ROOT
-                if is_long and word.startswith(other_key) and other_words[other_key].startswith(root):
+                share_a_root = is_long and word.startswith(other_key) and other_word.startswith(root)
+                if share_a_root or word.rstrip(_ENDINGS) == other_word.rstrip(_ENDINGS) != "":
                     roots[key] = other_key
     return roots
 

@@ -79,9 +79,10 @@ def is_fragment(claim: Claim, closest: Candidate) -> bool:
     if sum(word not in _PUNCTUATION for word in plain) < _FEWEST_WORDS and not _has_a_formula(claim):
         return len(claim.terms) < 2 or claim.text[:1].islower()
     ending = claim.text.rstrip(". ")
-    # "la vitamina A" and "el eje y" end on a name, and the note shows it.
-    ends_on_a_name = ending[-1:].isupper() or (len(plain[-1]) == 1 and _ends_a_clause(plain[-2:], closest))
-    if (plain[-1] in _NEVER_LAST and ending[-1:].isalpha() and not ends_on_a_name) or plain[0] in _NEVER_FIRST:
+    # "el eje y" ends on a name, and the note shows it.
+    ends_on_a_name = len(plain[-1]) == 1 and _ends_a_clause(plain[-2:], closest)
+    last_word = ending.rpartition(" ")[2]  # with its accent: "él" and "cuándo" may end a sentence
+    if (last_word in _NEVER_LAST and not ends_on_a_name) or plain[0] in _NEVER_FIRST:
         return True
     if ending.endswith((",", "(", "…")) or claim.text.endswith("..."):
         return True
@@ -162,6 +163,8 @@ def _is_torn_from(claim: list[str], sentence: list[str]) -> bool:
         return True
     if after[0] in _PUNCTUATION:
         return False
+    if after[0] in _RELATIVES and len(after) > len(claim):  # "Es un protocolo", without what tells which
+        return True
     if after[0] not in _COORDINATORS | _SUBORDINATORS | _PREPOSITIONS | _RELATIVES:
         # What comes next may be the verb of a subject, or only an adjective that the claim can do without.
         has_its_verb = len(claim) > len(after) or not _COMMON_VERBS.isdisjoint(claim[:-1])
@@ -329,7 +332,8 @@ def _can_stand_anywhere(inserted: list[_Word], claim: Claim) -> bool:
     is_at_an_end = inserted[0].start == 0 or inserted[-1].end >= len(claim.text.rstrip("."))
     opening = inserted[0].plain
     is_a_phrase = opening in _PREPOSITIONS | _SUBORDINATORS | _ARTICLES | _COORDINATORS | _PUNCTUATION
-    return is_at_an_end or is_a_phrase or opening.endswith(("mente", "ly"))
+    has_function_words = len(_terms_in(inserted)) < len(inserted)
+    return is_at_an_end or is_a_phrase or has_function_words or opening.endswith(("mente", "ly"))
 
 
 def _drops_a_condition(change: _Change, claim: Claim) -> bool:
@@ -348,14 +352,17 @@ def _is_misspelling(new: Term, old: Term) -> bool:
 
 def _is_misplaced(term: Term, replaced: list[Term], claim: Claim, sentence: Candidate) -> bool:
     """Whether a word of the sentence has taken another's place, beside words that it did not go with."""
-    if term.key not in sentence.own_keys or any(term.key == old.key for old in replaced):
+    is_copied = any(own.text.lower().removesuffix("s") == term.text.lower().removesuffix("s") for own in sentence.terms)
+    if not is_copied or any(term.key == old.key for old in replaced):
         return False
     pairs = list(pairwise(sentence.terms))
     same_in_the_sentence = [own for own in sentence.terms if own.key == term.key]
     if any(_are_listed(own, old, sentence) for own in same_in_the_sentence for old in replaced):
         return False
+    # Among other rewordings, a word that moves is no sign of an error.
+    is_only_change = sentence.keys.issuperset(claim.keys)
     known = {frozenset([first.key, second.key]) for first, second in pairs}
-    return any(
+    return is_only_change and any(
         term in (first, second) and first.clause == second.clause and frozenset([first.key, second.key]) not in known
         for first, second in pairwise(claim.terms)
     )
