@@ -90,6 +90,11 @@ def test_a_sentence_is_checked_against_the_one_that_it_was_written_from(claim, p
     assert not any(other in premise for premise, _ in judge.pairs for other in others)
 
 
+def test_evidence_that_the_note_lacks_is_read_on_its_own():
+    other = note_from_text("El hub repite la señal.").sentences
+    assert Checker(NOTE, FixedJudge(20)).check_against("La señal la repite el hub.", other).evidence == list(other)
+
+
 def test_a_myth_backs_nothing_even_if_it_is_handed_in():
     note = note_from_text("# Mitos\n\n- Los murciélagos son ciegos.")
     result = Checker(note, FixedJudge(20)).check_against("Los murciélagos son ciegos.", note.sentences)

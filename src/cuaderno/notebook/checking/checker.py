@@ -77,8 +77,9 @@ class Checker:
         Their titles, headings and lead-ins count as context. A near-copy of one with a word changed never passes.
         """
         positions = [self._finder.position_of(sentence) for sentence in evidence]
-        if None in positions:
-            raise ValueError("the evidence must be sentences of the checker's note")
+        if None in positions:  # they were cut or changed, so the note's own surroundings cannot be read
+            on_their_own = Note(tuple(evidence), language=self.note.language)
+            return Checker(on_their_own, self.judge).check_against(claim, evidence)
         return self._decide(claim, self._prepare(claim, [position for position in positions if position is not None]))
 
     def report(self, claims: Sequence[str], progress: Progress | None = None) -> CheckReport:

@@ -101,17 +101,21 @@ class EvidenceFinder:
 
     def position_of(self, sentence: Sentence) -> int | None:
         """A stretch that was cut from a long sentence, or a shortened one, has the position of the whole."""
-        on_its_line = self._positions_by_line.get((sentence.path, sentence.line), {})
+        on_its_line = self._positions_by_line.get(self._line_of(sentence), {})
         if sentence.text in on_its_line:
             return on_its_line[sentence.text]
         stretch = sentence.text.removesuffix(CUT_MARK).strip()
         return next((position for text, position in on_its_line.items() if stretch in text), None)
 
+    def _line_of(self, sentence: Sentence) -> tuple[object, int]:
+        """The index gives every sentence of one note that note's path, even if they were gathered from several."""
+        return sentence.path if self._note.parts else None, sentence.line
+
     @cached_property
     def _positions_by_line(self) -> dict[tuple[object, int], dict[str, int]]:
         positions: dict[tuple[object, int], dict[str, int]] = {}
         for position, sentence in enumerate(self._note):
-            positions.setdefault((sentence.path, sentence.line), {}).setdefault(sentence.text, position)
+            positions.setdefault(self._line_of(sentence), {}).setdefault(sentence.text, position)
         return positions
 
     @cached_property

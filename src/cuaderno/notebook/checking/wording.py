@@ -346,7 +346,7 @@ def _drops_a_condition(change: _Change, claim: Claim) -> bool:
 
 def _is_misspelling(new: Term, old: Term) -> bool:
     first, second = without_accents(new.text.lower()), without_accents(old.text.lower())
-    is_derived = first.startswith(old.key) or second.startswith(new.key)  # "magnetiza" and "magnetización"
+    is_derived = first.startswith(old.key) or second.startswith(first[:-1])  # "magnetiza" and "magnetización"
     return new.kind == "word" and not is_derived and SequenceMatcher(None, first, second).ratio() >= _MISSPELLING_FROM
 
 
