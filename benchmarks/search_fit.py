@@ -1,4 +1,4 @@
-"""Fits the weights of search/ranking.py and notebook/ask/confidence.py, and prints them.
+"""Fits the weights of retrieval/ranking.py and notebook/ask/confidence.py, and prints them.
 
 python -m benchmarks.search_fit VAULT XQUAD_FILE
 
@@ -19,10 +19,12 @@ from scipy.special import expit, softmax
 from benchmarks.questions import FITTED_ARTICLES, OWN_QUESTIONS, Question, vault_questions, xquad_questions
 from cuaderno import read_note
 from cuaderno.notebook.ask import confidence
-from cuaderno.search import Index, Matches, index_of, joining, ranking
+from cuaderno.retrieval import Index, Matches, index_of, joining, ranking
 
 # Features on a small scale need large weights, and are penalised less for them.
 SCALES = {"cosine": 0.05}
+# The labelled questions are seldom as plain as "que es TCP", which the note's opening must answer.
+NOT_FITTED = {"asked_by_name": 3.0}
 RANKING_PENALTY = 0.002
 CONFIDENCE_PENALTY = 0.01
 SIGNS = {
@@ -44,8 +46,9 @@ Cases = list[tuple[Matches, bool]]  # each with whether the notes answer
 Searches = list[tuple[Index, list[Question]]]
 
 
-def fit_ranking(searches: Searches, names: list[str], rerank: bool = False) -> dict[str, float]:
+def fit_ranking(searches: Searches, all_names: list[str], rerank: bool = False) -> dict[str, float]:
     """Maximises the softmax probability of the windows that answer. Each set of questions weighs the same."""
+    names = [name for name in all_names if name not in NOT_FITTED]
     cases = []
     for index, questions in searches:
         answerable = [question for question in questions if question.answers]
@@ -70,7 +73,7 @@ def fit_ranking(searches: Searches, names: list[str], rerank: bool = False) -> d
             gradient -= share * (on_right / on_right.sum() - probabilities) @ features
         return total, gradient
 
-    return rounded(names, minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x)
+    return rounded(names, minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x) | NOT_FITTED
 
 
 def fit_confidences(vault: Index, questions: list[Question], off_topic: list[Question]) -> dict:

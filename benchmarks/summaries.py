@@ -7,16 +7,12 @@ Each line of the file is {"path": a note of the vault, "points": [pieces of its 
 
 import argparse
 import json
-import re
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.questions import holds
 from benchmarks.timing import heading, line
 from cuaderno import read_note, summarize
-
-RUN = 8  # characters
-SHARE_OF_RUNS = 0.8
-LINK_TARGET = re.compile(r"\[\[[^\]|]*\||\]\([^)]*\)")
 
 
 class Case(NamedTuple):
@@ -29,17 +25,6 @@ class Case(NamedTuple):
 class Score(NamedTuple):
     kept: float  # the share of all the points
     length: float  # of all the texts, over that of all the notes
-
-
-def letters_of(text):
-    return "".join(filter(str.isalnum, LINK_TARGET.sub("", text).lower()))
-
-
-def holds(text, point):
-    """Whether the text has four fifths of the point's runs of eight letters and digits."""
-    text, point = letters_of(text), letters_of(point)
-    runs = [point[start : start + RUN] for start in range(max(1, len(point) - RUN + 1))]
-    return sum(run in text for run in runs) >= SHARE_OF_RUNS * len(runs)
 
 
 def read_cases(vault, key_points):

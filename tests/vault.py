@@ -42,7 +42,7 @@ El tiempo de retorno se calcula como $$T = t_f - t_0$$
 donde $t_f$ es el instante final y $t_0$ el de llegada.
 """,
     "Memoria/Intercambio.md": "Consiste en copiar al disco un proceso entero para dejar sitio a otro.\n",
-    "Memoria/Paginación.md": "La paginación divide la memoria en marcos iguales. Una página suele ocupar 4 kilobytes.\n",
+    "Memoria/Paginación.md": "La paginación divide la memoria en marcos. Una página suele ocupar 4 kilobytes.\n",
     "Pendiente.md": "- [ ] Averiguar qué es un hipervisor\n",
 }
 

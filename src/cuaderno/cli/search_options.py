@@ -13,10 +13,33 @@ if TYPE_CHECKING:
     from cuaderno.notes.sources import Source
 
 
+def _only_one(context: click.Context, option: click.Parameter, paths: tuple[Path, ...]) -> Path | None:
+    """Click would keep the last and say nothing, and the answer might be in the first."""
+    if len(paths) > 1:
+        raise InputError("--notes takes one folder or note; name a folder that holds them all")
+    return paths[0] if paths else None
+
+
+def _as_one_text(context: click.Context, argument: click.Parameter, words: tuple[str, ...]) -> str:
+    return " ".join(words)
+
+
+def words_argument(name: str) -> options.Decorator:
+    """A text that needs no quotation marks around it."""
+    return click.argument(name, nargs=-1, required=True, metavar=name.upper(), callback=_as_one_text)
+
+
 def search_options(notes_required: bool) -> options.Decorator:
     return options.together(
         click.option(
-            "--notes", "--note", "notes", type=options.PATH, required=notes_required, help="A folder of notes, or one."
+            "--notes",
+            "--note",
+            "notes",
+            type=options.PATH,
+            multiple=True,
+            callback=_only_one,
+            required=notes_required,
+            help="A folder of notes, or one.",
         ),
         click.option(
             "--method", type=click.Choice(["words", "meaning"]), help="[default: meaning, if [local] is installed]"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from cuaderno.notes import Code, Sentence
-from cuaderno.search import Quote
+from cuaderno.retrieval import Quote
 
 NO_ANSWER = "NO_ANSWER"
 _LONGEST_TITLE = 120  # characters

@@ -12,7 +12,7 @@ from cuaderno.errors import InputError
 from cuaderno.notes.formats.plain import read_plain
 from cuaderno.notes.passages import MISSING_WORDS, Document, Passage
 from cuaderno.notes.report_mark import is_report, without_boilerplate
-from cuaderno.notes.sentences import to_sentences, under_headings
+from cuaderno.notes.sentences import empty_sections, to_sentences, under_headings
 from cuaderno.notes.structure import Note, title_of
 from cuaderno.outputs.plot_seal import is_unedited_plot
 from cuaderno.text.words import language_of
@@ -166,6 +166,7 @@ def _to_note(document: Document, path: Path | None) -> Note:
     title = document.title
     if path and not title:
         title = title_of(path)
+    code = tuple(under_headings(document.code, document.passages)) if document.code else ()
     return Note(
         sentences,
         path,
@@ -175,5 +176,6 @@ def _to_note(document: Document, path: Path | None) -> Note:
         title,
         document.aliases,
         document.links,
-        code=tuple(under_headings(document.code, document.passages)) if document.code else (),
+        code=code,
+        empty_sections=tuple(empty_sections(document.passages, code, path)),
     )

@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 from pathlib import Path
 
 from cuaderno.notes.passages import CHECKBOXES, MISSING_WORDS, PICTURE, Passage
@@ -42,6 +42,20 @@ def under_headings(blocks: Iterable[Code], passages: Iterable[Passage]) -> Itera
         while headings_ahead and headings_ahead[0].lines[0][0] < block.line:
             outline.enter(headings_ahead.popleft())
         yield replace(block, headings=outline.headings)
+
+
+def empty_sections(passages: list[Passage], code: Sequence[Code], path: Path | None) -> Iterator[Sentence]:
+    """`code` is under its headings already."""
+    sections_with_code = {block.headings for block in code}
+    outline = _Outline()
+    for passage, following in zip_longest(passages, passages[1:]):
+        if not passage.heading_level:
+            continue
+        outline.enter(passage)
+        is_empty = following is None or 0 < following.heading_level <= passage.heading_level
+        if is_empty and _heading_title(passage) and outline.headings not in sections_with_code:
+            line = passage.lines[0][0]
+            yield Sentence(outline.headings[-1], line, line, outline.headings, "fragment", path=path)
 
 
 class _Outline:

@@ -66,6 +66,8 @@ class Note:
     links: tuple[Link, ...] = field(default=(), repr=False)
     parts: tuple["Note", ...] = field(default=(), repr=False, compare=False)  # of a folder: each file's own note
     code: tuple[Code, ...] = field(default=(), repr=False)  # of a Markdown file
+    # Each heading with no text or code under it, as a fragment that stands under itself.
+    empty_sections: tuple[Sentence, ...] = field(default=(), repr=False)
 
     @property
     def text(self) -> str:

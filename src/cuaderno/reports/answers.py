@@ -4,11 +4,12 @@ import math
 import textwrap
 from collections.abc import Iterator
 
+from cuaderno.errors import has_extra
 from cuaderno.language import say
 from cuaderno.notebook.ask import Answer, Answers
 from cuaderno.notebook.checking import CheckedSentence
 from cuaderno.notebook.writers.base import explained
-from cuaderno.reports.checks import _verdict
+from cuaderno.reports.checks import verdict_in_words
 from cuaderno.reports.lines import Line, place, remarks, unread_pages
 from cuaderno.reports.quotes import quote_lines
 
@@ -19,6 +20,8 @@ def answers_lines(result: Answers, lang: str | None) -> Iterator[Line]:
     yield Line("heading", result.question)
     if result.found is False:
         yield Line("remark", say("search.not_found", lang))
+        if result.unknown_words and not result.is_foreign:
+            yield Line("remark", say("search.unknown_words", lang, words=", ".join(result.unknown_words)))
     answers = _worth_showing(result)
     if answers and result.found is not None:
         yield Line(
@@ -63,7 +66,7 @@ def _answer_details(answer: Answer, result: Answers, lang: str | None) -> Iterat
     if answer.cost_usd:
         yield Line("detail", _bill(answer, lang))
     for sentence in answer.sentences:
-        verdict = _verdict(sentence, lang)
+        verdict = verdict_in_words(sentence, lang)
         if len(answer.sentences) > 1:
             verdict = f"“{textwrap.shorten(sentence.text, _OPENING, placeholder='…')}”: {verdict}"
         yield Line("detail", ", ".join([verdict, *_citations(sentence, result, lang)]))
@@ -99,13 +102,15 @@ def _answers_remarks(result: Answers, lang: str | None) -> Iterator[str]:
     if result.method is None:
         return
     how = [say(f"search.by_{result.method}", lang), say("search.confidence", lang, confidence=result.confidence)]
+    if not result.found and result.quotes:  # again, since long passages may have scrolled it away
+        how.insert(0, say("search.no_answer", lang))
     if result.judge:
         how.append(say("search.judged_by", lang, judge=result.judge))
     yield " ".join(how)
     if result.method == "words" and result.is_foreign:
         yield say("search.other_language", lang)
     elif result.method == "words" and not result.found:
-        yield say("search.try_meaning", lang)
+        yield say("search.try_meaning" if has_extra("local") else "search.install_meaning", lang)
 
 
 def _agreement(result: Answers, lang: str | None) -> Iterator[str]:

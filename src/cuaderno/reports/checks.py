@@ -1,6 +1,7 @@
 """Verdicts and their evidence as an outline."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from cuaderno.language import say
@@ -31,7 +32,7 @@ def verdict_details(
     sentence: CheckedSentence, unit: str, lang: str | None, quote_evidence: bool, folder: Path | None = None
 ) -> Iterator[Line]:
     """The verdict and its evidence, which is either quoted or only pointed to. In a `folder`, each file is named."""
-    verdict = _verdict(sentence, lang)
+    verdict = verdict_in_words(sentence, lang)
     if quote_evidence:
         yield Line("detail", verdict)
         for source in sentence.evidence:
@@ -44,7 +45,7 @@ def verdict_details(
         yield Line("detail", say("notebook.replaces", lang, verdict=its_verdict, text=sentence.replaced.text))
 
 
-def _verdict(sentence: CheckedSentence, lang: str | None) -> str:
+def verdict_in_words(sentence: CheckedSentence, lang: str | None) -> str:
     verdict = say(f"notebook.{sentence.verdict}", lang)
     if sentence.verdict != "quoted":
         verdict += f" ({sentence.support:.2f})"
@@ -54,7 +55,13 @@ def _verdict(sentence: CheckedSentence, lang: str | None) -> str:
 
 def _pointers(evidence: list[Sentence], unit: str, lang: str | None, folder: Path | None) -> list[str]:
     """Each place once, and the heading that the first one is under."""
-    pointers = list(dict.fromkeys(_place(source, unit, lang, folder) for source in evidence))
+    runs: list[Sentence] = []  # each spans the lines of some sentences that follow one another
+    for source in evidence:
+        if runs and runs[-1].path == source.path and runs[-1].line <= source.line <= runs[-1].end_line + 1:
+            runs[-1] = replace(runs[-1], end_line=max(runs[-1].end_line, source.end_line))
+        else:
+            runs.append(source)
+    pointers = list(dict.fromkeys(_place(source, unit, lang, folder) for source in runs))
     if evidence and evidence[0].headings:
         pointers.append(f"“{evidence[0].headings[-1]}”")
     return pointers

@@ -1,11 +1,13 @@
 """Passages of the notes, each with its place, as an outline."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 
 from cuaderno.language import say
-from cuaderno.notebook.checking.denials import is_disowned
-from cuaderno.reports.lines import Line, place
-from cuaderno.search import Method, Quote
+from cuaderno.reports.lines import Line, place, remarks
+from cuaderno.retrieval import Method, Quote
+
+_OPENING = 60  # characters
 
 
 def search_lines(query: str, quotes: Sequence[Quote], method: Method, lang: str | None) -> Iterator[Line]:
@@ -18,6 +20,7 @@ def search_lines(query: str, quotes: Sequence[Quote], method: Method, lang: str 
 
 
 def quote_lines(quote: Quote, lang: str | None) -> Iterator[Line]:
+    yield from remarks(_warnings(quote, lang))
     yield Line("excerpt", blocks=quote.blocks)
     where = place(quote.line, quote.end_line, quote.unit, lang)
     if quote.path:
@@ -26,9 +29,12 @@ def quote_lines(quote: Quote, lang: str | None) -> Iterator[Line]:
         where += f", “{quote.headings[-1]}”"
     yield Line("source", where, link=quote.link, address=quote.address)
 
-    # Out of its note, a myth or a task would read as a fact.
-    sentences = quote.sentences
-    if any(is_disowned(sentences, position) for position in range(len(sentences))):
-        yield Line("source", say("search.disowned", lang))
-    if any(sentence.is_task for sentence in sentences):
-        yield Line("source", say("search.has_tasks", lang))
+
+def _warnings(quote: Quote, lang: str | None) -> Iterator[str]:
+    """Out of its note, a myth or a task would read as a fact."""
+    if quote.is_empty_section:
+        yield say("search.empty_section", lang)
+    for label, sentences in (("disowned", quote.disowned), ("tasks", quote.tasks)):
+        if sentences:
+            openings = [f"“{textwrap.shorten(sentence, _OPENING, placeholder='…')}”" for sentence in sentences]
+            yield say(f"search.{label}", lang, sentences=", ".join(openings))

@@ -147,3 +147,52 @@ def test_an_open_model_is_held_to_the_notes_own_sentences(smol, tmp_path):
     assert all(sentence.evidence for answer in result.answers for sentence in answer.sentences)
     assert (len(result.answers), result.judge) == (3, None)  # it is too small to be asked whether they answer
     assert ask("What do bees make honey from?", note=folder, judge=smol, **PLAIN).judge == SMOL
+
+
+HISTORY = """\
+# Primera Guerra Mundial
+
+Empezó en 1914 tras el atentado de Sarajevo.
+
+# Segunda Guerra Mundial
+
+# Guerra Fría
+
+Pendiente.
+
+# Francia
+
+La Bastilla cayó en julio de 1789.
+
+- [ ] Averiguar si Napoleón nació en 1770
+
+# Repaso
+
+¿Qué tratado cerró la guerra de Crimea?
+
+a) Utrecht
+b) París
+"""
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    ("question", "sign"),
+    [
+        ("cuando empezo la segunda guerra mundial", "is_empty_section"),
+        ("que fue la guerra fria", "text"),
+        ("cuando nacio napoleon", "tasks"),
+        ("que tratado cerro la guerra de crimea", "disowned"),
+    ],
+)
+def test_what_the_notes_only_mention_is_no_answer(method, question, sign):
+    data = ask(question, note=HISTORY, method=method).to_dict()
+    assert (data["found"], bool(data["quotes"][0][sign])) == (False, True)
+    assert "1914" not in data["quotes"][0]["text"]
+
+
+def test_the_question_needs_no_quotation_marks_and_unknown_words_are_named(cuaderno, notes_folder):
+    flags = "--notes", notes_folder, "--method", "words"
+    assert "Ninguna nota tiene: TLB." in cuaderno("ask", "qué", "es", "una", "página", "TLB", *flags).stdout
+    twice = cuaderno("ask", WHO, *flags, "--notes", notes_folder / "Memoria")
+    assert (twice.exit_code, "one folder" in twice.stderr) == (2, True)

@@ -178,3 +178,12 @@ def test_units_can_be_chosen_from_a_run_of_sentences():
     (unit,) = key_units(note, 1, run=run)
     assert (unit.text, unit.sentences) == ("Gauss publicó el método de mínimos cuadrados en 1809.", run[:1])
     assert key_units(note, run=[]) == []
+
+
+def test_a_flashcard_keeps_its_question_and_its_answer_together():
+    cards = "\n\n".join(
+        f"¿Qué corta la enzima {name}?\n\nCorta el enlace que une {name} con su vecina." for name in "ABCDEFGH"
+    )
+    texts = [sentence.text for sentence in summarize(cards).sentences]
+    assert texts
+    assert [text.endswith("?") for text in texts] == [True, False] * (len(texts) // 2)

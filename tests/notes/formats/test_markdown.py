@@ -334,3 +334,18 @@ def test_logseq_headings_and_picture_sizes():
 def test_inline_queries_are_holes():
     note = note_from_text("Hay `$= dv.pages().length` en `= this.file.name`. Usa `=SUMA(A1)`, `=` o `== 0`.")
     assert [(s.text, s.kind) for s in note] == [("Hay […] en […].", "fragment"), ("Usa =SUMA(A1), = o == 0.", "prose")]
+
+
+def test_a_list_inside_an_item_with_two_digits():
+    note = note_from_text("12.  Llega un ACK\n\t* Se reinicia la cuenta")
+    assert [(sentence.text, sentence.depth) for sentence in note] == [("Llega un ACK", 1), ("Se reinicia la cuenta", 2)]
+
+
+def test_code_and_empty_sections_keep_their_places():
+    note = note_from_text(
+        "# A\n\nTexto uno.\n\n## B\n\n> ```sql\n> SELECT 1\n> ```\n\n## C\n\n# D\n\n## E\n\nFin aquí."
+    )
+    assert [(code.text, code.language, code.line, code.end_line, code.headings) for code in note.code] == [
+        ("SELECT 1", "sql", 7, 9, ("A", "B"))
+    ]
+    assert [(section.text, section.line) for section in note.empty_sections] == [("C", 11)]

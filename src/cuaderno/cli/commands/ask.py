@@ -9,13 +9,13 @@ from cuaderno.cli import options
 from cuaderno.cli.inputs import text_or_stdin
 from cuaderno.cli.run_log import RunLog
 from cuaderno.cli.sampling_flags import SamplingCommand
-from cuaderno.cli.search_options import notes_to_search, search_options
+from cuaderno.cli.search_options import notes_to_search, search_options, words_argument
 from cuaderno.cli.writer_session import WriterSession, writer_options
 from cuaderno.language.progress import progress_bar
 
 
 @click.command(cls=SamplingCommand)
-@click.argument("question")
+@words_argument("question")
 @search_options(notes_required=False)
 @options.judge_option
 @click.option("-n", type=options.COUNT, metavar="N", help="How many answers. [default: 5; 1 with notes, or if paid]")

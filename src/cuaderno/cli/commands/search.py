@@ -8,12 +8,12 @@ import click
 from cuaderno.cli import options
 from cuaderno.cli.inputs import text_or_stdin
 from cuaderno.cli.output import show_json
-from cuaderno.cli.search_options import notes_to_search, search_options
+from cuaderno.cli.search_options import notes_to_search, search_options, words_argument
 from cuaderno.language.progress import progress_bar
 
 
 @click.command()
-@click.argument("query")
+@words_argument("query")
 @search_options(notes_required=True)
 @click.option("-k", "-n", "k", type=options.COUNT, default=10, metavar="N", help="How many passages. [default: 10]")
 @options.output_options
@@ -23,7 +23,7 @@ def search(
     """Find the passages of your notes that best match QUERY."""
     from cuaderno.reports.quotes import search_lines
     from cuaderno.reports.terminal import as_text
-    from cuaderno.search import find
+    from cuaderno.retrieval import find
 
     source = notes_to_search(notes, query)
     query = text_or_stdin(query)

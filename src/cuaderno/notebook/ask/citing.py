@@ -15,7 +15,7 @@ from cuaderno.notebook.replies import claims_in, joined
 from cuaderno.notebook.writers import Reply, Request
 from cuaderno.notebook.writers.base import Document, Mood
 from cuaderno.notes import Sentence
-from cuaderno.search import Quote
+from cuaderno.retrieval import Quote
 
 MAX_ANSWER_TOKENS = 200
 _MOST_QUOTED = 2  # sentences; each brings its list or its formula with it

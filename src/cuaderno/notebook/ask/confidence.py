@@ -7,11 +7,11 @@ from typing import Literal
 
 from cuaderno.notebook.prompts import numbered_passages, prompt
 from cuaderno.notebook.writers.base import SURE
-from cuaderno.search import Matches, Method, Quote
-from cuaderno.search.candidates import Candidate
-from cuaderno.search.features import share_of_a_name
-from cuaderno.search.query import Query
-from cuaderno.search.ranking import weighted_sum
+from cuaderno.retrieval import Matches, Method, Quote
+from cuaderno.retrieval.candidates import Candidate
+from cuaderno.retrieval.features import share_of_a_name
+from cuaderno.retrieval.query import Query
+from cuaderno.retrieval.ranking import weighted_sum
 
 Scope = Literal["few", "many"]
 
@@ -24,46 +24,48 @@ _MOST_DROPPED = 8  # words; each takes a run of the reranker
 # Logistic models, shifted so that log-odds of 0 part "found" from "not found".
 WEIGHTS: dict[tuple[Method, Scope], dict[str, float]] = {
     ("words", "many"): {
-        "covered": 2.84,
-        "incomplete": -1.61,
-        "missing_word": -0.9,
-        "missing_name": -3.05,
-        "length": 1.6,
-        "bias": -1.64,
+        "covered": 2.82,
+        "incomplete": -1.7,
+        "missing_word": -0.87,
+        "missing_name": -3.14,
+        "length": 1.74,
+        "bias": -1.84,
     },
     ("words", "few"): {
-        "covered": 5.25,
-        "incomplete": -0.71,
-        "missing_word": -0.48,
-        "missing_name": -2.1,
-        "length": 0.36,
-        "bias": -1.91,
+        "covered": 4.76,
+        "incomplete": -0.42,
+        "missing_word": -0.07,
+        "missing_name": -2.03,
+        "length": 0.11,
+        "bias": -1.95,
     },
     ("meaning", "many"): {
         "reranker": 0.19,
-        "cosine": 7.25,
-        "unanswered_word": -0.29,
-        "missing_word": -1.58,
-        "missing_name": -2.43,
-        "names_the_note": -0.83,
+        "cosine": 6.29,
+        "unanswered_word": -0.31,
+        "missing_word": -1.55,
+        "missing_name": -2.54,
+        "names_the_note": -0.73,
         "lead": 2.59,
-        "length": 2.09,
-        "bias": -7.26,
+        "length": 2.19,
+        "bias": -6.79,
     },
     ("meaning", "few"): {
         "reranker": 0.28,
-        "cosine": 12.02,
-        "unanswered_word": -0.19,
-        "missing_word": -1.81,
-        "missing_name": -1.32,
-        "names_the_note": 0.53,
-        "lead": 1.28,
-        "length": 1.03,
-        "bias": -8.91,
+        "cosine": 10.21,
+        "unanswered_word": -0.18,
+        "missing_word": -1.4,
+        "missing_name": -1.45,
+        "names_the_note": 0.39,
+        "lead": 0.84,
+        "length": 0.99,
+        "bias": -7.56,
     },
 }
 NOTHING_NEAR_UNDER = -1.25  # log-odds; a judge is not asked, and so not paid, about less
 _NOTHING_FOUND = -20.0
+_ONLY_MENTIONED = -1.0
+_MENTION_COVERS = 0.8  # of what the best statement does
 _JUDGE_WEIGHT = 0.25
 _JUDGE_BIAS = 0.25  # a small judge says No too readily
 _COMPLETE_IF_FOREIGN = 0.25  # of the question; in another language, only names and cognates can match
@@ -72,6 +74,8 @@ _COMPLETE_IF_FOREIGN = 0.25  # of the question; in another language, only names 
 def log_odds_of_an_answer(matches: Matches) -> float:
     if not has_a_statement(matches):
         return _NOTHING_FOUND
+    if only_a_mention(matches) is not None:
+        return _ONLY_MENTIONED
     return weighted_sum(signs_of_an_answer(matches), WEIGHTS[matches.method, scope_of(matches)])
 
 
@@ -88,6 +92,27 @@ def worth_showing(nearest: list[Quote]) -> list[Quote]:
 def has_a_statement(matches: Matches) -> bool:
     """A note that only asks the question, or has it as a task, matches it perfectly."""
     return any(window.states_something for window in matches.windows[:QUOTES_SHOWN])
+
+
+def only_a_mention(matches: Matches) -> Quote | None:
+    """An empty section, a task or an open question that is about the very thing asked, if no statement is.
+
+    The first passage is then its neighbour: the second normal form, when the third has only a heading.
+    """
+    query = matches.query
+    statements = [window for window in matches.windows[:QUOTES_SHOWN] if window.states_something]
+    for quote, window in zip(matches.quotes, matches.windows, strict=True):
+        if window.states_something or not statements:
+            continue
+        covered = query.share_in(window.keys)
+        if window.is_empty_section:
+            heading = set(window.body_keys.split())
+            is_asked_for = bool(heading) and heading <= query.weights.keys() and not heading <= statements[0].keys
+            if is_asked_for and covered >= _MENTION_COVERS * statements[0].features["covered"]:
+                return quote
+        elif covered == 1 and all(statement.features["covered"] < _MENTION_COVERS for statement in statements):
+            return quote
+    return None
 
 
 def signs_of_an_answer(matches: Matches) -> dict[str, float]:
@@ -124,7 +149,7 @@ def _names_in(query: Query) -> set[str]:
     return {
         key
         for word, key in zip(query.words, query.keys, strict=True)
-        if not word.isalpha() or (word[0].isupper() and not query.text.lstrip("¿").startswith(word))
+        if not key.isalpha() or (word[0].isupper() and not query.text.lstrip("¿").startswith(word))
     }
 
 
@@ -134,7 +159,7 @@ def _reranker_score(window: Candidate) -> float:
 
 def _gain_without_a_word(query: Query, window: Candidate) -> float:
     """A passage that fits the question better once a word is dropped from it does not answer that word."""
-    from cuaderno.search.meaning import reranked  # imports NumPy
+    from cuaderno.retrieval.meaning import reranked  # imports NumPy
 
     words = list(dict.fromkeys(query.words))[:_MOST_DROPPED]
     shorter = [re.sub(rf"\b{re.escape(word)}\b", "", query.text) for word in words]

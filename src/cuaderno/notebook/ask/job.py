@@ -20,9 +20,9 @@ from cuaderno.notebook.writers import Reply, Request, Writer, open_writers
 from cuaderno.notebook.writers.base import SURE
 from cuaderno.notes import Note
 from cuaderno.notes.sources import Source
+from cuaderno.retrieval import Quote
+from cuaderno.retrieval.query import checked_query
 from cuaderno.sampling.sampler import Sampler
-from cuaderno.search import Quote
-from cuaderno.search.query import checked_query
 from cuaderno.text.words import language_of
 
 _DEFAULT_ANSWERS = 5  # with no notes, where agreement is all that there is to go by
@@ -157,6 +157,7 @@ class AskJob(Job):
 
     def _answer_from_notes(self, result: Answers, reading: Reading) -> None:
         result.method = reading.method
+        result.unknown_words = reading.unknown_words
         result.is_foreign = reading.language is not None and self._language != reading.language
         result.quotes = confidence.worth_showing(reading.nearest)
         result.unit = result.quotes[0].unit if result.quotes else "line"

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cuaderno.language.progress import Progress
-from cuaderno.notebook.ask.confidence import log_odds_of_an_answer, worth_showing
+from cuaderno.notebook.ask.confidence import has_a_statement, log_odds_of_an_answer, only_a_mention, worth_showing
 from cuaderno.notebook.writers import Writer
 from cuaderno.notes import Note
 from cuaderno.notes.sources import Source
-from cuaderno.search import Index, Method, Quote, with_index
+from cuaderno.retrieval import Index, Matches, Method, Quote, with_index
 
 _MOST_PASSAGES = 8
 _LARGEST_PROMPT = 60_000  # characters; no writer is given more of a note
@@ -18,6 +18,7 @@ _LARGEST_PROMPT = 60_000  # characters; no writer is given more of a note
 @dataclass(frozen=True)
 class Reading:
     nearest: list[Quote]  # best first
+    unknown_words: list[str]  # of the question: no note has them
     log_odds: float  # that the first few answer the question
     method: Method
     language: str | None  # of the notes
@@ -46,8 +47,10 @@ def read_for(
 
     def read(index: Index) -> Reading:
         matches = index.matches(question, _MOST_PASSAGES)
+        mention = only_a_mention(matches)
         return Reading(
-            nearest=matches.quotes,
+            nearest=_best_first(matches, mention),
+            unknown_words=matches.query.unknown_words,
             log_odds=log_odds_of_an_answer(matches),
             method=matches.method,
             language=index.language,
@@ -57,6 +60,15 @@ def read_for(
         )
 
     return with_index(notes, method, keep_index, progress, read)
+
+
+def _best_first(matches: Matches, mention: Quote | None) -> list[Quote]:
+    """What only mentions the question is left out, unless it is why there is no answer."""
+    if mention is not None:
+        return [mention, *(quote for quote in matches.quotes if quote is not mention)]
+    if not has_a_statement(matches):
+        return matches.quotes
+    return [quote for quote, window in zip(matches.quotes, matches.windows, strict=True) if window.states_something]
 
 
 def _length_of(passages: Sequence[Quote]) -> int:

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from cuaderno.notebook import replies
 from cuaderno.notebook.checking import CheckedSentence
 from cuaderno.notebook.writers import Reply
+from cuaderno.retrieval import Method, Quote
 from cuaderno.sampling.formulas import entropy
-from cuaderno.search import Method, Quote
 
 
 @dataclass
@@ -38,6 +38,7 @@ class Answers:
     confidence: float | None = None  # from 0 to 1, that the notes answer; `found` is from 0.5 up
     quotes: list[Quote] = field(default_factory=list)
     method: Method | None = None
+    unknown_words: list[str] = field(default_factory=list)  # of the question: no note has them
     is_foreign: bool = False  # the question is in another language than the notes
     judge: str | None = None  # the model that decided `found`, if one did
     judge_cost_usd: float = 0.0
@@ -80,6 +81,7 @@ class Answers:
             "found": self.found,
             "confidence": self.confidence,
             "quotes": [quote.to_dict() for quote in self.quotes],
+            "unknown_words": self.unknown_words,
             "method": self.method,
             "judge": self.judge,
             "answers": [answer.to_dict() for answer in self.answers],

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from cuaderno.notebook.checking import stance, wording
-from cuaderno.notebook.checking.denials import is_disowned
+from cuaderno.notebook.checking import wording
 from cuaderno.notebook.checking.evidence import Candidate, Claim, EvidenceFinder, cover, keys_in, rank, share_found
 from cuaderno.notebook.checking.mismatches import find_additions, substitutions
 from cuaderno.notebook.checking.negation import negation_differs
 from cuaderno.notebook.checking.premises import Premise, filled, points_back
 from cuaderno.notebook.checking.verdicts import Doubt
-from cuaderno.notes import Note
+from cuaderno.notes import Note, stance
+from cuaderno.notes.denials import is_disowned
 
 _SINGLE_SENTENCES = 2  # that are each tried alone; one more for a claim in another language, whose ranking is less sure
 _NEARLY_AS_CLOSE = 0.7  # of the terms that the best sentence shares with the claim

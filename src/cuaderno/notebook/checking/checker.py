@@ -15,7 +15,7 @@ from cuaderno.notebook.checking.quotations import QuotationFinder, normalized
 from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport
 from cuaderno.notes import Note, Sentence
 from cuaderno.notes.sources import Source, as_note
-from cuaderno.search.tables import whole_characters
+from cuaderno.retrieval.tables import whole_characters
 from cuaderno.text.cuts import CUT_MARK
 
 # Raise this with any change, here or in text/, that can alter a verdict. Stored summaries are then written anew.

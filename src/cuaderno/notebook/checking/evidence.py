@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from cuaderno.notebook.checking.denials import introductions
-from cuaderno.notebook.checking.stance import denies
 from cuaderno.notes import Note, Sentence
+from cuaderno.notes.denials import introductions
+from cuaderno.notes.stance import denies
 from cuaderno.notes.structure import title_of
-from cuaderno.search import Index, index_of
+from cuaderno.retrieval import Index, index_of
 from cuaderno.text.cuts import CUT_MARK
 from cuaderno.text.numbers import DECIMAL_MARKS, decimal_mark_of
 from cuaderno.text.terms import Term, idf, terms_with_decimal_mark, with_plain_quantities
@@ -235,7 +235,7 @@ def _weights(claim: Claim, candidates: Sequence[Candidate]) -> dict[str, float]:
 
 
 def _with_cosines(claim: Claim, candidates: list[Candidate]) -> list[Candidate]:
-    from cuaderno.search.meaning import as_read, embedder  # imports NumPy
+    from cuaderno.retrieval.meaning import as_read, embedder  # imports NumPy
 
     texts = [as_read("", candidate.text) for candidate in candidates]
     of_claim, *vectors = embedder().embed([as_read("", claim.text), *texts])

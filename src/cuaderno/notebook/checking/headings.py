@@ -6,9 +6,9 @@ Words are compared in lower case and without accents.
 import re
 from functools import cached_property
 
-from cuaderno.notebook.checking.stance import denies
 from cuaderno.notes import Note
 from cuaderno.notes.passages import Passage
+from cuaderno.notes.stance import denies
 from cuaderno.notes.structure import title_of
 from cuaderno.text.sentences import is_finished
 from cuaderno.text.terms import terms_of

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Container
 
-from cuaderno.notebook.checking.denials import is_introduced_as_false, is_rejected_afterwards
 from cuaderno.notes import Note
+from cuaderno.notes.denials import is_introduced_as_false, is_rejected_afterwards
 from cuaderno.text.cuts import CUT_MARK, shortened
 from cuaderno.text.sentences import split_sentences
 from cuaderno.text.words import FUNCTION_WORDS

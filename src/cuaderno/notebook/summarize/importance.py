@@ -117,10 +117,10 @@ _ASIDE_OPENING = re.compile(
     )
 )
 # About the document, its writer or its reader, rather than about the subject.
-_DOCUMENT_WORDS = frozenset(
+_PERSONAL_WORDS = frozenset("tú tu tus yo vas tienes puedes eres soy my you your".split())
+_DOCUMENT_WORDS = _PERSONAL_WORDS | frozenset(
     """
-    figura imagen diagrama véase veremos vimos vamos vas hoy próximamente bienvenido bienvenida tú tu tus yo
-    tienes puedes eres soy figure click video ll let my you your
+    figura imagen diagrama véase veremos vimos vamos hoy próximamente bienvenido bienvenida figure click video ll let
     """.split()
 )
 _DOCUMENT_PHRASE = re.compile(
@@ -191,7 +191,9 @@ def _section_factor(section: list[Piece], is_whole_note: bool) -> float:
     chatter = sum(
         piece.value <= _ABOUT_THE_DOCUMENT and piece.sentence.kind != "fragment" for piece in section if piece.words
     )
-    if not is_whole_note and chatter > 1 and chatter > _MOST_CHATTER * len(section):
+    talks_to_the_reader = not _PERSONAL_WORDS.isdisjoint(re.findall(r"\w+", " ".join(headings[-1:]).lower()))
+    is_chatter = talks_to_the_reader or (chatter > 1 and chatter > _MOST_CHATTER * len(section))
+    if is_chatter and not is_whole_note:
         return factor * _AMONG_CHATTER
     return factor * _IN_THE_FIRST_SECTION if section[0].position == 0 else factor
 

@@ -78,10 +78,19 @@ def tie_references(note: Note, pieces: list[Piece]) -> None:
             if _concludes_a_list(piece, pieces):
                 earlier[0].needs.append(piece)
             piece.needs += _referred_to(piece, earlier, opener, subject, note.language)
+        if piece.position > section_start and _is_a_card(pieces[piece.position - 1], piece):
+            piece.needs.append(pieces[piece.position - 1])
+            pieces[piece.position - 1].needs.append(piece)
         if piece.sentence.opens_paragraph:
             paragraph_start = piece.position
         elif piece.position and _prepares_what_follows(pieces[piece.position - 1]):
             pieces[piece.position - 1].needs.append(piece)
+
+
+def _is_a_card(question: Piece, answer: Piece) -> bool:
+    """A question that opens its paragraph and the sentence after it say nothing apart."""
+    is_question = question.sentence.opens_paragraph and question.text.endswith("?") and question.is_usable
+    return is_question and answer.is_usable and not answer.text.endswith("?")
 
 
 def only_sets_up(piece: Piece) -> bool:

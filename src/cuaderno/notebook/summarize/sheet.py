@@ -16,6 +16,7 @@ from cuaderno.notebook.summarize.summary import Summary
 from cuaderno.notebook.summarize.units import Unit
 from cuaderno.notes import Note
 from cuaderno.notes.wikilinks import wikilink
+from cuaderno.text.placeholders import LONGEST_PLACEHOLDER, is_placeholder
 
 _MOST_MAIN_NOTES = 8
 _NOTES_PER_MAIN_NOTE = 4
@@ -25,8 +26,6 @@ _SHORTEST_REPEAT = 60  # characters; shorter words may mean something else under
 _NAMES_ITS_OWN_SUBJECT = re.compile(r"(?:El|La|Los|Las|Una?|Cada|Cualquier|The|An?|Each|Any) ")
 
 _FEWEST_WORDS = 3
-_LONGEST_PLACEHOLDER = 8  # words
-_PLACEHOLDER = re.compile(r"\W*(?:TODO|TBD|WIP|(?i:pendiente de \w+r|(?:por|falta) completar|próximamente))\b")
 
 
 class Entry(NamedTuple):
@@ -119,14 +118,13 @@ def overview_units(folder: Note, count: int | None) -> list[Unit]:
 def is_stub(note: Note) -> bool:
     """A placeholder, or an index that has only links."""
     stated = [sentence.text for sentence in note if sentence.kind != "fragment" or "$" in sentence.text]
-    if len(stated) > _LONGEST_PLACEHOLDER or note.code or note.unread_pages:
+    if len(stated) > LONGEST_PLACEHOLDER or note.code or note.unread_pages:
         return False
     if not stated:
         return len(note.links) >= len(note) / 2
     text = " ".join(stated)
     words = len(text.split())
-    is_placeholder = words <= _LONGEST_PLACEHOLDER and bool(_PLACEHOLDER.match(text))
-    return is_placeholder or (words < _FEWEST_WORDS and "$" not in text)
+    return is_placeholder(text) or (words < _FEWEST_WORDS and "$" not in text)
 
 
 def _absolute(path: Path) -> Path:

@@ -51,6 +51,12 @@ _PAGE_TAG = re.compile(r"#(?=\[\[)")  # Logseq's "#[[two words]]"
 _HIGHLIGHT = re.compile(r"==(?<!===)(?P<words>[^\s=](?:(?!==|\n\n).){0,1000}+(?<!\s))==", re.DOTALL)
 _LOGSEQ_HIGHLIGHT = re.compile(r"\^\^(?P<words>[^\s^][^\n^]{0,1000}+(?<!\s))\^\^")
 
+# A flashcard's question and answer are parted by "::", or by a line with only "?".
+_FLASHCARD = re.compile(r"\n(?P<margin>[ \t>]*+)(?:[-*+] )?(?P<question>[^\n?]{1,500}+\?)[ \t]*+:::?[ \t]*+")
+_FLASHCARD_LINE = re.compile(rf"\n\?\??{_LINE_END}")
+# After "12." and two spaces, a tab is too short for CommonMark to put a list inside the item. Editors do.
+_WIDE_NUMBER = re.compile(r"(\n[ \t>]*+\d{2,3}[.)]) {2,3}(?=\S)")
+
 # What only looks like markup.
 _TIMES_SIGN = re.compile(r"\*(?<=[^\W_]\*|\)\*)(?=[^\W_]|\()")  # 2*3*4 is not emphasis
 _YEAR_OPENING_A_LINE = re.compile(r"(\n[ \t>]*+\d{4})\.")  # "1492. Colón llega" is not a list
@@ -63,8 +69,11 @@ def to_commonmark(text: str, masks: Masks) -> tuple[str, list[Link]]:
     text = without_hidden_elements(text)
     if "heading:: " in text:
         text = _HEADING_BULLET.sub(_heading_bullet, text)
+    if "::" in text:  # each card becomes an item, or its answer would run on into the next question
+        text = _FLASHCARD.sub(r"\n\g<margin>- \g<question> ", text)
+    text = _WIDE_NUMBER.sub(r"\1 ", text)
     text = _without_metadata(text)
-    text = _without_labels(text)
+    text = _FLASHCARD_LINE.sub(FOLD, _without_labels(text))
     text, wikilinks = resolve_wikilinks(text, masks)
     return _with_literal_signs(text, masks), wikilinks
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cuaderno.search.candidates import Candidate
+from cuaderno.retrieval.candidates import Candidate
 
 _RANKS_AHEAD = 3  # how far down the ranking a neighbour may be
 _SCORE_MARGIN = 2.5
@@ -42,4 +42,4 @@ def _belongs_with(other: Candidate, result: list[Candidate]) -> bool:
 
 
 def _follows(later: Candidate, earlier: Candidate) -> bool:
-    return later.passage_id == earlier.passage_id + 1 and later.place_in_section > 0
+    return later.passage_id == earlier.passage_id + 1 and later.place_in_section > 0 and not later.is_empty_section

@@ -1,16 +1,18 @@
 """The ways in which a note says something only to deny it. stance.py reads the words; this reads their places."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from cuaderno.notebook.checking import stance
-from cuaderno.notebook.checking.stance import Announcement
-from cuaderno.notes import Sentence
-from cuaderno.notes.structure import title_of
+from cuaderno.notes import stance
+from cuaderno.notes.stance import Announcement
+from cuaderno.notes.structure import Sentence, title_of
 
 _MAX_LIST_SENTENCES = 60  # how far back an item's lead-in is looked for
 _MAX_MYTH_SENTENCES = 4  # between "Mito:" and "Realidad:"
+_OPTION_LETTER = re.compile(r"\(?[a-e]\)")
+_MOST_OPTION_SENTENCES = 10
 
 
 def is_disowned(sentences: Sequence[Sentence], position: int) -> bool:
@@ -19,7 +21,24 @@ def is_disowned(sentences: Sequence[Sentence], position: int) -> bool:
         carries_a_myth(sentences[position])
         or is_introduced_as_false(sentences, position)
         or is_rejected_afterwards(sentences, position)
+        or is_an_option(sentences, position)
     )
+
+
+def is_an_option(sentences: Sequence[Sentence], position: int) -> bool:
+    """Whether it opens one of the lettered answers to choose from, after a question."""
+    if not _has_a_letter(sentences[position]):
+        return False
+    for earlier in reversed(sentences[max(0, position - _MOST_OPTION_SENTENCES) : position]):
+        if earlier.opens_paragraph and not _has_a_letter(earlier):
+            return earlier.text.endswith("?")
+        if earlier.text.endswith("?"):
+            return True
+    return False
+
+
+def _has_a_letter(sentence: Sentence) -> bool:
+    return bool(_OPTION_LETTER.match(sentence.marker) or _OPTION_LETTER.match(sentence.text))
 
 
 def carries_a_myth(sentence: Sentence) -> bool:

@@ -12,8 +12,8 @@ from pathlib import Path
 import msgspec
 
 from cuaderno.notes import Code, Note, Sentence, Skipped
-from cuaderno.search.keys import keys_in
-from cuaderno.search.passages import Passage, Piece, passages_of
+from cuaderno.retrieval.keys import keys_in
+from cuaderno.retrieval.passages import Passage, Piece, passages_of
 
 SCHEMA_VERSION = 1  # an index of any other version is built again
 _SCHEMA = [
@@ -27,7 +27,8 @@ _SCHEMA = [
     """CREATE TABLE windows (
         id INTEGER PRIMARY KEY, note INTEGER NOT NULL, passage INTEGER NOT NULL, place_in_note INTEGER NOT NULL,
         place_in_section INTEGER NOT NULL, passage_length INTEGER NOT NULL, has_list INTEGER NOT NULL,
-        states_something INTEGER NOT NULL, digest INTEGER NOT NULL, context TEXT NOT NULL, text TEXT NOT NULL
+        is_empty_section INTEGER NOT NULL, states_something INTEGER NOT NULL,
+        digest INTEGER NOT NULL, context TEXT NOT NULL, text TEXT NOT NULL
     )""",
     "CREATE INDEX windows_by_note ON windows (note)",
     "CREATE INDEX windows_by_digest ON windows (digest)",
@@ -135,10 +136,11 @@ def add_note(connection: sqlite3.Connection, path: bytes, stamp: str, note: Note
         ).lastrowid
         link_keys = " ".join(keys_in(" ".join(_targets_in(passage, targets_by_line)), language))
         place = note_id, passage_id, place_in_note, place_in_section
-        kind = passage.length, passage.has_list, passage.states_something
-        for text in map(whole_characters, passage.windows):
+        for window in passage.windows:
+            text = whole_characters(window.text)
+            kind = passage.length, passage.has_list, passage.is_empty_section, window.states_something
             window_id = connection.execute(
-                "INSERT INTO windows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO windows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (*place, *kind, _digest(context, text), context, text),
             ).lastrowid
             connection.execute(

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from cuaderno.search.query import Query, fts_string
+from cuaderno.retrieval.query import Query, fts_string
 
 _COLUMN_WEIGHTS = "2.0, 1.5, 1.0, 0.5"  # names, headings, body and links
 _LONGEST_NAME = 6  # keys
@@ -20,6 +20,7 @@ class Candidate:
     place_in_section: int
     passage_length: int
     has_list: bool
+    is_empty_section: bool
     states_something: bool
     digest: int
     context: str  # the note's title and the headings
@@ -82,8 +83,9 @@ def openings_of(connection: sqlite3.Connection, names: Iterable[str]) -> list[in
 def read_candidates(connection: sqlite3.Connection, window_ids: Iterable[int]) -> list[Candidate]:
     """In the order of their files, so that ties fall alike however the index was built. Of copies, the first."""
     rows = connection.execute(
-        """SELECT windows.id, passage, place_in_note, place_in_section, passage_length, has_list, states_something,
-            digest, context, text, notes.name, notes.names, keys.headings, keys.body, keys.links
+        """SELECT windows.id, passage, place_in_note, place_in_section, passage_length, has_list, is_empty_section,
+            states_something, digest, context, text, notes.name, notes.names,
+            keys.headings, keys.body, keys.links
         FROM json_each(?) AS wanted
         CROSS JOIN windows ON windows.id = wanted.value
         CROSS JOIN notes ON notes.id = windows.note

@@ -16,14 +16,14 @@ from cuaderno.language.progress import Progress, no_progress
 from cuaderno.notes import Note
 from cuaderno.notes.sources import Source, as_note
 from cuaderno.notes.wikilinks import wikilink
-from cuaderno.search import storage, tables
-from cuaderno.search.candidates import Candidate
-from cuaderno.search.joining import results_of
-from cuaderno.search.passages import Passage
-from cuaderno.search.query import Query, checked_query, parse_query
-from cuaderno.search.quotes import Quote
-from cuaderno.search.ranking import rank_by_meaning, rank_by_words
-from cuaderno.search.refresh import refresh
+from cuaderno.retrieval import storage, tables
+from cuaderno.retrieval.candidates import Candidate
+from cuaderno.retrieval.joining import results_of
+from cuaderno.retrieval.passages import Passage
+from cuaderno.retrieval.query import Query, checked_query, parse_query
+from cuaderno.retrieval.quotes import Quote
+from cuaderno.retrieval.ranking import rank_by_meaning, rank_by_words
+from cuaderno.retrieval.refresh import refresh
 
 Method = Literal["words", "meaning"]
 Result = TypeVar("Result")
@@ -108,7 +108,7 @@ class Index:
         self._folder = folder
         self.method = _usable_method(method)
         if self.method == "meaning":
-            from cuaderno.search.meaning import embed_new_windows
+            from cuaderno.retrieval.meaning import embed_new_windows
 
             embed_new_windows(connection, progress or no_progress)
 
@@ -133,7 +133,11 @@ class Index:
     def everything(self, max_characters: int) -> list[Quote] | None:
         """Every passage in order, unless there is more text than that."""
         with tables.transaction(self._connection, write=False):
-            lengths = dict(self._connection.execute("SELECT passage, passage_length FROM windows ORDER BY id"))
+            lengths = dict(
+                self._connection.execute(
+                    "SELECT passage, passage_length FROM windows WHERE NOT is_empty_section ORDER BY id"
+                )
+            )
             if sum(lengths.values()) > max_characters:
                 return None
             return [self._quote([passage_id], score=0.0) for passage_id in lengths]
@@ -176,7 +180,7 @@ class Index:
 def _usable_method(method: str | None) -> Method:
     if method == "words" or not has_extra("local"):
         return "words"
-    from cuaderno.search.meaning import embedder
+    from cuaderno.retrieval.meaning import embedder
 
     try:
         embedder()

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuaderno.language.progress import Progress
-from cuaderno.search import tables
-from cuaderno.search.candidates import Candidate
+from cuaderno.retrieval import tables
+from cuaderno.retrieval.candidates import Candidate
 
 if TYPE_CHECKING:
     from cuaderno.models.transformers.encoders import Embedder, Reranker

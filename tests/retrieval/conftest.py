@@ -1,6 +1,6 @@
 import pytest
 
-from cuaderno.search import refresh
+from cuaderno.retrieval import refresh
 
 
 @pytest.fixture

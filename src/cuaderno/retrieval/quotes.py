@@ -6,9 +6,10 @@ from typing import Any
 from urllib.parse import quote
 
 from cuaderno.notes import Sentence
+from cuaderno.notes.denials import is_disowned
 from cuaderno.notes.layout import Block, blocks_of, plain_text
 from cuaderno.notes.structure import Unit
-from cuaderno.search.passages import Passage
+from cuaderno.retrieval.passages import Passage
 
 _GAP = Block("[…]")
 
@@ -43,6 +44,21 @@ class Quote:
     def sentences(self) -> tuple[Sentence, ...]:
         """All of it but its code."""
         return tuple(piece for piece in self.passage.pieces if isinstance(piece, Sentence))
+
+    @property
+    def disowned(self) -> list[str]:
+        """Its sentences that the note calls false or leaves open: myths, and the statements of an exercise."""
+        sentences = self.sentences
+        return [sentence.text for position, sentence in enumerate(sentences) if is_disowned(sentences, position)]
+
+    @property
+    def tasks(self) -> list[str]:
+        return [sentence.text for sentence in self.sentences if sentence.is_task]
+
+    @property
+    def is_empty_section(self) -> bool:
+        """Then `text` is only the section's heading."""
+        return self.passage.is_empty_section
 
     @property
     def blocks(self) -> list[Block]:
@@ -90,5 +106,9 @@ class Quote:
             "unit": self.unit,
             "headings": list(self.headings),
             "link": self.link,
+            "address": self.address,
+            "disowned": self.disowned,
+            "tasks": self.tasks,
+            "is_empty_section": self.is_empty_section,
             "score": self.score,
         }

@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
-from cuaderno.search.candidates import Candidate
-from cuaderno.search.keys import keys_in
-from cuaderno.search.query import Query
+from cuaderno.retrieval.candidates import Candidate
+from cuaderno.retrieval.keys import keys_in, words_in
+from cuaderno.retrieval.query import Query
 
 _NEAR = 12  # keys; about a sentence
 _EXAMPLE_SECTION = re.compile(r"> [^>]*\b(?:ejemplos?|examples?|demostraci[oó]n|proof)\b[^>]*$", re.IGNORECASE)
@@ -25,9 +25,7 @@ def word_features(query: Query, candidate: Candidate, named: dict[str, float], b
     body = candidate.body_keys.split()
     names = _names_of(candidate)
     about = set(candidate.heading_keys.split()).union(*names)
-    heading = (
-        set(keys_in(candidate.context.rpartition(" > ")[2], query.language)) if " > " in candidate.context else set()
-    )
+    heading = set(keys_in(candidate.context.rpartition(" > ")[2], None)) if " > " in candidate.context else set()
 
     title_match = max(_name_match(query, name) for name in names)
     heading_match = _name_match(query, heading)
@@ -48,6 +46,9 @@ def word_features(query: Query, candidate: Candidate, named: dict[str, float], b
         "opens_its_subject": is_its_subject**2 * opens_note,
         "opens_its_section": heading_match * opens_section,
         "defines": float(wanted == "definition" and _defines(query, candidate.text)),
+        "asked_by_name": float(
+            _asks_what_it_is(query) and ((title_match == 1 and opens_note) or (heading_match == 1 and opens_section))
+        ),
         "wanted_opening": float(wanted == "definition" and opens_note),
         "wanted_formula": float(wanted == "formula" and "=" in candidate.text),
         "wanted_figure": float(wanted == "figure" and any(key[0].isdigit() for key in body)),
@@ -55,6 +56,11 @@ def word_features(query: Query, candidate: Candidate, named: dict[str, float], b
         "unwanted_example": float(wanted != "example" and bool(_EXAMPLE_SECTION.search(candidate.context))),
         "states_nothing": float(not candidate.states_something),
     }
+
+
+def _asks_what_it_is(query: Query) -> bool:
+    """As "¿Qué es TCP?" does, and a bare "TCP"."""
+    return query.wanted == "definition" or len(query.words) == len(words_in(query.text))
 
 
 def _name_match(query: Query, name: set[str]) -> float:

@@ -4,9 +4,9 @@ import math
 import sqlite3
 from collections.abc import Mapping
 
-from cuaderno.search.candidates import Candidate, best_by_bm25, named_notes, openings_of, read_candidates
-from cuaderno.search.features import word_features
-from cuaderno.search.query import Query
+from cuaderno.retrieval.candidates import Candidate, best_by_bm25, named_notes, openings_of, read_candidates
+from cuaderno.retrieval.features import word_features
+from cuaderno.retrieval.query import Query
 
 _BY_BM25 = 100
 _BY_COSINE = 30
@@ -14,26 +14,27 @@ _RERANKED = 12
 
 # Each stage's score is a weighted sum of a window's features.
 BY_WORDS = {
-    "bm25": 4.26,
-    "covered": 1.82,
-    "in_body": 1.45,
-    "close_together": 2.15,
-    "phrases": 0.83,
-    "title": 2.15,
-    "linked_as": 1.67,
-    "heading": 0.54,
-    "opens_its_subject": 0.58,
-    "opens_its_section": 0.65,
-    "defines": 0.66,
-    "wanted_opening": 0.3,
-    "wanted_formula": 1.27,
-    "wanted_figure": 0.7,
-    "wanted_list": 1.1,
+    "bm25": 4.16,
+    "covered": 1.84,
+    "in_body": 1.51,
+    "close_together": 2.16,
+    "phrases": 0.85,
+    "title": 2.22,
+    "linked_as": 1.71,
+    "heading": 0.42,
+    "opens_its_subject": 0.72,
+    "opens_its_section": 0.52,
+    "defines": 0.65,
+    "wanted_opening": 0.25,
+    "wanted_formula": 1.35,
+    "wanted_figure": 1.02,
+    "wanted_list": 1.02,
     "unwanted_example": -0.42,
-    "states_nothing": -0.85,
+    "states_nothing": -0.73,
+    "asked_by_name": 3.0,
 }
-BY_EMBEDDING = {"words": 0.51, "cosine": 40.15}
-BY_RERANKER = {"words": 0.28, "cosine": 18.96, "reranker": 0.45}
+BY_EMBEDDING = {"words": 0.51, "cosine": 39.99, "asked_by_name": 3.0}
+BY_RERANKER = {"words": 0.28, "cosine": 18.68, "reranker": 0.46, "asked_by_name": 3.0}
 
 
 def rank_by_words(connection: sqlite3.Connection, query: Query, at_least: int, also: list[int]) -> list[Candidate]:
@@ -50,7 +51,7 @@ def rank_by_words(connection: sqlite3.Connection, query: Query, at_least: int, a
 
 
 def rank_by_meaning(connection: sqlite3.Connection, query: Query, at_least: int, rerank: bool) -> list[Candidate]:
-    from cuaderno.search.meaning import Similarities, reranked  # imports NumPy
+    from cuaderno.retrieval.meaning import Similarities, reranked  # imports NumPy
 
     similarities = Similarities(connection, query.text)
     candidates = rank_by_words(connection, query, at_least, similarities.nearest_windows(_BY_COSINE + 2 * at_least))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from cuaderno.errors import notify
-from cuaderno.search import tables
+from cuaderno.retrieval import tables
 from cuaderno.store.database import cache_folder, create_private_file
 
 Result = TypeVar("Result")

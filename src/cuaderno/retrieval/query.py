@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cuaderno.errors import InputError
-from cuaderno.search.keys import folded, key_of, one_slip_from, root_of, words_in
-from cuaderno.search.tables import whole_characters
+from cuaderno.retrieval.keys import folded, key_of, one_slip_from, root_of, words_in
+from cuaderno.retrieval.tables import whole_characters
 from cuaderno.text.spelling import dictionary_of
 from cuaderno.text.words import language_of
 
@@ -17,7 +17,7 @@ Wanted = Literal["definition", "list", "formula", "figure", "example", "anything
 
 LONGEST_QUERY = 2000  # characters; the rest of a longer one is not searched for
 _MOST_KEYS = 40
-_SHORTEST_MENDED = 5  # letters; one slip turns a shorter word into too many others
+_SHORTEST_MENDED = 4  # letters
 _MOST_MENDED = 5
 _WINDOWS_SAMPLED = 30
 _IMAGINED_WINDOWS = 20  # so that a word is not taken for a common one because a short note is all about it
@@ -53,6 +53,10 @@ class Query:
     unknown: frozenset[str]  # the keys that no note has
     is_foreign: bool  # it is in another language than most of the notes
     windows_searched: int
+
+    @property
+    def unknown_words(self) -> list[str]:
+        return list(dict.fromkeys(word for word, key in zip(self.words, self.keys, strict=True) if key in self.unknown))
 
     def share_in(self, keys: set[str] | frozenset[str]) -> float:
         """The share of the question that these keys cover, with rare words counting more."""

@@ -11,8 +11,19 @@ from cuaderno.text.words import FUNCTION_WORDS, STOP_WORDS, stem, without_accent
 # A LaTeX command is matched so that it can be dropped; the words inside \text{…} stay.
 _WORD_OR_COMMAND = re.compile(r"\\[a-zA-Z]+|[^\W_]+")
 _LONGEST_WORD = 40  # letters
+_SHORTEST_WITH_ANY_SLIP = 5  # in a shorter word only a swap is likelier than another acronym
 _PLAIN_STOP_WORDS = {language: frozenset(map(without_accents, words)) for language, words in STOP_WORDS.items()}
 _ALL_STOP_WORDS = frozenset(map(without_accents, FUNCTION_WORDS))
+# As keys these are figures, which a passage must match: the second war is not the first, nor "primer" Prim.
+_ORDINAL_WORDS = [
+    "primer primero primera first",
+    "segundo segunda second",
+    "tercer tercero tercera third",
+    "cuarto cuarta fourth",
+    "quinto quinta fifth",
+    "sexto sexta sixth",
+]
+_ORDINALS = {word: f"{number}o" for number, words in enumerate(_ORDINAL_WORDS, start=1) for word in words.split()}
 
 
 def words_in(text: str) -> list[str]:
@@ -32,7 +43,7 @@ def key_of(word: str, language: str | None) -> str:
     is_keyword = len(word) > 1 and word.isupper() and plain in _PLAIN_STOP_WORDS["en"]
     if plain in _PLAIN_STOP_WORDS.get(language or "", _ALL_STOP_WORDS) and not is_keyword:
         return ""
-    return root_of(plain)
+    return _ORDINALS.get(plain) or root_of(plain)
 
 
 def folded(word: str) -> str:
@@ -51,6 +62,8 @@ def one_slip_from(word: str) -> Iterator[str]:
     for position in range(1, len(word)):  # a first letter is seldom wrong
         head, tail = word[:position], word[position:]
         yield head + tail[1:2] + tail[0] + tail[2:]
+        if len(word) < _SHORTEST_WITH_ANY_SLIP:
+            continue
         yield head + tail[1:]
         for letter in ascii_lowercase:
             yield head + letter + tail

@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 from cuaderno import Notice, check, search, summarize
-from cuaderno.search import refresh, storage
-from cuaderno.search.storage import index_path
+from cuaderno.retrieval import refresh, storage
+from cuaderno.retrieval.storage import index_path
 from tests.helpers import COMMAND
 from tests.vault import write_vault
 
@@ -135,7 +135,7 @@ def test_a_file_that_could_hold_the_answer_is_told_of_every_time(notes_folder, s
 
 @pytest.mark.full
 def test_embedding_resumes_and_survives_a_move(notes_folder, monkeypatch):
-    from cuaderno.search import meaning
+    from cuaderno.retrieval import meaning
 
     monkeypatch.setattr(meaning, "_EMBEDDED_AT_ONCE", 2)
     steps = []

@@ -179,3 +179,22 @@ def test_search_stays_a_function_whatever_was_imported_first():
 )
 def test_by_meaning_a_paraphrase_or_another_language_is_found(notes_folder, query, link):
     assert first(query, notes_folder, method=None).link == link
+
+
+def test_what_a_thing_is_comes_from_its_notes_opening(tmp_path):
+    details = "\n\n".join(f"## Parte {n}\n\nTCP numera lo que TCP envía, y TCP lo confirma ({n})." for n in range(5))
+    write_vault(tmp_path / "v", {"TCP.md": f"Es un protocolo de transporte.\n\n{details}"})
+    assert first("que es TCP", tmp_path / "v").text == "Es un protocolo de transporte."
+
+
+@pytest.mark.parametrize("card", ["{}::{}\n", "{} #flashcard\n?\n{}.\n\n", "**{}**\n\n{}.\n\n"])
+def test_a_flashcard_is_quoted_with_its_answer_and_no_other(card):
+    cards = [(f"¿Qué hace la enzima{number}?", f"Corta el enlace{number}") for number in range(6)]
+    text = first("enzima3", "".join(card.format(*pair) for pair in cards)).text
+    assert " ".join(text.split()).strip("- .") == "¿Qué hace la enzima3? Corta el enlace3"
+
+
+def test_an_outliners_page_is_not_one_list():
+    page = "".join(f"- Tema{number}\n\t- {'Un detalle más del mismo asunto. ' * 8}\n" for number in range(6))
+    text = first("tema3", page).text
+    assert (text.count("Tema"), text.count("detalle")) == (1, 8)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from cuaderno.notebook.checking.denials import is_disowned
 from cuaderno.notes import note_from_text, read_note
+from cuaderno.notes.denials import is_disowned
 
 MYTH = "los murciélagos son ciegos"
 FACT = "los murciélagos ven bien"

@@ -11,7 +11,7 @@ from cuaderno.errors import InputError
 from cuaderno.language.progress import Progress
 from cuaderno.notes import Note, Skipped
 from cuaderno.notes.folders import files_at, no_notes_error, notify_unread, survey_files
-from cuaderno.search import tables
+from cuaderno.retrieval import tables
 
 _NOTES_AT_ONCE = 100  # in one transaction; Ctrl-C loses no more
 # Some file systems keep times to two seconds, so a file that changed so lately could change again unseen.
@@ -78,7 +78,7 @@ def _reader_version() -> str:
     """Changes with the code that reads and cuts notes, so that an upgrade reads them again. Their vectors stay."""
     package = Path(__file__).parent.parent
     digest = hashlib.blake2b(digest_size=6)
-    for folder in ("notes", "search", "text"):
+    for folder in ("notes", "retrieval", "text"):
         for file in sorted((package / folder).rglob("*.py")):
             digest.update(file.read_bytes())
     return digest.hexdigest()
