@@ -12,6 +12,10 @@ from cuaderno.notes.structure import Sentence, title_of
 _MAX_LIST_SENTENCES = 60  # how far back an item's lead-in is looked for
 _MAX_MYTH_SENTENCES = 4  # between "Mito:" and "Realidad:"
 _OPTION_LETTER = re.compile(r"\(?[a-e]\)")
+# After "¿Qué tipos hay?", the letters number the answer's parts.
+_ASKS_FOR_SEVERAL = re.compile(
+    r"\b(?:cuáles|qué \w+[aeo]s|what are|(?:what|which) (?!is|was|does|has)\w+s)\b", re.IGNORECASE
+)
 _MOST_OPTION_SENTENCES = 10
 
 
@@ -30,10 +34,10 @@ def is_an_option(sentences: Sequence[Sentence], position: int) -> bool:
     if not _has_a_letter(sentences[position]):
         return False
     for earlier in reversed(sentences[max(0, position - _MOST_OPTION_SENTENCES) : position]):
-        if earlier.opens_paragraph and not _has_a_letter(earlier):
-            return earlier.text.endswith("?")
         if earlier.text.endswith("?"):
-            return True
+            return not _ASKS_FOR_SEVERAL.search(earlier.text)
+        if earlier.opens_paragraph and not _has_a_letter(earlier):
+            return False
     return False
 
 

@@ -49,7 +49,7 @@ def test_the_command_names_the_place_and_marks_what_is_no_answer(cuaderno, notes
 def test_a_myth_is_never_quoted_without_a_warning(cuaderno):
     note = "# Mitos\n\n- Los murciélagos son ciegos.\n- Los toros odian el rojo."
     shown = cuaderno("ask", "¿Son ciegos los murciélagos?", "--notes", "-", "--method", "words", input=note).stdout
-    assert "da por falsa" in shown
+    assert shown.index("da esto por falso") < shown.index("- Los murciélagos")
 
 
 @pytest.mark.parametrize(("options", "message"), [({"n": 3}, "need --model"), ({"note": None}, "--notes PATH")])
