@@ -49,8 +49,10 @@ _PROMPTS = {
         "answer to this question? Being on the same topic is not enough. Reply Yes or No.",
     },
     "quote_the_answer": {
-        "es": "Apuntes:\n\n{passages}\n\nPregunta: {question}\n\nCopia la frase de los apuntes que la responde.",
-        "en": "Notes:\n\n{passages}\n\nQuestion: {question}\n\nCopy the sentence of the notes that answers it.",
+        "es": "Apuntes:\n\n{passages}\n\nPregunta: {question}\n\nCopia la frase de los apuntes que la responde. "
+        "Escribe solo esa frase.",
+        "en": "Notes:\n\n{passages}\n\nQuestion: {question}\n\nCopy the sentence of the notes that answers it. "
+        "Write only that sentence.",
     },
     "answer_from": {
         "es": "{quotation}\n\nPregunta: {question}\n\nResponde en español con una frase completa y breve, "

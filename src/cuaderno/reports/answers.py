@@ -22,24 +22,32 @@ def answers_lines(result: Answers, lang: str | None) -> Iterator[Line]:
         yield Line("remark", say("search.not_found", lang))
         if result.unknown_words and not result.is_foreign:
             yield Line("remark", say("search.unknown_words", lang, words=", ".join(result.unknown_words)))
+    if any(answer.passed for answer in result.answers) and result.found:
+        yield from _written(result, "search.written_by", lang)
+        yield from _quoted(result, "search.own_words", lang)
+    else:  # what did not pass its check is not read first
+        yield from _quoted(result, None if result.found else "search.nearest", lang)
+        yield from _written(result, "search.written_unproven" if result.found else "search.written_anyway", lang)
+    yield from remarks(_answers_remarks(result, lang))
+
+
+def _written(result: Answers, label: str, lang: str | None) -> Iterator[Line]:
     answers = _worth_showing(result)
     if answers and result.found is not None:
-        yield Line(
-            "remark", say("search.written_by" if result.found else "search.written_anyway", lang, model=result.model)
-        )
+        yield Line("remark", say(label, lang, model=result.model))
     for answer in sorted(answers, key=_largest_group_first):
         yield Line("item", answer_text(answer, lang))
         yield from _answer_details(answer, result, lang)
 
-    if result.quotes and not result.found:
-        yield Line("remark", say("search.nearest", lang))
-    elif result.quotes and answers:
-        yield Line("remark", say("search.own_words", lang))
+
+def _quoted(result: Answers, label: str | None, lang: str | None) -> Iterator[Line]:
+    """With no label, the first quotation is the answer."""
+    if label and result.quotes:
+        yield Line("remark", say(label, lang))
     for rank, quote in enumerate(result.quotes):
-        if rank == 1 and result.found and not answers:
+        if rank == 1 and not label:
             yield Line("remark", say("search.also", lang))
         yield from quote_lines(quote, lang)
-    yield from remarks(_answers_remarks(result, lang))
 
 
 def _worth_showing(result: Answers) -> list[Answer]:

@@ -18,22 +18,22 @@ BY_WORDS = {
     "covered": 1.84,
     "in_body": 1.51,
     "close_together": 2.16,
-    "phrases": 0.85,
+    "phrases": 0.86,
     "title": 2.22,
     "linked_as": 1.71,
-    "heading": 0.42,
-    "opens_its_subject": 0.72,
-    "opens_its_section": 0.52,
+    "heading": 0.44,
+    "opens_its_subject": 0.7,
+    "opens_its_section": 0.51,
     "defines": 0.65,
-    "wanted_opening": 0.25,
-    "wanted_formula": 1.35,
+    "wanted_opening": 0.31,
+    "wanted_formula": 1.34,
     "wanted_figure": 1.02,
     "wanted_list": 1.02,
-    "unwanted_example": -0.42,
-    "states_nothing": -0.73,
+    "unwanted_example": -0.41,
+    "states_nothing": -0.74,
     "asked_by_name": 3.0,
 }
-BY_EMBEDDING = {"words": 0.51, "cosine": 39.99, "asked_by_name": 3.0}
+BY_EMBEDDING = {"words": 0.51, "cosine": 40.0, "asked_by_name": 3.0}
 BY_RERANKER = {"words": 0.28, "cosine": 18.68, "reranker": 0.46, "asked_by_name": 3.0}
 
 

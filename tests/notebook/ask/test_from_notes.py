@@ -4,6 +4,7 @@ import pytest
 
 from cuaderno import InputError, ask, check, read_note
 from cuaderno.notebook.writers.claude.budget import budget
+from cuaderno.reports.outline import outline
 from tests.fake_service import claude_cites, claude_says, server_says
 from tests.helpers import SMOL
 from tests.notebook.scripted import Scripted
@@ -196,3 +197,9 @@ def test_the_question_needs_no_quotation_marks_and_unknown_words_are_named(cuade
     assert "Ninguna nota tiene: TLB." in cuaderno("ask", "qué", "es", "una", "página", "TLB", *flags).stdout
     twice = cuaderno("ask", WHO, *flags, "--notes", notes_folder / "Memoria")
     assert (twice.exit_code, "one folder" in twice.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("reply", "comes_first"), [(DIJKSTRA, True), ("Lo propuso Turing en 1950.", False)])
+def test_only_an_answer_that_passed_is_read_before_the_notes(notes_folder, reply, comes_first):
+    roles = [line.role for line in outline(ask(WHO, Scripted(reply), note=notes_folder, **PLAIN))]
+    assert (roles.index("item") < roles.index("excerpt")) == comes_first

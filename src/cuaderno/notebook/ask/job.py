@@ -208,7 +208,8 @@ class AskJob(Job):
         checker = Checker(Note(tuple(citing.sentences), language=reading.language), self._entailment)
         result.answers = [_checked_answer(cited, checker) for cited in replies]
         result.excerpt = citing.passages is not reading.whole_note
-        shown = _cited_first(result.answers, list(citing.passages), result.quotes, lead=writer.judges_well)
+        chose_well = writer.judges_well and any(answer.passed for answer in result.answers)
+        shown = _cited_first(result.answers, list(citing.passages), result.quotes, lead=chose_well)
 
         finished = [answer for answer in result.answers if answer.finished]
         declining = sum(answer.declined for answer in finished)
@@ -259,7 +260,7 @@ def _checked_answer(cited: CitedReply, checker: Checker) -> Answer:
 
 
 def _cited_first(answers: list[Answer], passages: list[Quote], nearest: list[Quote], lead: bool) -> list[Quote]:
-    """Every passage that an answer rests on, and the nearest others. They `lead` if the model chooses well."""
+    """Every passage that an answer rests on, and the nearest others. They `lead` if the model chose well."""
     evidence = {source for answer in answers for sentence in answer.sentences for source in sentence.evidence}
     elsewhere = [source for source in evidence if not any(quote.holds(source) for quote in nearest)]
     cited_nearest = [quote for quote in nearest if any(map(quote.holds, evidence))]

@@ -18,6 +18,11 @@ class Answer(Reply):
     sentences: list[CheckedSentence] = field(default_factory=list)  # checked against the note, if there is one
     declined: bool = False  # the model said that the passages do not answer
 
+    @property
+    def passed(self) -> bool:
+        """Whether the notes back every sentence of it."""
+        return bool(self.sentences) and all(sentence.passed for sentence in self.sentences)
+
     def to_dict(self) -> dict[str, Any]:
         data = {attribute.name: getattr(self, attribute.name) for attribute in fields(self)}
         del data["citations"]  # each sentence's evidence says the same, in the note's terms
