@@ -1,3 +1,5 @@
+import errno
+import io
 import json
 import os
 import shutil
@@ -125,12 +127,28 @@ def test_commands_may_run_at_once(tmp_path):
     assert run_sql(index_path(folder), "SELECT count(*) FROM windows") == [(500,)]
 
 
-def test_a_file_that_could_hold_the_answer_is_told_of_every_time(notes_folder, settled_clock):
+def test_a_file_that_could_hold_the_answer_is_told_of_every_time(notes_folder, settled_clock, files_read):
     write_vault(notes_folder, {"rota.docx": "no es un zip", "vacía.md": ""})
     for _ in range(2):
         with pytest.warns(Notice, match="rota.docx") as notices:
             texts("marcos", notes_folder)
         assert len(notices) == 1
+    assert files_read.count(notes_folder / "rota.docx") == 1
+
+
+def test_a_file_that_the_system_failed_to_read_is_tried_again(notes_folder, settled_clock, monkeypatch):
+    write_vault(notes_folder, {"Red.md": "Los gatos duermen."})
+    file_io = io.FileIO
+
+    def failing(path):
+        if path.name == "Red.md":
+            raise OSError(errno.EIO, "Input/output error")
+        return file_io(path)
+
+    with monkeypatch.context() as patches, pytest.warns(Notice, match="Red.md"):
+        patches.setattr(io, "FileIO", failing)
+        assert texts("gatos", notes_folder) == []
+    assert texts("gatos", notes_folder) == ["Los gatos duermen."]
 
 
 @pytest.mark.full

@@ -42,6 +42,7 @@ class Skipped:
     path: Path
     reason: Reason
     message: str  # the cause in words, and its mend if it has one
+    may_pass: bool = False  # the system could not read it, as when a network drive is away
 
 
 class _Loaded(NamedTuple):
@@ -177,7 +178,8 @@ def _parse_or_skip(loaded: _Loaded) -> Note | Skipped:
 
 
 def _skipped(path: Path, error: InputError) -> Skipped:
-    return Skipped(path, error.reason if isinstance(error, UnusableNoteError) else "unreadable", str(error))
+    reason = error.reason if isinstance(error, UnusableNoteError) else "unreadable"
+    return Skipped(path, reason, str(error), may_pass=isinstance(error.__cause__, OSError))
 
 
 def _list_folder(root: Path) -> list[Path | Skipped]:

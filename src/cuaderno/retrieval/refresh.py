@@ -53,8 +53,8 @@ def _replace(connection: sqlite3.Connection, key: bytes, stamp: str, outcome: No
     tables.remove_note(connection, key)
     if isinstance(outcome, Note):
         tables.add_note(connection, key, stamp, outcome)
-    else:  # the cause may pass, as when a network drive comes back
-        tables.add_skipped(connection, key, _READ_AGAIN if outcome.reason == "unreadable" else stamp, outcome)
+    else:
+        tables.add_skipped(connection, key, _READ_AGAIN if outcome.may_pass else stamp, outcome)
 
 
 def _key_of(path: Path, source: Path, is_folder: bool) -> bytes:

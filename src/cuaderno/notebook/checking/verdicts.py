@@ -22,10 +22,6 @@ class CheckedSentence:
     doubts: list[Doubt] = field(default_factory=list)  # what the exact comparisons found to differ
     replaced: "CheckedSentence | None" = None  # in a summary: the model's sentence that this one stands in for
 
-    @classmethod
-    def quoting(cls, sentence: Sentence, replaced: "CheckedSentence | None" = None) -> "CheckedSentence":
-        return cls(sentence.text, "quoted", 1.0, [sentence], replaced=replaced)
-
     @property
     def passed(self) -> bool:
         return self.verdict in ("quoted", "supported")
