@@ -22,8 +22,9 @@ _TOKEN_PATTERNS = {
     "unit": rf"(?:(?<=\d)|(?<=[\d⁰¹²³⁴-⁹]\s)){UNIT_SYMBOL}",
     "formula": f"{FORMULA}|{_ERA}|{_LETTERS_WITH_DIGITS}",
     "number": numbers.NUMBER,
+    # "Si y solo si" only parts two clauses. Its "solo" limits nothing.
+    "punctuation": r"[,;:()—–.?!]|(?:s(?<=i y s)[oó]lo si|o(?<=f and o)nly if)\b",
     "word": r"[^\W\d_]\w*(?:['’][^\W\d_]+)?",
-    "punctuation": "[,;:()—–.?!]",
     "symbol": "[=<>≤≥≠+×÷*^√%€£]|(?<= )[-−/](?= )",
 }
 _ANY_TOKEN = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _TOKEN_PATTERNS.items())

@@ -119,6 +119,8 @@ def test_what_the_note_disowns_is_not_quoted(note):
         ("Viven dos millones de personas en la ciudad.", "En la ciudad viven 2 millones de personas.", []),
         ("El área es x² en la figura.", "El área es x³ en la figura.", ["formula"]),
         ("El proceso es reversible.", "El proceso es irreversible.", ["negation"]),
+        ("Es euleriano si y solo si cada grado es par.", "Es euleriano cuando cada grado es impar.", ["negation"]),
+        ("It halts if and only if the graph has cycles.", "It halts when the graph has no cycles.", ["negation"]),
         ("La media es sensible, pero la mediana no lo es.", "La media es sensible.", []),
         ("La energía es $E = mc^2$ siempre.", "La energía vale $E=mc^{2}$.", []),
         ("El retardo es de $48 ~ ms$ en total.", "En total hay 48 ms de retardo.", []),

@@ -19,7 +19,7 @@ from cuaderno.retrieval.tables import whole_characters
 from cuaderno.text.cuts import CUT_MARK
 
 # Raise this with any change, here or in text/, that can alter a verdict. Stored summaries are then written anew.
-RULES_VERSION = 4
+RULES_VERSION = 5
 
 _ASKED_AT_ONCE = 8  # claims, of a server or Claude
 
