@@ -83,8 +83,7 @@ def is_rejected_afterwards(sentences: Sequence[Sentence], position: int) -> bool
 def introductions(sentences: Sequence[Sentence], position: int) -> Iterator[Sentence]:
     """What stands over the sentence in its section, the nearest first: the items that it is in, and their lead-in."""
     sentence = sentences[position]
-    # A table's rows hang from their lead-in as the items of a list do.
-    depth = sentence.depth + (sentence.kind == "row")
+    depth = sentence.level
     if depth == 0:
         earlier = sentences[position - 1]
         leads_in = position > 0 and earlier.kind == "fragment" and earlier.depth == 0 and not earlier.is_task

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from cuaderno.notes.structure import Code, Sentence
+from cuaderno.text.cuts import CUT_MARK
 from cuaderno.text.formulas import formula_spans
 
 _LONGEST_SYMBOL = 32  # characters
@@ -20,6 +21,10 @@ class Block(NamedTuple):
     marker: str = ""  # "-" or "3." if it opens an item
     code_language: str | None = None  # None unless it is code
     is_cut: bool = False  # its item or its list goes on in the note, and is shown with a mark that says so
+
+    @property
+    def marked_text(self) -> str:
+        return f"{self.text} {CUT_MARK}" if self.is_cut else self.text
 
 
 def blocks_of(pieces: Iterable[Sentence | Code]) -> list[Block]:

@@ -30,6 +30,11 @@ class Sentence:
     marker: str = ""  # "-" or "3." if it opens an item of a list
     is_task: bool = False  # something to do, not something that the note states
 
+    @property
+    def level(self) -> int:
+        """Its `depth`, but a table's rows are one level in: they hang from their lead-in as a list's items do."""
+        return self.depth + (self.kind == "row")
+
     def __str__(self) -> str:
         return self.text
 
@@ -52,6 +57,10 @@ class Link(NamedTuple):
     section: str
     words: str  # what the reader sees; "" for an embedded note
     line: int
+
+    @property
+    def is_to_another_note(self) -> bool:
+        return bool(self.target) and "://" not in self.target
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def _answer_details(answer: Answer, result: Answers, lang: str | None) -> Iterat
 
 
 def _citations(sentence: CheckedSentence, result: Answers, lang: str | None) -> Iterator[str]:
-    """Where its evidence is, in each of the passages that are shown below."""
+    """Where its evidence is, in each of the passages that are shown."""
     for quote in result.quotes:
         inside = [source for source in sentence.evidence if quote.holds(source)]
         if inside:

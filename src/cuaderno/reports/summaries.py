@@ -42,7 +42,7 @@ def _keeps_the_notes_layout(summary: Summary) -> bool:
     """Whoever asks for so many sentences gets them numbered, unless they are parts of a list."""
     if not summary.units or summary.length_asked is None:
         return bool(summary.units)
-    return any(sentence.depth or sentence.kind == "row" for unit in summary.units for sentence in unit.sentences)
+    return any(sentence.level for unit in summary.units for sentence in unit.sentences)
 
 
 def _sections(summary: Summary, lang: str | None) -> Iterator[Line]:

@@ -14,7 +14,6 @@ from cuaderno.notes.layout import Block, around_displayed_formulas, margin_of
 from cuaderno.reports.answers import answer_text
 from cuaderno.reports.lines import Line, Role
 from cuaderno.reports.outline import Result, outline
-from cuaderno.text.cuts import CUT_MARK
 
 _WIDEST = 110  # longer lines are hard to read, however wide the terminal
 _DETAIL_INDENT = " " * 6
@@ -81,7 +80,7 @@ def _block(block: Block, width: int) -> str:
     if block.code_language is not None:
         return textwrap.indent(safe(block.text), _EXCERPT_INDENT + _CODE_INDENT)
     margin = _EXCERPT_INDENT + margin_of(block)
-    first, *rest = around_displayed_formulas(f"{block.text} {CUT_MARK}" if block.is_cut else block.text)
+    first, *rest = around_displayed_formulas(block.marked_text)
     written = [_wrapped(first, margin, width)]
     for part in rest:
         indent = " " * len(margin) + (_CODE_INDENT if part.startswith("$$") else "")

@@ -47,7 +47,7 @@ class Passage:
 
     @property
     def has_list(self) -> bool:
-        return any(isinstance(piece, Sentence) and (piece.depth or piece.kind == "row") for piece in self.pieces)
+        return any(isinstance(piece, Sentence) and piece.level for piece in self.pieces)
 
     @property
     def is_empty_section(self) -> bool:

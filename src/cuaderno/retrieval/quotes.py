@@ -10,8 +10,9 @@ from cuaderno.notes.denials import is_disowned
 from cuaderno.notes.layout import Block, blocks_of, plain_text
 from cuaderno.notes.structure import Unit
 from cuaderno.retrieval.passages import Passage
+from cuaderno.text.cuts import CUT_MARK
 
-_GAP = Block("[…]")
+_GAP = Block(CUT_MARK)
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,10 @@ def rank_by_words(connection: sqlite3.Connection, query: Query, at_least: int, a
     for candidate in candidates:
         candidate.bm25 = bm25.get(candidate.id, 0.0)
         candidate.features = word_features(query, candidate, named, best_bm25)
-        candidate.features["words"] = weighted_sum(candidate.features, BY_WORDS)
-    return _in_order(candidates, BY_WORDS)
+    candidates = _in_order(candidates, BY_WORDS)
+    for candidate in candidates:
+        candidate.features["words"] = candidate.score  # the later stages weigh it
+    return candidates
 
 
 def rank_by_meaning(connection: sqlite3.Connection, query: Query, at_least: int, rerank: bool) -> list[Candidate]:

@@ -116,7 +116,7 @@ def add_note(connection: sqlite3.Connection, path: bytes, stamp: str, note: Note
     called = {(keys, name) for keys in names}
     targets_by_line: dict[int, list[str]] = {}
     for link in note.links:
-        if link.target and "://" not in link.target:
+        if link.is_to_another_note:
             target = name_of(link.target)
             called.add((" ".join(keys_in(link.words, language)), target))
             targets_by_line.setdefault(link.line, []).append(target)
@@ -136,12 +136,12 @@ def add_note(connection: sqlite3.Connection, path: bytes, stamp: str, note: Note
         ).lastrowid
         link_keys = " ".join(keys_in(" ".join(_targets_in(passage, targets_by_line)), language))
         place = note_id, passage_id, place_in_note, place_in_section
+        shape = passage.length, passage.has_list, passage.is_empty_section
         for window in passage.windows:
             text = whole_characters(window.text)
-            kind = passage.length, passage.has_list, passage.is_empty_section, window.states_something
             window_id = connection.execute(
                 "INSERT INTO windows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (*place, *kind, _digest(context, text), context, text),
+                (*place, *shape, window.states_something, _digest(context, text), context, text),
             ).lastrowid
             connection.execute(
                 "INSERT INTO keys (rowid, names, headings, body, links) VALUES (?, ?, ?, ?, ?)",

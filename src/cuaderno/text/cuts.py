@@ -28,7 +28,7 @@ def shortened(sentence: str) -> str:
         return f"{_start_of(sentence)} {CUT_MARK}"
     if len(sentence) <= _SHORT_ENOUGH or "$$" in sentence:
         return sentence
-    outside = _FORMULA_OR_BRACKETS.sub(lambda found: "_" * len(found[0]), sentence)
+    outside = _masked(sentence)
     end = _start_of_afterthought(outside) or _end_of_label(outside)
     return f"{sentence[:end]} {CUT_MARK}" if end else sentence
 
@@ -38,10 +38,15 @@ def is_endless(sentence: str) -> bool:
     return len(sentence) > _ENDLESS_OVER
 
 
+def _masked(text: str) -> str:
+    """With its formulas and brackets blanked out, so that no cut falls inside one. It keeps its length."""
+    return _FORMULA_OR_BRACKETS.sub(lambda found: "_" * len(found[0]), text)
+
+
 def _start_of(sentence: str) -> str:
     """It ends between words, and not inside a formula."""
     opening = sentence[:_ENDLESS_OVER]
-    outside = _FORMULA_OR_BRACKETS.sub(lambda found: "_" * len(found[0]), opening)
+    outside = _masked(opening)
     return opening[: max(outside.rfind(" ", 0, _START), 0) or _START]
 
 

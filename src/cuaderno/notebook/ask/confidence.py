@@ -91,7 +91,11 @@ def worth_showing(nearest: list[Quote]) -> list[Quote]:
 
 def has_a_statement(matches: Matches) -> bool:
     """A note that only asks the question, or has it as a task, matches it perfectly."""
-    return any(window.states_something for window in matches.windows[:QUOTES_SHOWN])
+    return bool(_statements_shown(matches))
+
+
+def _statements_shown(matches: Matches) -> list[Candidate]:
+    return [window for window in matches.windows[:QUOTES_SHOWN] if window.states_something]
 
 
 def only_a_mention(matches: Matches) -> Quote | None:
@@ -100,7 +104,7 @@ def only_a_mention(matches: Matches) -> Quote | None:
     The first passage is then its neighbour: the second normal form, when the third has only a heading.
     """
     query = matches.query
-    statements = [window for window in matches.windows[:QUOTES_SHOWN] if window.states_something]
+    statements = _statements_shown(matches)
     for quote, window in zip(matches.quotes, matches.windows, strict=True):
         if window.states_something or not statements:
             continue
@@ -118,7 +122,7 @@ def only_a_mention(matches: Matches) -> Quote | None:
 def signs_of_an_answer(matches: Matches) -> dict[str, float]:
     """A good score is not enough, since a passage on the same topic gets one. What it lacks tells as much."""
     query = matches.query
-    windows = [window for window in matches.windows[:QUOTES_SHOWN] if window.states_something]
+    windows = _statements_shown(matches)
     scores = [quote.score for quote in matches.quotes[:_RANKS_COMPARED]]
     signs = {
         "covered": max(window.features["covered"] for window in windows),

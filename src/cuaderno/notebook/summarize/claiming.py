@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from cuaderno.notebook.checking import CheckedSentence, Checker
 from cuaderno.notebook.client import WriterClient
@@ -42,7 +43,7 @@ class Claims:
     def checked(self, checker: Checker) -> dict[Unit, CheckedSentence]:
         return {unit: _checked(claim, unit, checker) for unit, claim in self._claims.items()}
 
-    @property
+    @cached_property
     def _claims(self) -> dict[Unit, str]:
         """A reply's first sentence, since it was asked for one."""
         return {unit: claims[0] for unit, reply in self.replies.items() if (claims := claims_in(reply.text))}
@@ -71,10 +72,10 @@ def write_claims(
     units = [unit for unit in quotations if _is_prose(unit)]
     if not units:
         return []
+    prompts = [prompt("claim_from", language, quotation=quoted_text(unit.sentences, language)) for unit in units]
     requests = []
     for number in range(drafts):
-        for unit in units:
-            text = prompt("claim_from", language, quotation=quoted_text(unit.sentences, language))
+        for unit, text in zip(units, prompts, strict=True):
             max_tokens = _BASE_TOKENS + len(unit.text) // _CHARACTERS_PER_TOKEN
             requests.append(replace(request_for(text, max_tokens, number), one_line=True))
     replies = iter(client.write(requests))
@@ -101,5 +102,5 @@ def _strays_from(quotation: Unit, claim: str, note: Note) -> bool:
 def _is_prose(unit: Unit) -> bool:
     """One sentence in place of a list, a displayed formula or code would lose what a student revises from."""
     leads_into_code = len(unit.sentences) < len(unit.quotations)
-    has_list = len(unit.sentences) > 1 and any(sentence.depth or sentence.kind == "row" for sentence in unit.sentences)
+    has_list = len(unit.sentences) > 1 and any(sentence.level for sentence in unit.sentences)
     return not (leads_into_code or has_list or "$$" in unit.text or len(unit.text) > _LONGEST_REWRITTEN)

@@ -15,7 +15,7 @@ _NUMBER = re.compile(r"(\d{1,9})")
 
 def targets_of(note: Note) -> tuple[str, ...]:
     """The notes that it links to, as it names them, each once."""
-    return tuple(dict.fromkeys(link.target for link in note.links if link.target and "://" not in link.target))
+    return tuple(dict.fromkeys(link.target for link in note.links if link.is_to_another_note))
 
 
 class LinkGraph:

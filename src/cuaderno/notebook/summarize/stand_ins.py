@@ -7,7 +7,6 @@ from cuaderno.notebook.summarize.selection import key_units
 from cuaderno.notebook.summarize.units import Unit, blocks_in
 from cuaderno.notes import Note, Sentence
 from cuaderno.notes.layout import plain_text
-from cuaderno.text.cuts import CUT_MARK
 
 _MOST_STAND_INS = 500
 
@@ -16,7 +15,7 @@ def as_quotation(unit: Unit, replaced: CheckedSentence | None = None) -> Checked
     blocks = [block for block in blocks_in([unit]) if block.code_language is None]
     if len(blocks) == 1:  # an item on its own is a sentence like any other
         blocks = [blocks[0]._replace(depth=0, marker="")]
-    text = plain_text(block._replace(text=f"{block.text} {CUT_MARK}") if block.is_cut else block for block in blocks)
+    text = plain_text(block._replace(text=block.marked_text) for block in blocks)
     return CheckedSentence(text, "quoted", 1.0, unit.sentences, replaced=replaced)
 
 

@@ -51,11 +51,6 @@ def tie_structure(note: Note, pieces: list[Piece], budget: Budget) -> list[Listi
     return whole_lists
 
 
-def _level(piece: Piece) -> int:
-    """A table's rows are one level in, like a list's items."""
-    return piece.sentence.depth + (piece.sentence.kind == "row")
-
-
 def _read_listings(pieces: list[Piece]) -> list[Listing]:
     """On the way, each later sentence of an item comes to need the one before: an item is cut only at its end."""
     listings: list[Listing] = []
@@ -69,7 +64,7 @@ def _read_listings(pieces: list[Piece]) -> list[Listing]:
         if piece.is_code:
             latest.pop(0, None)
             continue
-        level = _level(piece)
+        level = piece.sentence.level
         while open_listings and _is_over(open_listings[-1], piece):
             open_listings.pop()
         if level and (not open_listings or open_listings[-1].depth < level):
@@ -97,8 +92,8 @@ def _is_stray_lead_in(line: Piece, item: Piece) -> bool:
 
 
 def _is_over(listing: Listing, piece: Piece) -> bool:
-    if listing.depth != _level(piece):
-        return listing.depth > _level(piece)
+    if listing.depth != piece.sentence.level:
+        return listing.depth > piece.sentence.level
     starts_again = piece.sentence.marker == "1." and listing.items[-1].sentence.marker != "1."
     return starts_again or (piece.sentence.kind == "row") != (listing.items[0].sentence.kind == "row")
 

@@ -112,7 +112,7 @@ def _running_text(blocks: list[Block]) -> str:
         if block.code_language is not None:
             written.append(fenced(block.text))
         elif block.depth:
-            written.append(margin_of(block) + block.text + (f" {CUT_MARK}" if block.is_cut else ""))
+            written.append(margin_of(block) + block.marked_text)
         else:
             written.append(block.text)
     return "".join(written) + (_missing_full_stop(blocks[-1]) if blocks else "")
