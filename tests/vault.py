@@ -1,4 +1,4 @@
-"""A small vault about operating systems, for searching."""
+"""A small vault about operating systems, for searching, and a way to write any other."""
 
 NOTES = {
     "Procesos/Interbloqueo.md": """\

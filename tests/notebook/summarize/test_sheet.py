@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from cuaderno import check, read_note, summarize
+from tests.vault import write_vault
 
 NOTES = 10
 
@@ -30,13 +31,6 @@ def sheet_of(cuaderno):
 
 def headings(sheet, level):
     return re.findall(rf"^{'#' * level} (.*)", sheet, re.MULTILINE)
-
-
-def write_notes(folder, texts):
-    for name, text in texts.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
-    return folder
 
 
 def test_the_main_notes_come_first_and_then_the_topics_that_others_build_on(vault, sheet_of):
@@ -66,7 +60,7 @@ def test_each_note_is_linked_and_its_formulas_and_lists_are_markdown(vault, shee
 
 
 def test_every_line_of_a_saved_sheet_checks_as_quoted(vault, sheet_of):
-    write_notes(vault, {"Ley.md": "La ley vale para todo gas ideal\n\n# Fórmula\n\n$$pV = nRT$$"})
+    write_vault(vault, {"Ley.md": "La ley vale para todo gas ideal\n\n# Fórmula\n\n$$pV = nRT$$"})
     sheet_of(vault)
     assert {sentence.verdict for sentence in check(vault / "Hoja.md", vault, "overlap").sentences} == {"quoted"}
 
@@ -97,7 +91,7 @@ def test_named_files_get_a_report_each(cuaderno, vault):
 def test_numbered_notes_and_folders_keep_their_order(tmp_path, sheet_of):
     names = [f"Tema {topic}/{number} nota.md" for topic in (2, 10) for number in (9, 11)]
     texts = {name: f"Aquí se explica la idea de {name[:-3]}, como en [[11 nota]]." for name in names}
-    sheet = sheet_of(write_notes(tmp_path / "curso", texts))
+    sheet = sheet_of(write_vault(tmp_path / "curso", texts))
     assert headings(sheet, 2) == ["Tema 2", "Tema 10"]
     assert re.findall(r"\[\[(.*)\]\]", sheet) == [name.removesuffix(".md") for name in names]
 
@@ -108,11 +102,11 @@ def test_a_note_follows_the_one_that_it_builds_on(tmp_path, sheet_of):
         "Bosque.md": "Un bosque es una unión de más de un [[Árbol]].",
         "Grafo.md": "Un grafo tiene vértices y aristas.",
     }
-    assert headings(sheet_of(write_notes(tmp_path / "grafos", texts)), 3) == ["Grafo", "Árbol", "Bosque"]
+    assert headings(sheet_of(write_vault(tmp_path / "grafos", texts)), 3) == ["Grafo", "Árbol", "Bosque"]
 
 
 def test_a_folder_of_stubs_says_that_it_has_nothing(tmp_path, sheet_of):
-    assert "nada que citar: 1." in sheet_of(write_notes(tmp_path / "vacía", {"a.md": "TODO: escribir esta nota"}))
+    assert "nada que citar: 1." in sheet_of(write_vault(tmp_path / "vacía", {"a.md": "TODO: escribir esta nota"}))
 
 
 def test_in_python_a_folder_gives_its_main_notes_first_words(vault):
