@@ -17,6 +17,7 @@ class FakeService:
     def __init__(self):
         self.script = [claude_says("Hola.")]
         self.pages = {}
+        self.has_processor = False  # when asked, as a vLLM server would be; the question is not among `requests`
         self.requests = []  # the POSTs and CONNECTs
         self.released = threading.Event()
         self._lock = threading.Lock()
@@ -26,6 +27,9 @@ class FakeService:
         threading.Thread(target=self._server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
 
     def next_reply(self, request):
+        if "cuaderno_are_you_there" in request["body"].get("vllm_xargs", {}):
+            refusal = {"error": {"message": "cuaderno_are_you_there is not one of the sampler's settings"}}
+            return (400, refusal) if self.has_processor else (200, {"choices": [{"text": "."}]})
         with self._lock:
             self.requests.append(request)
             reply = self.script.pop(0) if len(self.script) > 1 else self.script[0]

@@ -15,6 +15,7 @@ from .generation import stream as stream
 from .generation import stream_many as stream_many
 from .integrations.llama_cpp import for_llama_cpp as for_llama_cpp
 from .integrations.transformers import for_transformers as for_transformers
+from .integrations.vllm.keywords import for_vllm as for_vllm
 from .models import Model as Model
 from .models import NGramModel as NGramModel
 from .models import load_model as load_model

@@ -93,3 +93,24 @@ def test_tensors(kind):
     assert np.allclose(sampler.distribution(tensor, history=history), sampler.distribution(plain, history=[1, 2]))
     assert Sampler(temperature=0).sample(tensor).tolist() == plain.argmax(axis=1).tolist()
     assert Sampler(temperature=0).sample(tensor[2]) == plain[2].argmax()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16", "float32"])
+@pytest.mark.parametrize("method", ["sample", "step", "distribution"])
+def test_a_batch_leaves_its_device_in_one_copy_in_its_own_type(dtype, method):
+    import torch
+
+    copies = []
+
+    class OnADevice(torch.Tensor):
+        def cpu(self):
+            copies.append((self.dtype, tuple(self.shape)))
+            return self.as_subclass(torch.Tensor)
+
+        def numpy(self):
+            raise TypeError("a tensor on a device is not an array")
+
+    logits = torch.randn(8, 500, generator=torch.Generator().manual_seed(0)).to(getattr(torch, dtype))
+    getattr(Sampler(top_p=0.9), method)(logits.as_subclass(OnADevice))
+    assert copies == [(logits.dtype, (8, 500))]

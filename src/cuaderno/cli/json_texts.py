@@ -109,15 +109,17 @@ class JsonLines(JsonTexts):
         if text.finish_reason is None:
             return
         prompt_index, sample = divmod(index, self._n)
-        record = self._records[prompt_index]
-        ours = {"prompt_index": prompt_index, "sample": sample, "prompt": record.prompt}
-        ours |= text.to_dict(steps=self._with_steps)
-        write_line(_renamed(record.other_fields, taken={*ours, *_SETTINGS_OF_THE_RUN}) | ours)
+        write_line(line_of(self._records[prompt_index], prompt_index, sample, text.to_dict(steps=self._with_steps)))
         self._written += 1
         self._cut_off += text.finish_reason in ("length", "blocked")
 
     def _close(self, interrupted: bool) -> None:
         pass
+
+
+def line_of(record: Record, prompt_index: int, sample: int, text_fields: dict[str, Any]) -> dict[str, Any]:
+    ours = {"prompt_index": prompt_index, "sample": sample, "prompt": record.prompt} | text_fields
+    return _renamed(record.other_fields, taken={*ours, *_SETTINGS_OF_THE_RUN}) | ours
 
 
 def _renamed(fields: dict[str, Any], taken: set[str]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -56,6 +56,13 @@ class PromptsFile:
     @property
     def prompts(self) -> list[Any]:
         return [record.prompt for record in self.records]
+
+    def check_each(self, check: Callable[[Any], None]) -> None:
+        for record in self.records:
+            try:
+                check(record.prompt)
+            except InputError as error:
+                raise self._error(record.line, str(error)) from None
 
     @contextmanager
     def errors_by_line(self) -> Iterator[None]:

@@ -18,6 +18,7 @@ from cuaderno.generation.constraints import Constraint, Guide, guide_for
 from cuaderno.generation.detokenizer import detokenizer_for
 from cuaderno.integrations.adapter import Adapter
 from cuaderno.models.tokenizer import Tokenizer
+from cuaderno.sampling.inputs import as_logit_array
 from cuaderno.sampling.rng import one_generator_each, rng_or_seed, seeded
 from cuaderno.sampling.sampler import Checkpoint, Run, Sampler
 from cuaderno.sampling.steps import Step
@@ -217,7 +218,7 @@ class _Processor:
         self._was_probed = False
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
-        logits = scores.float().cpu().numpy()
+        logits = as_logit_array(scores)
         forced = scores.new_full(scores.shape, -math.inf)
 
         # Prompt lookup asks whether each token of its draft is banned, with made-up scores that are all 1. One is

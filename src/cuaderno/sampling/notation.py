@@ -18,7 +18,7 @@ def as_flags(settings: Mapping[str, Any]) -> list[str]:
     """The command-line words that give these settings."""
     words = []
     for name, value in settings.items():
-        text = _written(value)
+        text = written(value)
         if text:  # an empty list has no spelling, and does nothing
             words += [flag_of(name), text]
     return words
@@ -36,7 +36,8 @@ def parse_setting(name: str, text: str, label: str) -> Any:
         raise InputError(f"{label} must be {expected}; got {text!r}") from None
 
 
-def _written(value: Any) -> str:
+def written(value: Any) -> str:
+    """A setting's value as `parse_setting` reads it."""
     if isinstance(value, Mapping):
         return ",".join(f"{token}={bias}" for token, bias in value.items())
     if isinstance(value, list | tuple):

@@ -3,7 +3,7 @@
 import copy
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -101,6 +101,18 @@ def chosen_seed(seed: int | None) -> int:
 def one_generator_each(first: np.random.Generator, count: int) -> Iterator[np.random.Generator]:
     """`first` and then its children, so that the i-th is the same whatever `count` is."""
     return chain([first], child_generators(first, count - 1))
+
+
+def descendant_seed(seed: int | Sequence[int] | np.random.SeedSequence, *path: int) -> np.random.SeedSequence:
+    """The seed of child `path[0]`'s child `path[1]`, and so on, without spawning those before it."""
+    if isinstance(seed, np.random.SeedSequence):
+        return np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, *path))
+    return np.random.SeedSequence(seed, spawn_key=path)
+
+
+def seed_of_sample(seed: np.random.SeedSequence, sample: int) -> np.random.SeedSequence:
+    """The seed of that one of `one_generator_each`."""
+    return descendant_seed(seed, sample - 1) if sample else seed
 
 
 def child_generators(parent: np.random.Generator, count: int) -> Iterator[np.random.Generator]:

@@ -3,16 +3,11 @@
 import gzip
 import json
 import os
-import shutil
-import socket
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
-import httpx2
 import pytest
 
 from cuaderno import CuadernoError, Sampler, ask, generate
@@ -20,6 +15,7 @@ from cuaderno.notebook.prompts import prompt
 from cuaderno.notebook.writers import Request, open_writer
 from cuaderno.store import results
 from tests.fake_service import server_says, use_as_proxy
+from tests.servers import program, running
 
 QUESTION = "What is the capital of France?"
 DRAFT = Request("summarize", "Summarise this.", 100, reusable=True)
@@ -286,26 +282,6 @@ def test_another_model_under_the_same_name_has_another_identity(service, tmp_pat
     assert first != identity(owned_by="llamacpp", meta={"size": 1})
 
 
-def program(name):
-    places = os.pathsep.join([str(Path(__file__).parents[3] / ".cache" / name / "bin"), os.environ["PATH"]])
-    return shutil.which(name, path=places) or pytest.fail(f"{name} is not installed; `make servers` installs it")
-
-
-@contextmanager
-def running(command, ready, environment=lambda port: {}):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command(port), env=os.environ | environment(port), **quiet) as process:
-        try:
-            with httpx2.Client(transport=httpx2.HTTPTransport(retries=9), trust_env=False) as client:
-                while client.get(f"http://127.0.0.1:{port}{ready}").status_code != 200:
-                    time.sleep(0.2)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.terminate()
-
-
 @pytest.fixture(scope="module")
 def llama_server(gguf_path):
     # Its own defaults are set to greedy, so that any that leaks through shows.
@@ -354,3 +330,16 @@ def test_llama_server_writes_what_the_same_file_does_here(llama_server, gguf_mod
     assert json.loads(cuaderno("summarize", "-", *arguments, "--checker", "overlap", input=note).stdout)["summaries"][
         0
     ]["text"]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["llama_server", "ollama"])
+def test_a_real_server_writes_a_batch_and_refuses_only_the_prompt_that_is_too_long(request, name, cuaderno):
+    url = request.getfixturevalue(name)
+    prompts = f"The capital of France is\n{'why ' * 9000}\nOne, two, three,\n"
+    run = cuaderno("generate", "--prompts", "-", "--server", url, "--raw", "-T", 0, "--max-tokens", 6, input=prompts)
+    first, second, third = map(json.loads, run.stdout.splitlines())
+    assert ("Paris" in first["text"], "four" in third["text"], third["finish_reason"]) == (True, True, "length")
+    assert ("context" in second["error"], run.exit_code) == (True, 1)
+    refused = cuaderno("generate", "Hello", "--server", url, "--preset", "stable")
+    assert "--max-entropy cannot be sent" in refused.stderr

@@ -17,6 +17,8 @@ from cuaderno.cli.plot_file import TIMELINE_SIZE, plot_option, save_plot
 from cuaderno.cli.prompts_file import PromptsFile, prompts_option
 from cuaderno.cli.run_log import RunLog, log_options
 from cuaderno.cli.sampling_flags import SamplingCommand, sampler_from, sampling_flags
+from cuaderno.cli.server_batch import ServerBatch
+from cuaderno.cli.server_generation import Remote, server_options, show_texts
 from cuaderno.cli.terminal_texts import TerminalTexts
 from cuaderno.errors import InputError
 from cuaderno.language import say
@@ -27,6 +29,7 @@ from cuaderno.language.progress import progress_bar
 @click.argument("prompt", default="")
 @prompts_option
 @model_options
+@server_options
 @click.option("-n", type=options.COUNT, default=1, metavar="N", help="How many texts, for each prompt.")
 @options.seed_option
 @click.option("--max-tokens", type=options.COUNT, default=128, show_default=True, metavar="N", help="For each text.")
@@ -44,6 +47,7 @@ def generate(
     prompt: str,
     prompts: Path | None,
     source: ModelSource,
+    remote: Remote | None,
     limits: Limits,
     seed: int | None,
     steps: bool,
@@ -57,7 +61,7 @@ def generate(
     """Write text from your notes or an open model, with each token's entropy.
 
     The text goes to standard output, and its entropies to standard error. A PROMPT of - is standard input. With
-    --prompts, each text is a line of JSON, in the file's order.
+    --prompts, each text is a line of JSON, in the file's order. A --server gives the texts with no entropies.
     """
     from cuaderno import generation
     from cuaderno.generation.results import mean_entropy_of
@@ -69,6 +73,24 @@ def generate(
         raise InputError("give a prompt or --prompts, not both; instructions for every prompt go in --system")
     file = PromptsFile(prompts) if prompts else None
     prompt = text_or_stdin(prompt)
+    if remote:
+        from cuaderno.notebook.writers.server.texts import TextSettings
+
+        shared = {name: keywords[name] for name in ("max_tokens", "stop", "chat", "system")}
+        text_settings = TextSettings(
+            sampler, constraint=limits["constraint"], min_tokens=limits["min_tokens"], **shared
+        )
+        on_server = remote.open(source.model, text_settings)
+        if file:
+            batch = ServerBatch(on_server, file, keywords["n"], seed, remote.output, lang)
+            seed = batch.seed
+            batch.write_all(remote.concurrency, quiet)
+        else:
+            seed = chosen_seed(seed)
+            show_texts(on_server, prompt, keywords["n"], seed, remote.concurrency, as_json, lang)
+        run_log.record(on_server.model, sampler.described(), seed, mean_entropy=None)
+        return
+
     model = source.open()
     seed = chosen_seed(seed)
     keywords |= {"sampler": sampler, "rng": seed, **limits}

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 class Constraint:
     """Make one with a static method. It is checked at once, and can then serve any number of texts and models."""
 
-    def __init__(self, kind: str, lark: str) -> None:
+    def __init__(self, kind: str, lark: str, source: Any = None) -> None:
         self.kind = kind
+        self.source = source  # the schema, pattern or options, for an engine that compiles its own
         self.lark = lark  # llguidance's dialect of Lark, to which every kind is brought
 
     @staticmethod
@@ -32,7 +33,7 @@ class Constraint:
     @staticmethod
     def regex(pattern: "str | re.Pattern[str]") -> "Constraint":
         """The whole text matches `pattern`. There is no look-around and no back-reference."""
-        return Constraint("regex", grammars.from_regex(pattern))
+        return Constraint("regex", grammars.from_regex(pattern), pattern)
 
     @staticmethod
     def grammar(lark_or_gbnf: str) -> "Constraint":
@@ -77,7 +78,8 @@ class Constraint:
 class JsonConstraint(Constraint):
     def __init__(self, schema: Any, compact: bool) -> None:
         self._type = schema if isinstance(schema, type) else None
-        super().__init__("json", schemas.to_lark(schema, compact))
+        enforced = schemas.enforceable(schema)
+        super().__init__("json", schemas.to_lark(enforced, compact), enforced)
 
     def value_of(self, text: str) -> Any:
         return json.loads(text) if self._type is None else schemas.instance_of(self._type, text)
@@ -85,11 +87,10 @@ class JsonConstraint(Constraint):
 
 class ChoiceConstraint(Constraint):
     def __init__(self, options: list[str]) -> None:
-        self._options = options
-        super().__init__("choice", f"start: TEXT\nTEXT: {grammars.any_of(options, 'the choices')}")
+        super().__init__("choice", f"start: TEXT\nTEXT: {grammars.any_of(options, 'the choices')}", options)
 
     def without(self, is_banned: Callable[[str], bool]) -> Constraint:
-        return ChoiceConstraint([option for option in self._options if not is_banned(option)] or self._options)
+        return ChoiceConstraint([option for option in self.source if not is_banned(option)] or self.source)
 
 
 def checked_options(options: Iterable[str]) -> list[str]:

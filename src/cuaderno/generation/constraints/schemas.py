@@ -64,7 +64,8 @@ def _as_schema(source: Any) -> Any:
     return schema
 
 
-def to_lark(source: Any, compact: bool) -> str:
+def enforceable(source: Any) -> Any:
+    """The schema as it is enforced: checked, and with its objects closed."""
     enforced = _as_schema(source)
     sections = list(_all_sections(enforced))
     _check_size(sections)
@@ -77,7 +78,10 @@ def to_lark(source: Any, compact: bool) -> str:
             _close(section)
     for _, section in sections:
         _tighten_format(section)
+    return enforced
 
+
+def to_lark(enforced: Any, compact: bool) -> str:
     lark = _lark_of(enforced, compact)
     problem = grammars.problem_with(lark)
     if problem:

@@ -20,7 +20,7 @@ from cuaderno.models.transformers.network import borrowed, load_network
 from cuaderno.models.transformers.packing import count_parameters
 from cuaderno.models.transformers.paged_cache import PagedCache
 from cuaderno.models.transformers.tokenizer import TransformersTokenizer
-from cuaderno.sampling.inputs import Floats
+from cuaderno.sampling.inputs import Floats, as_logit_array
 
 _CACHE_ARGUMENTS = ("cache", "past_key_values", "cache_params")  # its name varies by version and architecture
 _TRIAL_TEXT = "One, two, three"
@@ -190,4 +190,4 @@ class TransformersModel(NeuralModel):
             return self.network(input_ids=input_ids, use_cache=True, **options)
 
     def _on_host(self, logits: torch.Tensor) -> Floats:
-        return logits[..., : self.vocabulary_size].float().cpu().numpy()
+        return as_logit_array(logits[..., : self.vocabulary_size])

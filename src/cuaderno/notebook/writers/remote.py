@@ -1,14 +1,13 @@
 """What servers and Claude share: several requests in flight, and each finished draft stored as it arrives."""
 
-import threading
 from abc import abstractmethod
-from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import asdict, replace
 
 from cuaderno.errors import CuadernoError, notify
 from cuaderno.notebook.writers.base import Reply, Request, Writer
-from cuaderno.notebook.writers.transport import POLL_SECONDS
+from cuaderno.notebook.writers.concurrency import in_order
 from cuaderno.store import results
 
 DEFAULT_TIMEOUT = 300.0  # seconds for one whole call
@@ -44,33 +43,15 @@ class RemoteWriter(Writer):
 
 
 def _concurrently(write: Callable[[Request], Reply], requests: Sequence[Request], in_flight: int) -> list[Reply]:
-    """After an error no request starts, and those in flight finish. It is raised only if there is no answer to show."""
-    waiting = deque(enumerate(requests))
+    """An error is raised only if there is no answer to show."""
     replies = [Reply("", "not_sent", finished=False) for _ in requests]
     errors: list[Exception] = []
-
-    def work() -> None:
-        while True:
-            try:
-                index, request = waiting.popleft()
-            except IndexError:
-                return
-            try:
-                replies[index] = write(request)
-            except Exception as error:
-                waiting.clear()
-                errors.append(error)
-
-    # Daemons, unlike an executor's threads, let Ctrl-C end the program without waiting for the network.
-    threads = [threading.Thread(target=work, daemon=True) for _ in requests[:in_flight]]
-    try:
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            while thread.is_alive():
-                thread.join(POLL_SECONDS)
-    finally:
-        waiting.clear()  # so that nothing more is sent after Ctrl-C
+    with closing(in_order(write, requests, in_flight)) as outcomes:
+        for index, result in enumerate(outcomes):
+            if isinstance(result, Exception):
+                errors.append(result)
+            else:
+                replies[index] = result
 
     if errors:
         has_answer = any(reply.finished for reply in replies)

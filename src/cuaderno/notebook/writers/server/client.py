@@ -1,6 +1,7 @@
 """JSON calls to a server, with its key, and its failures as one-line errors."""
 
 import os
+import re
 from typing import Any, TypeVar
 
 import httpx2
@@ -17,6 +18,8 @@ from cuaderno.notebook.writers.transport import (
 )
 
 Answer = TypeVar("Answer")
+BAD_REQUEST = (400, 413, 422)  # the statuses that blame the request, and not the server
+_NO_ROOM = re.compile(r"context length|max_model_len|too large|max_new_tokens")  # the words of vLLM, OpenAI and TGI
 
 
 class ServerRefusedError(CuadernoError):
@@ -27,6 +30,11 @@ class ServerRefusedError(CuadernoError):
         self.status = status
         self.said = said
         self.field = field
+
+    @property
+    def finds_no_room(self) -> bool:
+        """Whether the prompt and the limit on its reply do not fit in the server's context together."""
+        return self.status in BAD_REQUEST and _NO_ROOM.search(self.said) is not None
 
 
 class ServerClient:

@@ -1,9 +1,14 @@
 """How each kind of server spells the sampling settings, and how it is told not to think."""
 
+import zlib
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from cuaderno.errors import InputError
+from cuaderno.integrations.vllm.admission import COMMAND_LINE
+from cuaderno.integrations.vllm.keywords import for_vllm
 from cuaderno.sampling.notation import flag_of
 from cuaderno.sampling.sampler import Sampler
 from cuaderno.sampling.settings import MOVABLE_STAGES
@@ -20,11 +25,12 @@ class Dialect:
     spellings: dict[str, Spelling]  # by our name for the setting
     no_thinking: dict[str, Any] = field(default_factory=dict)  # the request's fields that turn thinking off
     takes_order: bool = False
+    mend: str = ""  # how it can be made to take every setting
 
-    def sampling_fields(self, sampler: Sampler) -> dict[str, Any]:
+    def sampling_fields(self, sampler: Sampler, seed: np.random.SeedSequence) -> dict[str, Any]:
         """Every setting that the server has, on or off, so that its own defaults change nothing."""
         self.require_sendable(sampler)
-        fields: dict[str, Any] = {}
+        fields: dict[str, Any] = {"seed": _short_seed(seed)}
         for setting, spelling in self.spellings.items():
             value = sampler.value(setting)
             fields[spelling.name] = spelling.off if value is None else value
@@ -38,7 +44,24 @@ class Dialect:
             if setting in self.spellings or (setting == "order" and self.takes_order):
                 continue
             taken = ", ".join(flag_of(name) for name in self.spellings)
-            raise InputError(f"{flag_of(setting)} cannot be sent to this server ({self.name}); it takes {taken}")
+            cause = f"{flag_of(setting)} cannot be sent to this server ({self.name})"
+            raise InputError(f"{cause}; it takes {taken}{self.mend}")
+
+
+class _OurSampler(Dialect):
+    """A vLLM server that runs our own sampler."""
+
+    def sampling_fields(self, sampler: Sampler, seed: np.random.SeedSequence) -> dict[str, Any]:
+        return for_vllm(sampler, seed, http=True)
+
+    def require_sendable(self, sampler: Sampler) -> None:
+        for_vllm(sampler)
+
+
+def _short_seed(seed: np.random.SeedSequence) -> int:
+    """In the 31 bits that every server takes."""
+    entropy = seed.entropy if isinstance(seed.entropy, list) else [seed.entropy]
+    return zlib.crc32(" ".join(map(str, [*entropy, *seed.spawn_key])).encode()) >> 1
 
 
 _OPENAI_SPELLINGS = {
@@ -69,7 +92,9 @@ VLLM = Dialect(
     _OPENAI_SPELLINGS
     | {"top_k": Spelling("top_k", -1), "min_p": _MIN_P, "repetition_penalty": Spelling("repetition_penalty", 1.0)},
     no_thinking=_TEMPLATE_WITHOUT_THINKING,
+    mend=f", or every setting if it is started with {COMMAND_LINE}",
 )
+VLLM_WITH_PROCESSOR = _OurSampler("vLLM", {}, no_thinking=_TEMPLATE_WITHOUT_THINKING)
 LLAMA_SERVER = Dialect(
     "llama-server",
     OLLAMA.spellings

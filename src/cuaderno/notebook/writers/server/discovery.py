@@ -7,9 +7,11 @@ from typing import Any
 
 import msgspec
 
+from cuaderno.errors import InputError
+from cuaderno.integrations.vllm.arguments import PREFIX
 from cuaderno.notebook.writers.server import dialects
-from cuaderno.notebook.writers.server.client import ServerClient
-from cuaderno.notebook.writers.transport import is_loopback
+from cuaderno.notebook.writers.server.client import BAD_REQUEST, ServerClient, ServerRefusedError
+from cuaderno.notebook.writers.transport import is_loopback, safe_to_show
 
 # The `owned_by` that each server gives its models.
 _DIALECT_OF_OWNER = {"llamacpp": dialects.LLAMA_SERVER, "vllm": dialects.VLLM, "organization_owner": dialects.LM_STUDIO}
@@ -18,7 +20,9 @@ _DIALECT_OF_OWNER = {"llamacpp": dialects.LLAMA_SERVER, "vllm": dialects.VLLM, "
 @dataclass(frozen=True)
 class Server:
     dialect: dialects.Dialect
+    model: str
     chat_url: str
+    raw_url: str  # for a prompt that takes no chat template
     revision: str | None  # changes when the model does; None if the server tells nothing that would
 
 
@@ -52,20 +56,45 @@ class _OllamaTags(msgspec.Struct):
     models: list[_OllamaModel]
 
 
-def discover(client: ServerClient, model: str) -> Server:
+def discover(client: ServerClient, model: str | None) -> Server:
+    """With no `model`, the server's only one."""
     base, listed = _find_api(client)
+    model = model or _only_model(client, listed)
     root = base.removesuffix("/v1")  # where a server's own API starts
     dialect = _dialect_by_owner(listed)
     if dialect is dialects.GENERIC and client.probe(f"{root}/api/version", _OllamaVersion) is not None:
         # Only Ollama's own API can be told not to cut a prompt.
-        return Server(dialects.OLLAMA, f"{root}/api/chat", _ollama_revision(client, root, model))
+        digest = _ollama_revision(client, root, model)
+        return Server(dialects.OLLAMA, model, f"{root}/api/chat", f"{root}/api/generate", digest)
 
     revision = None
     if dialect is dialects.LLAMA_SERVER:
         revision = _llama_revision(client, root, listed)
     elif dialect is dialects.VLLM:
         revision = _vllm_revision(model, listed)
-    return Server(dialect, f"{base}/chat/completions", revision)
+        if _has_our_processor(client, base, model):
+            dialect = dialects.VLLM_WITH_PROCESSOR
+    return Server(dialect, model, f"{base}/chat/completions", f"{base}/completions", revision)
+
+
+def _only_model(client: ServerClient, listed: list[_ListedModel]) -> str:
+    if len(listed) != 1 or not listed[0].id:
+        names = safe_to_show(", ".join(entry.id for entry in listed)) or "none"
+        raise InputError(f"add --model NAME, for one of the models of {client.address}; it lists {names}")
+    return listed[0].id
+
+
+def _has_our_processor(client: ServerClient, base: str, model: str) -> bool:
+    """vLLM does not list its processors. Ours refuses a setting that it lacks, by name; without it, one is ignored."""
+    unknown = f"{PREFIX}are_you_there"
+    probe = {"model": model, "prompt": ".", "max_tokens": 1, "vllm_xargs": {unknown: 1}}
+    try:
+        client.post(f"{base}/completions", probe, dict)
+    except ServerRefusedError as refusal:
+        if refusal.status not in BAD_REQUEST:  # which tells nothing, and a wrong guess would change a seed's text
+            raise
+        return refusal.said.startswith(unknown)
+    return False
 
 
 def _find_api(client: ServerClient) -> tuple[str, list[_ListedModel]]:

@@ -1,11 +1,22 @@
-"""What a server sends back for a chat request, in OpenAI's form and in Ollama's, and the reply in it."""
+"""What a server sends back, in OpenAI's form and in Ollama's, and the text in it."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
 from cuaderno.notebook.writers.base import Reply
 from cuaderno.notebook.writers.reasoning import answer_of
+
+
+class Written(NamedTuple):
+    """A text just as the server gave it, finished or not."""
+
+    text: str
+    finish_reason: str | None
+    prompt_tokens: int | None
+    tokens: int | None
+    reasoning: Any = None
+    stop_string: Any = None  # vLLM names the one that ended the text
 
 
 class _Part(msgspec.Struct):
@@ -25,12 +36,15 @@ class _Message(msgspec.Struct):
             return "".join(part.text or "" for part in self.content if part.type == "text")
         return self.content or ""
 
+    def thoughts(self) -> Any:
+        return self.reasoning or self.reasoning_content or self.thinking
+
     def reply(self, stop_reason: str | None, input_tokens: int | None, output_tokens: int | None) -> Reply:
         if stop_reason != "stop":
             return Reply("", stop_reason or "unknown", False, input_tokens, output_tokens)
         text = self.text()
         answer = answer_of(text)
-        if not answer and (text.strip() or self.reasoning or self.reasoning_content or self.thinking):
+        if not answer and (text.strip() or self.thoughts()):
             return Reply("", "reasoning", False, input_tokens, output_tokens)
         return Reply(answer or "", stop_reason, True, input_tokens, output_tokens)
 
@@ -38,6 +52,13 @@ class _Message(msgspec.Struct):
 class _Choice(msgspec.Struct):
     message: _Message
     finish_reason: str | None = None
+    stop_reason: Any = None
+
+
+class _RawChoice(msgspec.Struct):
+    text: str
+    finish_reason: str | None = None
+    stop_reason: Any = None
 
 
 class _Usage(msgspec.Struct):
@@ -54,6 +75,24 @@ class ChatCompletion(msgspec.Struct):
         usage = self.usage or _Usage()
         return choice.message.reply(choice.finish_reason, usage.prompt_tokens, usage.completion_tokens)
 
+    def written(self) -> Written:
+        choice = self.choices[0]
+        usage = self.usage or _Usage()
+        counts = usage.prompt_tokens, usage.completion_tokens
+        message = choice.message
+        return Written(message.text(), choice.finish_reason, *counts, message.thoughts(), choice.stop_reason)
+
+
+class RawCompletion(msgspec.Struct):
+    choices: Annotated[list[_RawChoice], msgspec.Meta(min_length=1)]
+    usage: _Usage | None = None
+
+    def written(self) -> Written:
+        choice = self.choices[0]
+        usage = self.usage or _Usage()
+        counts = usage.prompt_tokens, usage.completion_tokens
+        return Written(choice.text, choice.finish_reason, *counts, stop_string=choice.stop_reason)
+
 
 class OllamaChat(msgspec.Struct):
     message: _Message
@@ -63,3 +102,17 @@ class OllamaChat(msgspec.Struct):
 
     def reply(self) -> Reply:
         return self.message.reply(self.done_reason, self.prompt_eval_count, self.eval_count)
+
+    def written(self) -> Written:
+        counts = self.prompt_eval_count, self.eval_count
+        return Written(self.message.text(), self.done_reason, *counts, self.message.thoughts())
+
+
+class OllamaRaw(msgspec.Struct):
+    response: str
+    done_reason: str | None = None
+    prompt_eval_count: int | None = None
+    eval_count: int | None = None
+
+    def written(self) -> Written:
+        return Written(self.response, self.done_reason, self.prompt_eval_count, self.eval_count)
