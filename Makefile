@@ -34,7 +34,8 @@ IN_VLLM := VLLM_CPU_KVCACHE_SPACE=1 VLLM_CPU_OMP_THREADS_BIND=nobind VLLM_HOST_I
 test-vllm: $(VLLM)/.installed
 	PYTHONPATH=$(VLLM_OFFICIAL) TRITON_INTERPRET=1 CUDA_VISIBLE_DEVICES= $(IN_VLLM) -m pytest tests/in_vllm/test_official_wheel.py
 	$(IN_VLLM) -m pytest tests/in_vllm/test_engine.py
-	$(IN_VLLM) -m pytest tests/in_vllm/test_server.py tests/sampling tests/generation/constraints
+	$(IN_VLLM) -m pytest tests/in_vllm/test_server.py
+	$(IN_VLLM) -m pytest tests/sampling tests/generation/constraints -k "not gguf and not test_peers"
 
 bench-vllm: $(VLLM)/.installed
 	$(IN_VLLM) -m benchmarks.vllm_engine

@@ -18,6 +18,7 @@ _CHARACTER = re.compile(r"\\(?:x..|.)|.", re.DOTALL)  # of a literal, which keep
 _ESCAPE = re.compile(
     r"\\(?:u(?P<short>[0-9a-fA-F]{4})|U(?P<long>00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|(?P<bracket>[][])|.)"
 )
+_ANY_ESCAPE = re.compile(r"\\(?:x(?P<byte>[0-9a-fA-F]{2})|.)")
 
 
 def gbnf_to_lark(text: str) -> str:
@@ -47,7 +48,7 @@ def gbnf_to_lark(text: str) -> str:
                 node.value = '" "'.join(_CHARACTER.findall(node.value))  # it is written between quotes
                 node.is_atomic = lambda: False  # type: ignore[method-assign]  # so that a repeat gets brackets
         lines.append(f"{names[name]}: {rule.alternatives.simplify()}")
-    return "\n".join(lines)
+    return _ANY_ESCAPE.sub(_as_code_point, "\n".join(lines))
 
 
 def _respelled(escape: re.Match[str]) -> str:
@@ -57,6 +58,11 @@ def _respelled(escape: re.Match[str]) -> str:
         return escape[0]
     character = escape["bracket"] or chr(int(digits, 16))
     return f"\\x{ord(character):02x}" if character.isascii() else character
+
+
+def _as_code_point(escape: re.Match[str]) -> str:
+    r"""llguidance 1.7, which vLLM pins, reads no \x in a literal."""
+    return f"\\u00{escape['byte']}" if escape["byte"] else escape[0]
 
 
 def _nodes_in(node: Any) -> Iterator[Any]:
