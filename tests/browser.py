@@ -1,4 +1,4 @@
-"""The explorer in a real Chromium, for the tests and the benchmark."""
+"""The explorer in a real browser, for the tests and the benchmark."""
 
 import os
 import shutil
@@ -9,11 +9,15 @@ import uvicorn
 
 from cuaderno.explorer import create_app, listen
 
+TOKEN = "0123456789abcdef"
+
 
 @contextmanager
-def serving(library):
-    with listen(0) as listener:
-        server = uvicorn.Server(uvicorn.Config(create_app(library), log_level="critical", timeout_graceful_shutdown=1))
+def serving(library, port=0, token=TOKEN):
+    """Yields the address, without the token."""
+    with listen(port) as listener:
+        config = uvicorn.Config(create_app(library, token), log_level="critical", timeout_graceful_shutdown=1)
+        server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
@@ -24,10 +28,18 @@ def serving(library):
 
 
 @contextmanager
-def chromium():
-    """The one in CUADERNO_TEST_BROWSER or on PATH; otherwise Playwright's own."""
+def launched(name="chromium"):
+    """The Chromium in CUADERNO_TEST_BROWSER or on PATH, or else Playwright's own; or the Firefox on PATH."""
     from playwright.sync_api import sync_playwright
 
-    path = os.environ.get("CUADERNO_TEST_BROWSER") or shutil.which("chromium") or shutil.which("chromium-browser")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        if name == "firefox":
+            path = shutil.which("firefox-esr") or shutil.which("firefox")
+            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+        else:
+            path = (
+                os.environ.get("CUADERNO_TEST_BROWSER") or shutil.which("chromium") or shutil.which("chromium-browser")
+            )
+            browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()

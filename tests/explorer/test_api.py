@@ -1,33 +1,48 @@
 import json
 import socket
+from pathlib import Path
+from queue import Queue
 
 import pytest
 from starlette.testclient import TestClient
 
 from cuaderno import NGramModel, Sampler, generate
-from cuaderno.explorer import Library, create_app
+from cuaderno.explorer import Library, create_app, opened_in_browser
+from cuaderno.explorer.maths import with_maths
 from cuaderno.lab.branching import Workbench
+from cuaderno.sampling.settings import CONTROLS
+
+
+def client_of(notes, **options):
+    app = create_app(Library(notes, 2, None, print, **options), "secret")
+    return TestClient(app, base_url="http://127.0.0.1:8765", headers={"authorization": "Bearer secret"})
+
+
+def last_event(client, name, **body):
+    return json.loads(client.post(f"/api/{name}", json=body).text.splitlines()[-1])
 
 
 @pytest.fixture
 def client(note):
-    return TestClient(create_app(Library([note.parent], 2, None, print)), base_url="http://127.0.0.1:8765")
+    return client_of([note.parent])
 
 
 def written(client, **body):
     lines = client.post("/api/generate", json={"source": "ngram", "seed": 4} | body).text.splitlines()
-    return [json.loads(line) for line in lines]
+    events = [json.loads(line) for line in lines]
+    return [step for event in events for step in event.get("steps", [])], events[-1]["finish_reason"]
 
 
 @pytest.mark.parametrize(
     "settings", [{"top_p": 0.9}, {"mirostat_tau": 2, "xtc_probability": 0.5, "presence_penalty": 1}]
 )
 def test_the_page_writes_what_the_library_does_and_can_go_on_from_any_token(client, note, settings):
-    *steps, ending = written(client, settings=settings)
+    steps, ending = written(client, settings=settings)
     (expected,) = generate(NGramModel.from_notes(note), sampler=Sampler(**settings), rng=4)
-    assert ("".join(step["text"] for step in steps), ending) == (expected.text, {"finish_reason": "end"})
+    assert ("".join(step["text"] for step in steps), ending) == (expected.text, "end")
     path = [[step["token"], step["probability"]] for step in steps[:2]]
-    assert written(client, settings=settings, path=path, choice=steps[2]["token"]) == [*steps[2:], ending]
+    assert written(client, settings=settings, path=path, given=[steps[2]["token"]]) == (steps[2:], ending)
+    assert written(client, settings=settings, given=[step["token"] for step in steps], max_tokens=0) == (steps, ending)
 
 
 def test_looking_again_does_not_run_the_model():
@@ -35,7 +50,7 @@ def test_looking_again_does_not_run_the_model():
     model.predict = lambda tokens, predict=model.predict: calls.append(tokens) or predict(tokens)
     bench = Workbench(model)
     steps = list(bench.write(bench.position("", False, ()), Sampler(temperature=0), 0, 5))
-    before, position = len(calls), bench.position("", False, [(step.token, 1.0) for step in steps[:3]])
+    before, position = len(calls), bench.position("", False, [(each.step.token, 1.0) for each in steps[:3]])
     assert [bench.inspect(position, Sampler(top_k=k), 3).labels[0] for k in (1, 2)] == ["la", "la"]
     assert len(calls) == before
 
@@ -66,7 +81,11 @@ def test_a_note_swapped_for_a_link_is_not_followed(client, note, tmp_path_factor
     (secret := tmp_path_factory.mktemp("outside") / "secret.md").write_text("Esto es un secreto.")
     note.unlink()
     note.symlink_to(secret)
-    assert "not among" in client.post("/api/notebook", json={"note": 0}).json()["error"]
+    for name in ("note", "summarize"):
+        assert "no longer among" in last_event(client, name, note=note.name)["error"]["en"]
+    assert "secreto" not in str(
+        last_event(client, "ask", question="secreto", method="words").get("result", {}).get("entries")
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,13 +104,103 @@ def test_a_note_swapped_for_a_link_is_not_followed(client, note, tmp_path_factor
         ("example_attention", {"q": [[1]] * 9}, "q: expected array of length <= 8"),
         ("example_attention", {}, "missing required field q"),
         ("example_attention", {"q": [[1], [1, 2]], "k": [[1]], "v": [[1]]}, "q "),
-        ("notebook", {"note": 5}, "not among"),
-        ("notebook", {"note": "/etc/passwd"}, "note: expected int"),
-        ("notebook", {"text": "a" * 1_000_001}, "over the limit"),
+        ("generate", {"source": "ngram", "given": [1, 1, 1]}, "cannot follow"),
+        ("generate", {"source": "ngram", "given": [10**9]}, "outside the vocabulary"),
+        ("generate", {"source": "ngram", "path": [[1, 1]] * 4096}, "holds up to 4096"),
+        ("note", {"note": 5}, "note: expected str"),
+        ("note", {"note": "/etc/passwd"}, "no longer among"),
+        ("summarize", {"note": "../secret.md"}, "no longer among"),
+        ("check", {"text": "a" * 1_000_001}, "over the limit"),
     ],
 )
 def test_bad_requests_get_their_cause(client, name, body, cause):
-    assert cause in client.post(f"/api/{name}", json=body).json()["error"]
+    assert cause in json.loads(client.post(f"/api/{name}", json=body).text.splitlines()[-1])["error"]["en"]
+
+
+def settings(**given):
+    return "look", {"source": "ngram", "settings": given}
+
+
+def constraint(kind, text):
+    return "generate", {"source": "ngram", "constraint_kind": kind, "constraint_text": text}
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        *(settings(**{name: "x"}) for name in CONTROLS),
+        *(settings(**{name: "-1e999"}) for name in CONTROLS),
+        settings(logit_bias="999999=1"),
+        settings(logit_bias="1=inf"),
+        settings(order="top_k,top_k"),
+        *(constraint("regex", pattern) for pattern in ("(", ")", "[", "*", "")),
+        constraint("schema", "{}"),
+        ("look", {"source": "model"}),
+        ("look", {"source": "ngram", "prompt": "a" * 8001}),
+        ("attention", {"source": "ngram"}),
+        ("ask", {"question": ""}),
+        ("note", {"text": " "}),
+        ("note", {"text": "# Título"}),
+        ("check", {"text": "Hola, mundo.", "summary": "```\ncode\n```"}),
+    ],
+)
+def test_what_a_person_can_get_wrong_has_its_cause_in_spanish(client, name, body):
+    error = last_event(client, name, **body)["error"]
+    assert error["es"] != error["en"] and "inglés" not in error["es"]
+
+
+@pytest.mark.filterwarnings("ignore:skipped")
+@pytest.mark.parametrize(("name", "content"), [("a.md", b""), ("a.md", b"# Solo"), ("a.txt", bytes(range(256)) * 9)])
+def test_a_bad_note_is_named_in_spanish_without_its_path(client, note, name, content):
+    (note.parent / name).write_bytes(content)
+    spanish = last_event(client, "note", note=name)["error"]["es"]
+    assert spanish.startswith(f"{name}: ") and "inglés" not in spanish
+
+
+@pytest.mark.parametrize("authorization", ["", "Bearer ", "Bearer secre", "secret", "Bearer sécret"])
+def test_without_the_token_every_part_of_the_api_is_refused(client, authorization):
+    paths = [route.path for route in client.app.routes if route.path.startswith("/api/")]
+    headers = {"authorization": authorization.encode()}
+    assert {client.post(path, json={}, headers=headers).status_code for path in paths} == {401}
+    assert {client.get(path, headers=headers).status_code for path in paths} == {405}
+
+
+def test_the_browser_is_given_a_private_file_and_not_the_token(monkeypatch):
+    opened = Queue()
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    with opened_in_browser("http://127.0.0.1:1/?token=secret"):
+        address = opened.get(timeout=10)
+        file = Path(address.removeprefix("file://"))
+        assert "secret" not in address and "?token=secret" in file.read_text()
+        assert file.parent.stat().st_mode & 0o077 == 0
+    assert not file.exists()
+
+
+def test_several_folders_are_listed_apart_and_all_are_asked(tmp_path, private_home):
+    for subject, text in {
+        "bio": "La mitosis es la división de una célula.",
+        "fis": "Un julio es una unidad de energía.",
+    }.items():
+        (tmp_path / subject / "tema").mkdir(parents=True)
+        (tmp_path / subject / "tema" / "1.md").write_text(text, encoding="utf-8")
+    client = client_of([tmp_path / "bio" / "tema", tmp_path / "fis" / "tema"], keep_index=False)
+    assert last_event(client, "notes")["names"] == ["tema/1.md", "tema/1.md (2)"]
+    answer = last_event(client, "ask", question="¿Qué es un julio?", method="words")["result"]
+    assert answer["entries"][0]["places"][0]["note"] == "tema/1.md (2)"
+    assert not private_home.exists()
+
+
+@pytest.mark.parametrize(
+    "latex", ["{" * 1900 + "x" + "}" * 50, r"\sqrt" * 390 + " x", r"\def\a{{\a}}\a", "x^" * 900 + "x", r"\nonesuch"]
+)
+def test_no_formula_can_crash_the_converter(latex):
+    before, *rest = with_maths(f"Es ${latex}$.")
+    assert before == f"Es ${latex}$." or rest[0]["latex"] == f"${latex}$"
+
+
+def test_a_formula_loses_nothing_to_a_percent_sign_and_gains_no_number():
+    assert "'x'" in str(with_maths("$50% x$")[1]["mathml"])
+    assert "(1)" not in str(with_maths(r"$$\begin{align}a&=b\end{align}$$")[1]["mathml"])
 
 
 def test_half_an_emoji_and_an_empty_box_are_no_errors(client):

@@ -12,13 +12,16 @@ PROMPT = "La luz del año"
 def test_a_branch_from_a_cached_prefix_is_the_one_from_scratch(tiny, engine, family):
     model = getattr(tiny, engine)(family)
     bench = Workbench(model)
-    *steps, _ = bench.write(bench.position(PROMPT, False, ()), Sampler(), 1, 6)
+    *written, _ = bench.write(bench.position(PROMPT, False, ()), Sampler(), 1, 6)
+    steps = [each.step for each in written]
     position = bench.position(PROMPT, False, [(step.token, step.probability) for step in steps[:2]])
     choice = steps[2].alternatives[3].token
-    *cached, ending = bench.write(position, Sampler(), 1, 4, choice)
-    *fresh, _ = Workbench(model).write(position, Sampler(), 1, 4, choice)
-    assert (cached[0].token, ending) == (choice, "length")
-    assert [step.model_probability for step in cached] == approx([step.model_probability for step in fresh], rel=1e-2)
+    *cached, ending = bench.write(position, Sampler(), 1, 4, [choice])
+    *fresh, _ = Workbench(model).write(position, Sampler(), 1, 4, [choice])
+    assert (cached[0].step.token, ending) == (choice, "length")
+    assert [each.step.model_probability for each in cached] == approx(
+        [each.step.model_probability for each in fresh], rel=1e-2
+    )
 
 
 def test_a_branch_and_its_attention_read_only_their_own_tokens(tiny):
@@ -30,6 +33,6 @@ def test_a_branch_and_its_attention_read_only_their_own_tokens(tiny):
     model.network.register_forward_pre_hook(
         lambda _, __, keywords: read.append(keywords["input_ids"].shape[1]), with_kwargs=True
     )
-    list(bench.write(position, Sampler(), 1, 2))
+    *written, _ = bench.write(position, Sampler(), 1, 2)
     assert bench.attention(position.tokens, None, None).all_weights == approx(expected, abs=1e-5)
-    assert read == [1, 1, 32]
+    assert read == [*[1] * len(written), 32]

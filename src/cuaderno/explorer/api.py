@@ -1,31 +1,30 @@
-"""What the page can ask for. Each function takes the library and a request, and gives JSON."""
+"""What the page can ask about models and texts. Each function takes the library and a request, and gives JSON."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
 from cuaderno import lab
-from cuaderno.errors import InputError
+from cuaderno.errors import InputError, has_extra
 from cuaderno.explorer import requests
-from cuaderno.explorer.library import Library
+from cuaderno.explorer.library import Library, fingerprint_of
 from cuaderno.explorer.requests import LIMITS
+from cuaderno.generation.requests import check_sampler
 from cuaderno.lab import examples
-from cuaderno.lab.branching import Position, Workbench
+from cuaderno.lab.branching import Position, Workbench, Written
 from cuaderno.lab.comparison import count_draws
-from cuaderno.language import LANGUAGES, catalogue
-from cuaderno.language.progress import Progress
-from cuaderno.notebook.summarize import summarize
-from cuaderno.notebook.titles import titles
-from cuaderno.notes import Sentence, note_from_text
-from cuaderno.reports.summaries import summary_remarks
+from cuaderno.lab.token_labels import labels_along
+from cuaderno.language import catalogue, say
+from cuaderno.models import NGramModel
+from cuaderno.reports.constraints import PUSHED_BELOW
 from cuaderno.sampling import formulas
 from cuaderno.sampling.notation import FORMS
 from cuaderno.sampling.rng import seeded
+from cuaderno.sampling.sampler import Sampler
 from cuaderno.sampling.settings import CONTROLS, DEFAULTS, PRESETS
 
 _SHOWN_TOKENS = 12
 _DRAWS = 1000
-_TITLES = 6
 Json = dict[str, Any]
 
 
@@ -48,7 +47,8 @@ def setup(library: Library, _: requests.Setup) -> Json:
             "v": examples.VALUES,
         },
         "model": library.model_name,
-        "notes": [note.name for note in library.notes],
+        "has_meaning": has_extra("local"),
+        "pushed_below": PUSHED_BELOW,
         "own_notes": bool(library.given_notes),
     }
 
@@ -58,9 +58,10 @@ def look(library: Library, request: requests.Look) -> Json:
     if request.source == "lesson":
         inspection = lab.inspect(examples.LOGITS, request.sampler(), examples.WORDS, history=())
     else:
-        bench, position = _position(library, request)
+        bench, position = position_of(library, request)
         inspection = bench.inspect(position, request.sampler(), _SHOWN_TOKENS)
     answer = inspection.to_dict(request.lang or None)
+    answer["unknown_words"] = _unknown_words(library, request)
     answer["cumulative"] = inspection.cumulative()._asdict()
     if request.draw:
         counts = count_draws(inspection.distribution, _DRAWS, seeded(request.seed))
@@ -73,23 +74,62 @@ def look(library: Library, request: requests.Look) -> Json:
 
 
 def generate(library: Library, request: requests.Generate) -> Iterator[Json]:
-    """Each step as it is made, and then why the text ended."""
-    bench, position = _position(library, request)
-    for event in bench.write(position, request.sampler(), request.seed, request.max_tokens, request.choice):
+    """The steps as they are made, and then why the text ended. A character's steps come together."""
+    fingerprint = fingerprint_of(library.bench(request.source).model)
+    if request.fingerprint not in (None, fingerprint):
+        raise InputError(say("errors.another_model", "en"))
+    bench, position = position_of(library, request)
+    room = LIMITS["text_tokens"] - len(request.path) - len(request.given)
+    if room <= 0 < request.max_tokens:
+        raise InputError(say("errors.text_is_full", "en", tokens=LIMITS["text_tokens"]))
+    yield {"fingerprint": fingerprint, "unknown_words": _unknown_words(library, request)}
+
+    compared = _compared(request, bench)
+    max_tokens = max(0, min(request.max_tokens, room))
+    held: list[Json] = []
+    for event in bench.write(position, request.sampler(), request.seed, max_tokens, request.given, compared):
         if isinstance(event, str):
-            yield {"finish_reason": event}
-        else:
-            yield event.to_dict() | {"label": event.text or bench.model.piece(event.token)}
+            yield {"steps": held, "finish_reason": event}
+            return
+        held.append(_step(event))
+        if not event.is_inside_character:
+            yield {"steps": held}
+            held = []
+
+
+def _unknown_words(library: Library, request: requests.AboutText) -> list[str]:
+    """The n-gram model passes over those words of the prompt."""
+    model = library.bench(request.source).model if request.source == "ngram" else None
+    return model.unknown_words(request.prompt) if isinstance(model, NGramModel) else []
+
+
+def _compared(request: requests.Generate, bench: Workbench) -> list[Sampler]:
+    """None, if the other side's settings are bad. That side says so, and this one is written all the same."""
+    try:
+        samplers = [requests.sampler_of(settings) for settings in request.compared]
+        for sampler in samplers:
+            check_sampler(sampler, bench.model)
+    except InputError:
+        return []
+    return samplers
+
+
+def _step(written: Written) -> Json:
+    step: Json = written.step.to_dict() | {"label": written.label}
+    for alternative in step["alternatives"]:
+        alternative["ruled_out"] = alternative["token"] in written.ruled_out
+    if written.entropies:
+        step["entropies"] = written.entropies
+    return step
 
 
 def attention(library: Library, request: requests.Attention) -> Json:
-    bench, position = _position(library, request)
-    tokens = position.tokens[: request.upto]
+    bench, position = position_of(library, request)
+    tokens = position.tokens[: request.upto or LIMITS["attention_tokens"]]  # of a long text, the last that it can
     if len(tokens) > LIMITS["attention_tokens"]:
-        raise InputError(f"attention reads up to {LIMITS['attention_tokens']} tokens here; this is token {len(tokens)}")
+        raise InputError(say("errors.too_late", "en", most=LIMITS["attention_tokens"], position=len(tokens)))
     answer = bench.attention(tokens, request.layer, request.head).to_dict()
-    answer["text"] = [bench.model.piece(token) for token in position.tokens]
-    return answer
+    return answer | {"model": bench.model.name, "text": labels_along(bench.model, position.tokens)}
 
 
 def example_attention(_: Library, request: requests.ExampleAttention) -> Json:
@@ -97,35 +137,6 @@ def example_attention(_: Library, request: requests.ExampleAttention) -> Json:
     return {"output": output.tolist(), "weights": weights.tolist()}
 
 
-def notebook(library: Library, request: requests.Notebook, progress: Progress) -> Json:
-    """A note's summary and titles. `evidence` has, for each sentence of the summary, its indexes into `note`."""
-    note = note_from_text(request.text) if request.note is None else library.note(request.note)
-    model = library.bench("model").model if request.use_model else None
-    summary = summarize(note, model, progress=progress)
-    suggested = titles(note, model, n=_TITLES, seed=request.seed, progress=progress)
-
-    index_of = {sentence: index for index, sentence in enumerate(note)}
-    evidence = []
-    for sentence in summary.sentences:
-        evidence.append([index_of[source] for source in sentence.evidence if source in index_of])
-    return {
-        "note": [_shown(sentence) for sentence in note],
-        "summary": summary.to_dict(),
-        "evidence": evidence,
-        "remarks": {lang: list(summary_remarks(summary, lang)) for lang in LANGUAGES},
-        "titles": suggested.to_dict(),
-    }
-
-
-def _shown(sentence: Sentence) -> Json:
-    return {
-        "text": sentence.text,
-        "line": sentence.line,
-        "heading": sentence.headings[-1:],
-        "opens": sentence.opens_paragraph,
-    }
-
-
-def _position(library: Library, request: requests.AboutText) -> tuple[Workbench, Position]:
+def position_of(library: Library, request: requests.AboutText) -> tuple[Workbench, Position]:
     bench = library.bench(request.source)
-    return bench, bench.position(request.prompt, request.chat, request.path)
+    return bench, bench.position(request.prompt, request.chat, request.path, request.constraint())

@@ -4,32 +4,38 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
-from typing import NamedTuple
 
 from cuaderno import lab
 from cuaderno.errors import CuadernoError, InputError
+from cuaderno.explorer.shelf import Shelf
 from cuaderno.lab import examples
 from cuaderno.lab.branching import Workbench
+from cuaderno.language import say
 from cuaderno.models import LanguageModel, NGramModel, load_model
 from cuaderno.models.loading import check_name
 from cuaderno.models.ngram import SAMPLE_NOTES
-from cuaderno.notes import Note, find_notes, read_note
 from cuaderno.sampling.sampler import Sampler
+from cuaderno.store.results import key_of
 
-
-class OfferedNote(NamedTuple):
-    name: str  # as the page shows it
-    path: Path  # with links resolved
+_SAMPLED_TOKENS = 200
 
 
 class Library:
     """Models load in the background, so that the page opens at once. `report` is told if one fails to."""
 
-    def __init__(self, notes: Sequence[Path], ngram: int, model: str | None, report: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        notes: Sequence[Path],
+        ngram: int,
+        model: str | None,
+        report: Callable[[str], None],
+        keep_index: bool = True,
+    ) -> None:
         self.given_notes = list(notes)
         self.ngram = ngram
         self.model_name = model
-        self.notes = [note for path in notes or [SAMPLE_NOTES] for note in _notes_at(path)]
+        self.shelf = Shelf(notes or [SAMPLE_NOTES])
+        self.keep_index = keep_index
         self._report = report
 
         loaders: dict[str, Callable[[], LanguageModel]] = {"ngram": lambda: NGramModel.from_notes(*notes, order=ngram)}
@@ -42,15 +48,8 @@ class Library:
     def bench(self, source: str) -> Workbench:
         """The model called "ngram" or "model", once it has loaded."""
         if source not in self._benches:
-            raise InputError("that model is not on offer; start the explorer with --model NAME to have an open model")
+            raise InputError(say("errors.not_on_offer", "en"))
         return self._benches[source].result()
-
-    def note(self, index: int) -> Note:
-        if 0 <= index < len(self.notes):
-            path = self.notes[index].path
-            if path.resolve() == path:  # it has not been swapped for a link to another file
-                return read_note(path)
-        raise InputError("that note is not among those that the explorer was given")
 
     def _load(self, loaders: dict[str, Callable[[], LanguageModel]]) -> None:
         # Running the commonest controls once compiles their kernels, so that the first move of a slider is quick.
@@ -68,9 +67,8 @@ class Library:
                 bench.inspect(bench.position("", False, ()), common, 1)  # a model's first pass is slow too
 
 
-def _notes_at(path: Path) -> list[OfferedNote]:
-    if not path.exists():
-        raise InputError(f"{path}: there is no such file or folder")
-    if path.is_dir():
-        return [OfferedNote(file.relative_to(path).as_posix(), file.resolve()) for file in find_notes(path)]
-    return [OfferedNote(path.name, path.resolve())]
+def fingerprint_of(model: LanguageModel) -> str:
+    """A saved text is token ids, which mean something else to another model, or to n-grams of other notes."""
+    size = model.vocabulary_size or 0
+    pieces = [model.piece(token) for token in range(0, size, size // _SAMPLED_TOKENS + 1)]
+    return key_of(Path(model.name).name, size, pieces)[:8]

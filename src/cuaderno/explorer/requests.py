@@ -1,12 +1,15 @@
 """The fields of each request that the page sends, and their limits."""
 
 import json
-from typing import Annotated, Any, TypeVar
+from functools import lru_cache
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, field
 
 from cuaderno.errors import InputError
+from cuaderno.generation import Constraint
+from cuaderno.language import say
 from cuaderno.sampling.notation import parse_setting
 from cuaderno.sampling.sampler import Sampler
 from cuaderno.sampling.settings import CONTROLS
@@ -24,6 +27,8 @@ _Text = Annotated[str, Meta(max_length=LIMITS["prompt_characters"])]
 _Whole = Annotated[int, Meta(ge=0, le=2**53)]  # JavaScript's numbers are exact up to there
 _Probability = Annotated[float, Meta(ge=0, le=1.001)]  # rounding can take a certain token just over 1
 _Path = Annotated[list[tuple[int, _Probability]], Meta(max_length=LIMITS["text_tokens"])]
+_Tokens = Annotated[list[_Whole], Meta(max_length=LIMITS["text_tokens"])]
+_Settings = dict[str, Any]  # a sampler's, written as their flags are
 _MatrixRow = Annotated[list[float], Meta(max_length=LIMITS["example_rows"])]
 _Matrix = Annotated[list[_MatrixRow], Meta(max_length=LIMITS["example_rows"])]
 
@@ -39,12 +44,39 @@ class AboutText(Struct):
     prompt: _Text = ""
     chat: bool = False
     path: _Path = field(default_factory=list)  # the tokens after the prompt, each with the probability of its draw
-    settings: dict[str, Any] = field(default_factory=dict)  # the sampler's, written as their flags are
+    settings: _Settings = field(default_factory=dict)
+    constraint_kind: Literal["", "choice", "regex", "schema"] = ""
+    constraint_text: _Text = ""  # a choice on each line, a pattern, or a JSON Schema
 
     def sampler(self) -> Sampler:
-        if unknown := self.settings.keys() - CONTROLS.keys():
-            raise InputError(f"there is no setting {min(unknown)!r}")
-        return Sampler(**{name: parse_setting(name, str(text), name) for name, text in self.settings.items()})
+        return sampler_of(self.settings)
+
+    def constraint(self) -> Constraint | None:
+        if not self.constraint_kind:
+            return None
+        return _constraint_of(self.constraint_kind, self.constraint_text, writes_words=self.source == "ngram")
+
+
+def sampler_of(settings: _Settings) -> Sampler:
+    if unknown := settings.keys() - CONTROLS.keys():
+        raise InputError(f"there is no setting {min(unknown)!r}")
+    return Sampler(**{name: parse_setting(name, str(text), name) for name, text in settings.items()})
+
+
+@lru_cache(maxsize=8)
+def _constraint_of(kind: str, text: str, writes_words: bool) -> Constraint:
+    """Each of the n-gram model's words has a space before it, the first one too, which nobody would think to type."""
+    if not text.strip():
+        raise InputError(say("errors.empty_constraint", "en"))
+    if kind == "choice":
+        options = [line for line in text.splitlines() if line.strip()]
+        return Constraint.choice([f" {option.strip()}" for option in options] if writes_words else options)
+    if kind == "regex":
+        as_typed = Constraint.regex(text)  # so that an error counts the characters that were typed
+        return Constraint.regex(f" ?(?:{text.removeprefix('^').removesuffix('$')})") if writes_words else as_typed
+    if writes_words:
+        raise InputError(say("errors.schema_needs_model", "en"))
+    return Constraint.json(text)
 
 
 class Look(AboutText):
@@ -55,8 +87,10 @@ class Look(AboutText):
 
 class Generate(AboutText):
     seed: _Whole = 0
-    max_tokens: Annotated[int, Meta(ge=1, le=LIMITS["new_tokens"])] = 64
-    choice: _Whole | None = None  # the token that starts a branch
+    max_tokens: Annotated[int, Meta(ge=0, le=LIMITS["new_tokens"])] = 64
+    given: _Tokens = field(default_factory=list)  # taken before any is drawn: a branch's first, or a saved text's
+    fingerprint: _Text | None = None  # of the model that the path and those tokens came from
+    compared: Annotated[list[_Settings], Meta(max_length=2)] = field(default_factory=list)
 
 
 class Attention(AboutText):
@@ -67,7 +101,9 @@ class Attention(AboutText):
 
 class Recipe(AboutText):
     seed: _Whole = 0
-    max_tokens: _Whole | None = None  # with it the recipe generates; without, it inspects the next token
+    max_tokens: _Whole | None = (
+        None  # with it the recipe draws so many after the path; without, it inspects the next token
+    )
 
 
 class ExampleAttention(Struct):
@@ -77,11 +113,29 @@ class ExampleAttention(Struct):
     causal: bool = False
 
 
-class Notebook(Struct):
-    note: _Whole | None = None  # an index into the library's notes; without it, the note is `text`
+class Listing(Struct):
+    version: _Text | None = None  # of the list that the page has
+    note: _Text | None = None  # the one that it shows
+
+
+class AboutNote(Struct):
+    note: _Text | None = None  # its name in the list; without it, the note is `text`
     text: str = ""
+
+
+class Summarize(AboutNote):
     use_model: bool = False
     seed: _Whole | None = None
+
+
+class Check(AboutNote):
+    summary: str = ""
+    all_notes: bool = False
+
+
+class Ask(Struct):
+    question: _Text
+    method: Literal["words", "meaning"] | None = None
 
 
 Shape = TypeVar("Shape", bound=Struct)

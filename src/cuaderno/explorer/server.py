@@ -5,39 +5,34 @@ import errno
 import os
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response, StreamingResponse
+from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cuaderno.errors import CuadernoError, InputError
-from cuaderno.explorer import api, requests
+from cuaderno.explorer import api, requests, study
+from cuaderno.explorer.access import OwnPageOnly
 from cuaderno.explorer.library import Library
 from cuaderno.explorer.recipes import recipes
 from cuaderno.explorer.requests import LIMITS, Shape
+from cuaderno.explorer.translation import in_both_languages
+from cuaderno.language import say
 from cuaderno.language.display import strict_json
+from cuaderno.language.progress import Progress
 
 _STATIC = Path(__file__).with_name("static")
 # Named here, because some Windows machines call .js text/plain, which blocks modules.
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_SECURITY_HEADERS = {
-    "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-    "x-content-type-options": "nosniff",
-    "cross-origin-resource-policy": "same-origin",
-    "referrer-policy": "same-origin",
-    "cache-control": "no-store",
-}
+_JSON_LINES = "application/x-ndjson"
 
 
 def listen(port: int) -> socket.socket:
@@ -55,12 +50,14 @@ def listen(port: int) -> socket.socket:
     return listener
 
 
-def serve(library: Library, listener: socket.socket) -> None:
-    config = uvicorn.Config(create_app(library), log_level="critical", lifespan="off", timeout_graceful_shutdown=1)
-    uvicorn.Server(config).run([listener])
+def serve(library: Library, listener: socket.socket, token: str) -> None:
+    app = create_app(library, token)
+    uvicorn.Server(uvicorn.Config(app, log_level="critical", lifespan="off", timeout_graceful_shutdown=1)).run(
+        [listener]
+    )
 
 
-def create_app(library: Library) -> Starlette:
+def create_app(library: Library, token: str) -> Starlette:
     endpoints = {
         "setup": partial(_answer, library, api.setup, requests.Setup),
         "look": partial(_answer, library, api.look, requests.Look),
@@ -68,7 +65,11 @@ def create_app(library: Library) -> Starlette:
         "example_attention": partial(_answer, library, api.example_attention, requests.ExampleAttention),
         "recipe": partial(_answer, library, recipes, requests.Recipe),
         "generate": partial(_generate, library),
-        "notebook": partial(_notebook, library),
+        "notes": partial(_answer, library, study.listing, requests.Listing),
+        "note": partial(_answer, library, study.note, requests.AboutNote),
+        "ask": partial(_answer_with_progress, library, study.answer, requests.Ask),
+        "summarize": partial(_answer_with_progress, library, study.summary, requests.Summarize),
+        "check": partial(_answer_with_progress, library, study.verdicts, requests.Check),
     }
     routes = [Route(f"/api/{name}", endpoint, methods=["POST"]) for name, endpoint in endpoints.items()]
     for file in _STATIC.iterdir():
@@ -77,32 +78,9 @@ def create_app(library: Library) -> Starlette:
             routes.append(Route(address, partial(_static_file, file)))
     return Starlette(
         routes=routes,
-        middleware=[Middleware(_OwnPageOnly)],
-        exception_handlers={CuadernoError: _bad_request, Exception: _internal_error},
+        middleware=[Middleware(OwnPageOnly, token=token)],
+        exception_handlers={CuadernoError: _failed, Exception: _failed},
     )
-
-
-class _OwnPageOnly:
-    """Refuses requests from anywhere but the page, and puts the security headers on every response."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_SECURITY_HEADERS)
-            await send(message)
-
-        app = self._app if _is_from_own_page(Headers(scope=scope)) else PlainTextResponse("Forbidden", 403)
-        await app(scope, receive, send_with_headers)
-
-
-def _is_from_own_page(headers: Headers) -> bool:
-    """Host rules out a name that merely resolves to this machine (DNS rebinding), and Origin, another site."""
-    host = headers.get("host", "")
-    is_loopback = host.split(":")[0] in ("127.0.0.1", "localhost")
-    return is_loopback and headers.get("origin") in (None, f"http://{host}")
 
 
 async def _answer(
@@ -115,23 +93,47 @@ async def _answer(
 async def _generate(library: Library, request: Request) -> Response:
     # Each token is made only when the last was sent, so a closed tab stops its generation.
     events = api.generate(library, await _read(request, requests.Generate))
-    return StreamingResponse(_json_lines(events), media_type="application/x-ndjson")
+    return StreamingResponse(_json_lines(events), media_type=_JSON_LINES)
 
 
-async def _notebook(library: Library, request: Request) -> Response:
-    fields = await _read(request, requests.Notebook)
+async def _answer_with_progress(
+    library: Library, function: Callable[[Library, Shape, Progress], api.Json], shape: type[Shape], request: Request
+) -> Response:
+    work = partial(function, library, await _read(request, shape))
+    return StreamingResponse(_progress_and_result(work), media_type=_JSON_LINES)
+
+
+async def _progress_and_result(work: Callable[[Progress], api.Json]) -> AsyncIterator[str]:
+    """Runs `work` in a thread. If the page goes away, it stops the next time that it reports progress."""
+    loop = asyncio.get_running_loop()
+    events: asyncio.Queue[api.Json] = asyncio.Queue()
     abandoned = threading.Event()
 
-    def stop_if_abandoned(*_: Any) -> None:
-        if abandoned.is_set():
-            raise CuadernoError("the page went away")
+    def send(event: api.Json) -> None:
+        with suppress(RuntimeError):  # the server has stopped
+            loop.call_soon_threadsafe(events.put_nowait, event)
 
-    disconnection = asyncio.ensure_future(request.receive())  # the body has been read, so nothing else can come
-    disconnection.add_done_callback(lambda _: abandoned.set())
+    def report(label: str, done: int, total: int) -> None:
+        if abandoned.is_set():
+            raise asyncio.CancelledError  # no handler of a model's failures takes this for one
+        send({"progress": {"label": label, "done": done, "total": total}})
+
+    def run() -> None:
+        try:
+            with suppress(asyncio.CancelledError):
+                send({"result": work(report)})
+        except Exception as error:
+            send(_failure(error))
+
+    threading.Thread(target=run, daemon=True).start()
     try:
-        return _json(await run_in_threadpool(api.notebook, library, fields, progress=stop_if_abandoned))
+        while True:
+            event = await events.get()
+            yield strict_json(event) + "\n"
+            if "progress" not in event:
+                return
     finally:
-        disconnection.cancel()
+        abandoned.set()
 
 
 async def _static_file(path: Path, _: Request) -> Response:
@@ -143,16 +145,17 @@ async def _read(request: Request, shape: type[Shape]) -> Shape:
     async for chunk in request.stream():
         body += chunk
         if len(body) > LIMITS["request_bytes"]:
-            raise InputError(f"the request is over the limit of {LIMITS['request_bytes']:,} bytes")
+            raise InputError(say("errors.request_too_large", "en", megabytes=LIMITS["request_bytes"] // 10**6))
     return requests.parse(body, shape)
 
 
-def _bad_request(_: Request, error: Exception) -> Response:
-    return _json({"error": str(error)}, 400)
+def _failed(_: Request, error: Exception) -> Response:
+    return _json(_failure(error), 400 if isinstance(error, CuadernoError) else 500)
 
 
-def _internal_error(_: Request, error: Exception) -> Response:
-    return _json({"error": f"{type(error).__name__}: {error}"}, 500)
+def _failure(error: Exception) -> api.Json:
+    message = str(error) if isinstance(error, CuadernoError) else f"{type(error).__name__}: {error}"
+    return {"error": in_both_languages(message)}
 
 
 def _json(value: api.Json, status: int = 200) -> Response:
@@ -164,5 +167,5 @@ def _json_lines(events: Iterator[api.Json]) -> Iterator[str]:
     try:
         for event in events:
             yield strict_json(event) + "\n"
-    except CuadernoError as error:
-        yield strict_json({"error": str(error)}) + "\n"
+    except Exception as error:
+        yield strict_json(_failure(error)) + "\n"

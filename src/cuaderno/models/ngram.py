@@ -75,13 +75,17 @@ class NGramModel(LanguageModel):
 
     def encode(self, text: str) -> list[int]:
         """A prompt: its last sentence is left open, unless it ends in a full stop."""
-        tokens, texts = self.encode_whole(text)
-        unknown = [word.strip() for token, word in zip(tokens, texts, strict=True) if token == _UNKNOWN]
-        if unknown:
-            listed = ", ".join(f'"{word}"' for word in list(dict.fromkeys(unknown))[:_UNKNOWN_WORDS_NAMED])
+        tokens, _ = self.encode_whole(text)
+        if _UNKNOWN in tokens:
+            listed = ", ".join(f'"{word}"' for word in self.unknown_words(text))
             notify(f"the notes do not have {listed}; the model goes on from the words that it knows, if any")
         is_open = len(tokens) > 1 and not text.rstrip().endswith((".", "?", "!"))
         return tokens[:-1] if is_open else tokens
+
+    def unknown_words(self, text: str) -> list[str]:
+        """The first few of its words that the notes do not have."""
+        unknown = [word.strip() for token, word in zip(*self.encode_whole(text), strict=True) if token == _UNKNOWN]
+        return list(dict.fromkeys(unknown))[:_UNKNOWN_WORDS_NAMED]
 
     def encode_whole(self, text: str) -> tuple[list[int], list[str]]:
         tokens = [_BOUNDARY]

@@ -55,10 +55,15 @@ def read_note(path: str | os.PathLike[str]) -> Note:
     notes = tuple(read_notes([path]))
     if not os.path.isdir(os.path.expanduser(path)):
         return notes[0]
+    return note_of_parts(notes, Path(path))
+
+
+def note_of_parts(notes: tuple[Note, ...], path: Path | None) -> Note:
+    """Several notes as one, as a folder's are."""
     sentences = tuple([sentence for note in notes for sentence in note.sentences])
     sample = sentences[:: len(sentences) // _LANGUAGE_SAMPLE + 1]
     language = language_of(" ".join(sentence.text for sentence in sample))
-    return Note(sentences, Path(path), language, title=title_of(Path(path)), parts=notes)
+    return Note(sentences, path, language, title=title_of(path) if path else "", parts=notes)
 
 
 def read_notes(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Note]:

@@ -20,12 +20,16 @@ def check_lines(report: CheckReport, lang: str | None) -> Iterator[Line]:
     for sentence in report.sentences:
         yield Line("item", sentence.text)
         yield from verdict_details(sentence, report.unit, lang, sentence.verdict != "quoted", report.folder)
-    yield from remarks(unread_pages(report.unread_pages, lang))
+    yield from remarks(check_remarks(report, lang))
+
+
+def check_remarks(report: CheckReport, lang: str | None) -> Iterator[str]:
+    yield from unread_pages(report.unread_pages, lang)
     passed = sum(sentence.passed for sentence in report.sentences)
-    yield Line("remark", say("notebook.passed", lang, count=passed, total=len(report.sentences)))
-    yield Line("remark", say(f"notebook.{report.checker}", lang))
+    yield say("notebook.passed", lang, count=passed, total=len(report.sentences))
+    yield say(f"notebook.{report.checker}", lang)
     if report.judge not in (None, NLI_MODEL):
-        yield Line("remark", say("checker.judge", lang, name=report.judge))
+        yield say("checker.judge", lang, name=report.judge)
 
 
 def verdict_details(
@@ -39,10 +43,13 @@ def verdict_details(
             yield Line("detail", f"{_place(source, unit, lang, folder)}: {_shortened(source.text)}")
     else:
         yield Line("detail", ", ".join([verdict, *_pointers(sentence.evidence, unit, lang, folder)]))
+    yield from (Line("detail", remark) for remark in stand_in_remark(sentence, lang))
 
+
+def stand_in_remark(sentence: CheckedSentence, lang: str | None) -> Iterator[str]:
     if sentence.replaced:
         its_verdict = say(f"notebook.{sentence.replaced.verdict}", lang)
-        yield Line("detail", say("notebook.replaces", lang, verdict=its_verdict, text=sentence.replaced.text))
+        yield say("notebook.replaces", lang, verdict=its_verdict, text=sentence.replaced.text)
 
 
 def verdict_in_words(sentence: CheckedSentence, lang: str | None) -> str:
@@ -71,7 +78,12 @@ def _place(source: Sentence, unit: str, lang: str | None, folder: Path | None) -
     if folder is None or source.path is None:
         return place(source.line, source.end_line, unit, lang)
     name = source.path.relative_to(folder) if source.path.is_relative_to(folder) else source.path
-    return f"{name}, {place(source.line, source.end_line, _UNIT_BY_SUFFIX.get(name.suffix.lower(), 'line'), lang)}"
+    return f"{name}, {place(source.line, source.end_line, unit_of(name), lang)}"
+
+
+def unit_of(path: Path | None) -> str:
+    """What a file's line numbers count."""
+    return _UNIT_BY_SUFFIX.get(path.suffix.lower(), "line") if path else "line"
 
 
 def _shortened(text: str) -> str:

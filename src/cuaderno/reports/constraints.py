@@ -10,7 +10,7 @@ from cuaderno.language.tables import Table
 from cuaderno.notes import Sentence
 from cuaderno.sampling import Step
 
-_PUSHED_BELOW = 0.5  # of allowed mass
+PUSHED_BELOW = 0.5  # of allowed mass
 _LONGEST_VALUE = 40
 _MOST_ROWS = 60
 
@@ -27,7 +27,7 @@ def how_it_was_pushed(generation: Generation, with_tokens: bool, lang: str | Non
 
 
 def _is_pushed(step: Step) -> bool:
-    return step.allowed_mass < _PUSHED_BELOW
+    return step.allowed_mass < PUSHED_BELOW
 
 
 def _marked(steps: Sequence[Step]) -> str:

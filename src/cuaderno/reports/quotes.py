@@ -20,7 +20,7 @@ def search_lines(query: str, quotes: Sequence[Quote], method: Method, lang: str 
 
 
 def quote_lines(quote: Quote, lang: str | None) -> Iterator[Line]:
-    yield from remarks(_warnings(quote, lang))
+    yield from remarks(quote_warnings(quote, lang))
     yield Line("excerpt", blocks=quote.blocks)
     where = place(quote.line, quote.end_line, quote.unit, lang)
     if quote.path:
@@ -30,7 +30,7 @@ def quote_lines(quote: Quote, lang: str | None) -> Iterator[Line]:
     yield Line("source", where, link=quote.link, address=quote.address)
 
 
-def _warnings(quote: Quote, lang: str | None) -> Iterator[str]:
+def quote_warnings(quote: Quote, lang: str | None) -> Iterator[str]:
     """Out of its note, a myth or a task would read as a fact."""
     if quote.is_empty_section:
         yield say("search.empty_section", lang)

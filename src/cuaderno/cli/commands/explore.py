@@ -1,5 +1,6 @@
 """`cuaderno explore`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -9,7 +10,7 @@ from cuaderno.cli.output import remark
 
 
 @click.command()
-@click.option("--notes", multiple=True, type=options.PATH, help="A note or folder to learn from and summarise.")
+@click.option("--notes", multiple=True, type=options.PATH, help="A note or folder to study, and to learn n-grams from.")
 @click.option(
     "--ngram",
     type=options.NGRAM_ORDER,
@@ -23,16 +24,19 @@ from cuaderno.cli.output import remark
     "--port", type=click.IntRange(0, 65535), default=8765, show_default=True, metavar="N", help="0 takes any free one."
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def explore(notes: tuple[Path, ...], ngram: int, model: str | None, port: int, no_browser: bool) -> None:
-    """Watch a model choose, in a local web page."""
-    from cuaderno.explorer import Library, listen, serve
+@click.option("--no-index", is_flag=True, help="Keep the index of the notes in memory, and write no file.")
+def explore(
+    notes: tuple[Path, ...], ngram: int, model: str | None, port: int, no_browser: bool, no_index: bool
+) -> None:
+    """Watch a model choose, and study your notes, in a local web page."""
+    from cuaderno.explorer import Library, listen, new_token, opened_in_browser, serve
 
     with listen(port) as listener:
-        library = Library(notes, ngram, model, report=remark)
+        library = Library(notes, ngram, model, report=remark, keep_index=not no_index)
         host, bound_port = listener.getsockname()
-        address = f"http://{host}:{bound_port}/"
+        token = new_token()
+        address = f"http://{host}:{bound_port}/?token={token}"
         print(address, flush=True)
-        remark("The explorer is running at that address. Ctrl-C stops it.")
-        if not no_browser:
-            click.launch(address)
-        serve(library, listener)
+        remark("The explorer is running at that address. Do not share its token. Ctrl-C stops it.")
+        with nullcontext() if no_browser else opened_in_browser(address):
+            serve(library, listener, token)

@@ -34,25 +34,28 @@ function legend(y, entries) {
   });
 }
 
-/** Each token's probability before and after the sampler, and its share of `draws` if there are any. */
+/** Each token's logit, its probability before and after the sampler, and its share of `draws` if there are any. */
 export function bars(chart, tokens, draws) {
-  const left = 92;
-  const numbersWidth = 96;
+  const left = 132;
+  const logitWidth = 46;
+  const numbersWidth = draws ? 96 : 56;
+  const headingHeight = 18;
   const legendHeight = 28;
   const span = chart.clientWidth - left - numbersWidth;
-  const rowHeight = Math.min(50, (HEIGHT - legendHeight) / tokens.length);
+  const rowHeight = Math.min(50, (HEIGHT - headingHeight - legendHeight) / tokens.length);
   const drawnShare = (index) => (draws ? draws.counts[index] / draws.total : 0);
   const shares = tokens.flatMap((token, index) => [token.probability, token.model_probability, drawnShare(index)]);
   const axisEnd = Math.ceil(Math.max(...shares) * 4) / 4; // in quarters, so that the bars hold still as a slider moves
   const scale = span / axisEnd;
 
   const rows = tokens.map((token, index) => {
-    const top = index * rowHeight;
+    const top = headingHeight + index * rowHeight;
     const middle = top + rowHeight * 0.4 + BASELINE;
     const tone = token.probability ? undefined : "soft";
     const probability = token.probability ? token.probability.toFixed(3) : t("lab.cut");
     const row = [
-      text(left - 8, middle, visible(token.text, 12), "end", tone),
+      text(left - logitWidth, middle, visible(token.text, 12), "end", tone),
+      text(left - 8, middle, token.logit?.toFixed(1) ?? "−∞", "end", "soft logit"),
       rect(left, top, token.model_probability * scale, rowHeight * 0.28, "ghost"),
       rect(left, top + rowHeight * 0.3, token.probability * scale, rowHeight * 0.48, "accent"),
       text(left + span + 50, middle, probability, "end", tone),
@@ -69,7 +72,8 @@ export function bars(chart, tokens, draws) {
     ["accent", t("page.drawn_from")],
   ];
   if (draws) keys.push(["ink", t("page.draws")]);
-  draw(chart, HEIGHT, [rows, legend(HEIGHT - 5, keys)]);
+  const heading = text(left - 8, 11, "logit", "end", "soft");
+  draw(chart, HEIGHT, [heading, rows, legend(HEIGHT - 5, keys)]);
 }
 
 /** A tick at every rank: the token, or its rank where there is no room for a word. */
@@ -158,21 +162,28 @@ export function timeline(chart, steps, selected) {
   return (offset) => Math.floor((offset - left) / stepWidth);
 }
 
+const HEAT_MARGINS = { left: 84, right: 40 };
+const CELL_WITH_NUMBER = 36;
+
+/** How wide a heat map must be for every weight to be written in its cell. */
+export const widthWithNumbers = (tokens) => HEAT_MARGINS.left + CELL_WITH_NUMBER * tokens.length + HEAT_MARGINS.right;
+
 /** Attention weights, a row for each query and a column for each key. The queries are the last of `tokens`. */
-export function heatMap(chart, tokens, weights) {
-  const left = 84;
+export function heatMap(chart, tokens, weights, caption) {
+  const { left, right } = HEAT_MARGINS;
   const top = 70;
   const lineHeight = 13;
+  const captionHeight = 44;
   const faintest = 0.06; // a cell under this opacity cannot be seen, so it is not drawn
-  const width = Math.min(56, (chart.clientWidth - left - 40) / tokens.length);
+  const width = Math.min(56, (chart.clientWidth - left - right) / tokens.length);
   const height = Math.max(lineHeight, width > 30 ? width * 0.75 : width);
-  const roomForNumbers = width > 34;
+  const roomForNumbers = width >= CELL_WITH_NUMBER;
   const largest = Math.max(...weights.map((row) => Math.max(...row)));
 
   function cell(weight, query, key) {
     const share = weight / largest;
     const strength = Math.sqrt(share); // the root lets weak weights show beside the strongest
-    if (strength <= faintest) return [];
+    if (roomForNumbers ? !weight : strength <= faintest) return [];
     const x = left + key * width;
     const y = top + query * height;
     const opacity = roomForNumbers ? share : strength;
@@ -184,7 +195,10 @@ export function heatMap(chart, tokens, weights) {
       class: "accent",
       opacity,
     });
-    if (!roomForNumbers) return box;
+    if (!roomForNumbers) {
+      box.append(svg("title", {}, weight.toFixed(3)));
+      return box;
+    }
     const tone = share > 0.66 ? "on-accent" : undefined;
     return [box, text(x + width / 2, y + height / 2 + BASELINE, weight.toFixed(2), "middle", tone)];
   }
@@ -201,5 +215,10 @@ export function heatMap(chart, tokens, weights) {
     const transform = `translate(${left + (key + 0.5) * width + 3} ${top - 6}) rotate(-55)`;
     keyLabels.push(svg("text", { transform }, visible(tokens[key], 10)));
   }
-  draw(chart, top + weights.length * height + 2, [keyLabels, rows]);
+  const bottom = top + weights.length * height;
+  const footer = [
+    text(0, bottom + 20, caption, "start", "soft"),
+    text(0, bottom + 38, t("page.darkest", { weight: largest.toFixed(2) }), "start", "soft"),
+  ];
+  draw(chart, bottom + captionHeight, [keyLabels, rows, footer]);
 }

@@ -1,9 +1,10 @@
-// The side panel. Its sliders are made from the sampler's own list of fields.
+// The side panel. Its dials are made from the sampler's own list of fields.
 
+import { addDial } from "./dials.js";
 import { byId, html } from "./dom.js";
-import { isInForce, language, offeredSources, onChange, setup, state, t, update, viewWrites } from "./state.js";
+import { language, offeredSources, onChange, setup, sourceName, state, t, update, viewWrites } from "./state.js";
 
-const FIELDS = ["source", "prompt", "seed", "max_tokens"];
+const FIELDS = ["source", "prompt", "seed", "max_tokens", "constraint_kind", "constraint_text"];
 const SIDES = ["a", "b"];
 const editedSide = () => (state.view === "pair" ? state.side : "a");
 const asText = (settings) => Object.fromEntries(Object.entries(settings).map(([name, value]) => [name, String(value)]));
@@ -14,54 +15,6 @@ function set(name, value) {
   delete settings[name];
   if (value !== "") settings[name] = value;
   update({ [editedSide()]: settings });
-}
-
-/** A control's box, and its slider if it is a number. */
-function inputsOf({ name, kind, form, slider: [min, max, step] }) {
-  const input = (attributes) => html("input", { "aria-describedby": `${name}-help`, ...attributes });
-  const send = (event) => {
-    if (!event.target.validity.badInput) set(name, event.target.value.trim());
-  };
-  if (kind !== "number" && kind !== "integer") {
-    return { box: input({ id: name, type: "text", placeholder: form, onchange: send }) };
-  }
-  return {
-    box: input({ id: name, type: "number", step: kind === "integer" ? 1 : "any", oninput: send }),
-    slider: input({ id: `${name}-slider`, type: "range", min, max, step, "aria-label": name, oninput: send }),
-  };
-}
-
-/** Builds one control, and returns the function that brings it up to date. */
-function addControl(control) {
-  const { name } = control;
-  const [min, max] = control.slider;
-  const usual = control.default ?? control.fallback;
-  const loosest = control.loosest_high ? max : min;
-  const { box, slider } = inputsOf(control);
-  const turnOff = () => {
-    set(name, "");
-    box.focus();
-  };
-  const clear = html("button", { class: "quiet", onclick: turnOff }, "×");
-  const help = html("p", { id: `${name}-help` });
-  const inputs = slider ? [box, clear, slider] : [clear, box];
-  const row = html("div", { class: "control" }, html("label", { for: name }, name), inputs, help);
-  byId(control.common ? "common" : "rare").append(row);
-
-  return (settings) => {
-    const value = settings[name];
-    const halfTyped = box.validity.badInput; // such as a lone "-"
-    if (box.value !== (value ?? "") && !halfTyped) box.value = value ?? "";
-    box.disabled = !isInForce(control, settings);
-    clear.disabled = value === undefined;
-    clear.setAttribute("aria-label", t("page.turn_off", { name }));
-    row.classList.toggle("off", value === undefined && usual === null);
-    help.textContent = control[language()];
-    if (!slider) return;
-    box.placeholder = usual ?? t("page.off");
-    slider.value = value ?? usual ?? loosest;
-    slider.disabled = box.disabled;
-  };
 }
 
 /** Builds one preset's button, and returns the function that brings it up to date. */
@@ -75,21 +28,28 @@ function addPreset([name, settings]) {
 }
 
 function refreshFields() {
-  byId("chat-field").hidden = state.source !== "model";
+  const source = state.view === "attention" ? "model" : state.source;
+  const isShown = {
+    source: state.view !== "attention",
+    prompt: source !== "lesson",
+    chat: source === "model",
+    seed: state.view !== "attention",
+    max_tokens: viewWrites(state.view),
+    constraint_kind: state.view === "text",
+    constraint_text: state.view === "text" && state.constraint_kind !== "",
+  };
+  for (const [name, shown] of Object.entries(isShown)) byId(name).closest("label").hidden = !shown;
   byId("chat").checked = Boolean(state.chat);
-  byId("prompt").disabled = state.source === "lesson";
-  byId("prompt").placeholder = state.source === "lesson" ? setup.example.prompt : "";
   for (const name of FIELDS) {
     if (byId(name).value !== state[name]) byId(name).value = state[name];
   }
-  const sourceNames = {
-    lesson: t("page.lesson"),
-    ngram: t(setup.own_notes ? "page.ngram_own" : "page.ngram_samples"),
-    model: setup.model,
-  };
   for (const option of byId("source").options) {
-    option.textContent = sourceNames[option.value];
+    option.textContent = sourceName(option.value);
     option.disabled = option.value === "lesson" && viewWrites(state.view);
+  }
+  if (state.constraint_kind) {
+    byId("constraint-label").textContent = t(`page.${state.constraint_kind}_label`);
+    byId("constraint_text").placeholder = setup.strings[`page.${state.constraint_kind}_example`]?.[language()] ?? "";
   }
 }
 
@@ -103,18 +63,16 @@ function refreshSides() {
 
 export function start() {
   byId("source").append(...offeredSources().map((value) => html("option", { value })));
-  byId("prompt").maxLength = setup.limits.prompt_characters;
-  byId("max_tokens").max = setup.limits.new_tokens;
   for (const name of FIELDS) byId(name).addEventListener("input", (event) => update({ [name]: event.target.value }));
   byId("chat").addEventListener("change", (event) => update({ chat: event.target.checked ? "1" : "" }));
   for (const name of SIDES) {
     byId("sides").append(html("button", { id: `side-${name}`, onclick: () => update({ side: name }) }));
   }
   const presets = Object.entries({ reset: {}, ...setup.presets });
-  const refreshers = [...presets.map(addPreset), ...setup.controls.map(addControl)];
+  const refreshers = [...presets.map(addPreset), ...setup.controls.map((control) => addDial(control, set))];
 
   onChange(() => {
-    byId("settings").hidden = state.view === "notebook";
+    byId("settings").hidden = state.view === "notebook" || (state.view === "attention" && !setup.model);
     byId("dials").hidden = state.view === "attention";
     refreshFields();
     refreshSides();

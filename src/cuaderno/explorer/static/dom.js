@@ -20,6 +20,21 @@ export const html = (tag, attributes = {}, ...children) => fill(document.createE
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+export const mathml = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/1998/Math/MathML", tag), attributes, children);
+
+/** On a narrow screen the parts of a view are stacked, so a result may be out of sight of what caused it. */
+export function reveal(...elements) {
+  if (!matchMedia("(max-width: 760px)").matches) return;
+  for (const element of elements.toReversed()) element.scrollIntoView({ block: "nearest" }); // the first one wins
+}
+
+/** Scrolls `box` alone, and not the page, until `element` is in sight with `margin` pixels above it. */
+export function scrollWithin(box, element, margin) {
+  const [inner, outer] = [element.getBoundingClientRect(), box.getBoundingClientRect()];
+  if (inner.top < outer.top || inner.bottom > outer.bottom) box.scrollTop += inner.top - outer.top - margin;
+}
+
 /** A token as a label in which spaces and line breaks can be seen. */
 export function visible(text, longest = Infinity) {
   if (!text) return "∅";

@@ -1,8 +1,10 @@
 // Saving charts and runs, and copying the command or the Python that does the same.
 
 import { all, byId, html, svg } from "./dom.js";
+import { PageError, showError, showStatus } from "./notices.js";
 import { ask } from "./server.js";
-import { request, state, t, textOf } from "./state.js";
+import { sourceName, t } from "./state.js";
+import { textOf } from "./text.js";
 
 const DOWNLOAD_START_MS = 10_000; // the browser must have begun by then
 const COPIED_NOTICE_MS = 1500;
@@ -16,31 +18,52 @@ function save(name, type, content) {
 
 export const saveJson = (name, value) => save(`${name}.json`, "application/json", JSON.stringify(value, null, 2));
 
+/** A text with all that made it. If its settings changed along the way, `stretches` has each, and `settings` the last. */
+export function described(text) {
+  const { fingerprint, ...origin } = text.origin;
+  const stretches = text.stretches.map(({ draw, isChosen, tokens }) => ({
+    ...draw,
+    starts_with_a_choice: Boolean(isChosen),
+    tokens: tokens.length,
+  }));
+  return {
+    ...origin,
+    model: sourceName(origin.source),
+    ...text.steps.at(-1)?.draw,
+    stretches,
+    finish_reason: text.finish,
+    text: textOf(text.steps),
+    steps: text.steps.map(({ draw, isChosen, ...step }) => step),
+  };
+}
+
 /** A copy that carries its own colours, since it leaves the stylesheet behind. */
-function saveSvg(chart) {
+export function saveSvg(chart, name = chart.id) {
   const copy = chart.cloneNode(true);
   const originals = chart.querySelectorAll("*");
   copy.querySelectorAll("*").forEach((element, index) => {
     const style = getComputedStyle(originals[index]);
-    for (const name of PAINT) element.setAttribute(name, style.getPropertyValue(name));
+    for (const property of PAINT) element.setAttribute(property, style.getPropertyValue(property));
   });
   const fill = getComputedStyle(chart.closest(".card")).backgroundColor;
   copy.prepend(svg("rect", { width: "100%", height: "100%", fill }));
   copy.setAttribute("width", chart.clientWidth);
-  save(`${chart.id}.svg`, "image/svg+xml", new XMLSerializer().serializeToString(copy));
+  save(`${name}.svg`, "image/svg+xml", new XMLSerializer().serializeToString(copy));
 }
 
-async function copyRecipe(form) {
-  const writes = state.view === "text";
-  const prompt = writes ? state.prompt : state.prompt + textOf(state.path);
-  const recipes = await ask("recipe", { ...request(), prompt, max_tokens: writes ? Number(state.max_tokens) : null });
+/** `form` is "command" or "python", and `body` gives the request for it. */
+export async function copyRecipe(form, body) {
+  const recipes = await ask("recipe", body);
   if (!recipes) return;
-  await navigator.clipboard.writeText(recipes[form]);
-  byId("status").textContent = t("page.copied");
-  setTimeout(() => (byId("status").textContent = ""), COPIED_NOTICE_MS);
+  if (recipes[form] === null) return showError("recipe", PageError.of("page.no_command"));
+  try {
+    await navigator.clipboard.writeText(recipes[form]);
+    showStatus(t("page.copied"), COPIED_NOTICE_MS);
+  } catch {
+    showError("recipe", PageError.of("page.no_clipboard"));
+  }
 }
 
 export function start() {
   for (const button of all("[data-save]")) button.addEventListener("click", () => saveSvg(byId(button.dataset.save)));
-  for (const button of all("[data-copy]")) button.addEventListener("click", () => copyRecipe(button.dataset.copy));
 }

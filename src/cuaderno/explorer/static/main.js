@@ -1,10 +1,12 @@
 // Starts the page, and looks after what all the views share: the language, the theme and the tabs.
 
+import { unlock } from "./access.js";
+import * as address from "./address.js";
 import * as controls from "./controls.js";
 import { all, byId } from "./dom.js";
 import * as exporting from "./exports.js";
-import { ask } from "./server.js";
-import { language, onChange, readAddress, setup, state, t, update, viewWrites } from "./state.js";
+import * as notices from "./notices.js";
+import { language, onChange, setup, state, t, update, viewWrites } from "./state.js";
 import { keyToShades } from "./tokens.js";
 import * as attention from "./view-attention.js";
 import * as choice from "./view-choice.js";
@@ -22,24 +24,21 @@ function translate() {
   document.title = `Cuaderno Vivo · ${t("page.tagline")}`;
   for (const element of all("[data-text]")) element.textContent = t(element.dataset.text);
   for (const element of all("[data-label]")) element.setAttribute("aria-label", t(element.dataset.label));
+  for (const element of all("[data-placeholder]")) element.placeholder = t(element.dataset.placeholder);
   for (const element of all(".shades")) element.replaceChildren(...keyToShades());
   byId("language").lang = otherLanguage();
 }
 
-/** The lesson's five words cannot write a text, and only the open model has attention. */
-function sourceFor(view) {
-  if (view === "attention" && setup.model && !text.writtenSteps().length) return "model";
-  return viewWrites(view) && state.source === "lesson" ? "ngram" : state.source;
-}
-
-function go(view) {
-  const source = sourceFor(view);
-  byId("error").textContent = "";
-  update(source === state.source ? { view } : { view, source });
+/** The changes that lead to a view. The lesson's five words cannot write a text. */
+function towards(view) {
+  if (!Object.hasOwn(VIEWS, view)) return { view: "choice" };
+  const needsAModel = viewWrites(view) && state.source === "lesson";
+  return needsAModel ? { view, source: setup.model ? "model" : "ngram", followed: state.followed } : { view };
 }
 
 function refresh(changes) {
   if ("lang" in changes) translate();
+  else if ("view" in changes) notices.clearErrors();
   document.documentElement.dataset.theme = state.theme;
   byId("theme").setAttribute("aria-pressed", isDark());
   for (const button of all("[data-view]")) {
@@ -49,21 +48,27 @@ function refresh(changes) {
   }
 }
 
-Object.assign(setup, await ask("setup"));
-readAddress();
+Object.assign(setup, await unlock());
 onChange(refresh);
-for (const part of [controls, exporting, ...Object.values(VIEWS)]) part.start();
-for (const button of all("[data-view]")) button.addEventListener("click", () => go(button.dataset.view));
+for (const part of [notices, controls, exporting, ...Object.values(VIEWS)]) part.start();
+address.start((view) => update(towards(view)));
+for (const button of all("[data-view]")) {
+  button.addEventListener("click", () => address.navigate(towards(button.dataset.view)));
+}
 byId("language").addEventListener("click", () => update({ lang: otherLanguage() }));
 byId("theme").addEventListener("click", () => update({ theme: isDark() ? "light" : "dark" }));
 
-// The charts are drawn at their real size, so they are drawn again when it changes.
+// The charts are drawn at their real size, so they are drawn again when the width changes.
+// A phone's keyboard changes only the height.
 let resizing;
+let width = innerWidth;
 addEventListener("resize", () => {
+  if (innerWidth === width) return;
+  width = innerWidth;
   clearTimeout(resizing);
   resizing = setTimeout(() => update({}), RESIZE_DELAY_MS);
 });
 
-const view = Object.hasOwn(VIEWS, state.view) ? state.view : "choice";
-update({ lang: state.lang, view, source: sourceFor(view) });
+update({ lang: state.lang, ...towards(state.view) });
+address.writeAddress();
 document.body.classList.add("ready");

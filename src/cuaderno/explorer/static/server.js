@@ -1,69 +1,76 @@
-// Asking the server, and telling the person when that is slow or fails.
+// Asking the server.
 
-import { byId } from "./dom.js";
+import { authorization } from "./access.js";
+import { clearError, PageError, showError, showStatus } from "./notices.js";
 import { t } from "./state.js";
 
 const SLOW_MS = 600;
 
-/** Gives the response, and `settle`, which takes the "working" notice off the page. */
+/** Whatever goes wrong with a connection is a TypeError. */
+const explained = (error) => (error instanceof TypeError ? PageError.of("page.no_server") : error);
+
 async function post(name, body, signal) {
-  const slow = setTimeout(() => (byId("status").textContent = t("page.working")), SLOW_MS);
-  const settle = () => {
-    clearTimeout(slow);
-    byId("status").textContent = "";
+  const options = { method: "POST", body: JSON.stringify(body), headers: authorization(), signal };
+  const response = await fetch(`api/${name}`, options);
+  if (response.status === 401) throw PageError.of("page.restarted");
+  if (!response.ok) throw new PageError((await response.json()).error);
+  return response;
+}
+
+/** Says that the server is working, unless the returned function is called soon. */
+export function noticeIfSlow() {
+  let isShown = false;
+  const timer = setTimeout(() => {
+    isShown = true;
+    showStatus(t("page.working"));
+  }, SLOW_MS);
+  return () => {
+    clearTimeout(timer);
+    if (isShown) showStatus("");
+    isShown = false;
   };
+}
+
+/** The answer. It throws a PageError if there is none. */
+export async function request(name, body) {
   try {
-    const response = await fetch(`api/${name}`, { method: "POST", body: JSON.stringify(body), signal });
-    if (!response.ok) throw new Error((await response.json()).error);
-    byId("error").textContent = "";
-    return { response, settle };
+    return await (await post(name, body)).json();
   } catch (error) {
+    throw explained(error);
+  }
+}
+
+/** The answer, or undefined once the failure is on the page. `body` may be a function that can throw a PageError. */
+export async function ask(name, body) {
+  const settle = noticeIfSlow();
+  try {
+    const answer = await request(name, typeof body === "function" ? await body() : body);
+    clearError(name);
+    return answer;
+  } catch (error) {
+    showError(name, error);
+    return undefined;
+  } finally {
     settle();
-    throw error;
   }
 }
 
-function report(error) {
-  if (error.name === "AbortError") return;
-  const unreachable = error instanceof TypeError; // what fetch throws when there is no server
-  byId("error").textContent = unreachable ? t("page.no_server") : error.message;
-}
-
-/** The answer, or undefined once the failure is on the page. */
-export async function ask(name, body = {}, signal = undefined) {
+/** Yields each line of a streamed answer. It ends quietly if `signal` stops it. */
+export async function* events(name, body, signal) {
   try {
-    const { response, settle } = await post(name, body, signal);
-    return await response.json().finally(settle);
-  } catch (error) {
-    return report(error);
-  }
-}
-
-/** Calls `onSteps` with the steps as they arrive. Returns why the text ended, or null if it was stopped. */
-export async function generate(body, signal, onSteps) {
-  let settle;
-  try {
-    const opened = await post("generate", body, signal);
-    settle = opened.settle;
-    const reader = opened.response.body.pipeThrough(new TextDecoderStream()).getReader();
+    const reader = (await post(name, body, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
     let unfinishedLine = "";
-    while (true) {
-      const { value, done } = await reader.read();
-      if (done || signal.aborted) return null;
-      settle();
-      const lines = (unfinishedLine + value).split("\n");
+    for (let chunk = await reader.read(); !chunk.done && !signal?.aborted; chunk = await reader.read()) {
+      const lines = chunk.value.split("\n");
+      lines[0] = unfinishedLine + lines[0];
       unfinishedLine = lines.pop();
-      const events = lines.map((line) => JSON.parse(line));
-      onSteps(events.filter((event) => "token" in event));
-      const last = events.at(-1);
-      if (last?.error) throw new Error(last.error);
-      if (last?.finish_reason) return last.finish_reason;
+      for (const event of lines.map((line) => JSON.parse(line))) {
+        if (event.error) throw new PageError(event.error);
+        yield event;
+      }
     }
   } catch (error) {
-    report(error);
-    return null;
-  } finally {
-    settle?.();
+    if (!signal?.aborted) throw explained(error);
   }
 }
 

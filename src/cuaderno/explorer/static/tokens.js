@@ -1,10 +1,11 @@
 // A text as a list of shaded tokens that can be chosen with the mouse or the arrow keys.
 
-import { html, visible } from "./dom.js";
-import { t } from "./state.js";
+import { html, scrollWithin, visible } from "./dom.js";
+import { setup, t } from "./state.js";
 
 const FULL_SHADE_BITS = 6;
 const NEAR_BOTTOM_PIXELS = 40;
+const PIXELS_ABOVE_CHOSEN = 40;
 const ZERO_WIDTH_SPACE = "\u200b";
 const shadeOf = (bits) => Math.min(1, bits / FULL_SHADE_BITS);
 
@@ -20,6 +21,22 @@ export function keyToShades() {
     return shaded({}, label, shadeOf(bits));
   });
   return [t("page.shades"), " ", ...samples];
+}
+
+/** A probability that may be tiny, or next to 1. */
+export function percent(probability) {
+  if (probability > 0 && probability < 0.001) return "<0.1%";
+  return `${(100 * probability).toFixed(1)}%`;
+}
+
+/** What the marks of a constraint mean, and how far it pushed the model over these steps. */
+export function keyToMarks(steps) {
+  const bits = steps.reduce((sum, step) => sum - Math.log2(step.allowed_mass), 0);
+  return [
+    html("span", { class: "token forced" }, t("page.forced")),
+    html("span", { class: "token pushed" }, t("page.pushed")),
+    t("run.pushed", { bits: Number.isFinite(bits) ? bits.toFixed(1) : "∞" }),
+  ];
 }
 
 /** How long a text is and why it ended. With no `finish`, it was stopped. */
@@ -73,10 +90,19 @@ export class TokenList {
     return token;
   }
 
+  #addStep(step) {
+    const facts = [t("page.bits", { bits: step.entropy.toFixed(2) })];
+    if (step.allowed_mass < 1) facts.push(`allowed_mass ${percent(step.allowed_mass)}`);
+    if (step.forced) facts.push(t("page.forced"));
+    const token = this.add(step.label, shadeOf(step.entropy), facts.join(", "));
+    token.classList.toggle("forced", step.forced);
+    token.classList.toggle("pushed", step.allowed_mass < setup.pushed_below);
+  }
+
   addSteps(steps) {
+    if (!steps.length) return;
     const { scrollTop, scrollHeight, clientHeight } = this.element;
-    for (const step of steps)
-      this.add(step.label, shadeOf(step.entropy), t("page.bits", { bits: step.entropy.toFixed(2) }));
+    for (const step of steps) this.#addStep(step);
     const wasAtBottom = scrollTop + clientHeight >= scrollHeight - NEAR_BOTTOM_PIXELS;
     if (this.selected < 0 && wasAtBottom) this.element.scrollTop = this.element.scrollHeight;
   }
@@ -91,6 +117,10 @@ export class TokenList {
     }
     token.setAttribute("aria-selected", "true");
     this.element.setAttribute("aria-activedescendant", token.id);
-    token.scrollIntoView({ block: "nearest" });
+    this.scrollTo(index);
+  }
+
+  scrollTo(index) {
+    if (this.tokens[index]) scrollWithin(this.element, this.tokens[index], PIXELS_ABOVE_CHOSEN);
   }
 }

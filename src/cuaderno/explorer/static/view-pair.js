@@ -1,87 +1,133 @@
-// Two settings on the same prompt and seed, and the token at which they part.
+// Two settings on the same prompt and seed: the token at which they part, and their entropy on the same contexts.
 
-import { byId } from "./dom.js";
-import { saveJson } from "./exports.js";
-import { generate } from "./server.js";
-import { onChange, request, settingsOf, startsAnotherText, state, t } from "./state.js";
+import { keepInAddress } from "./address.js";
+import { byId, reveal } from "./dom.js";
+import { described, saveJson } from "./exports.js";
+import { messageOf } from "./notices.js";
+import { describeSettings, onChange, promptInPanel, settingsOf, state, t } from "./state.js";
+import { orderInPanel, Text } from "./text.js";
 import { endingOf, TokenList } from "./tokens.js";
 
 const EMPTY_LINE = "\u00a0"; // keeps its height, so that the cards do not jump
-/** A side's `finish` is undefined until it ends, and null if it was stopped. */
-const sides = ["a", "b"].map((name) => ({ name, list: new TokenList(byId(`tokens-${name}`)), steps: [] }));
-let writing = null; // the AbortController of the texts being written
+const SIDES = ["a", "b"];
+const lists = SIDES.map((side) => new TokenList(byId(`tokens-${side}`)));
+let pair = null; // {texts, settings, seed, isWriting}: the two on show, and what they were written with
 
-function titleOf(name) {
-  const settings = Object.entries(settingsOf(name)).map(([key, value]) => `${key} ${value}`);
-  return `${name.toUpperCase()}: ${settings.join(", ") || t("lab.pure")}`;
+const stepsOf = (text) => (text?.isRead ? text.steps : []);
+
+function footerOf(text) {
+  if (!text || text.isWriting || !stepsOf(text).length) return EMPTY_LINE;
+  return endingOf(text.steps, text.finish);
 }
 
-function footerOf({ steps, finish }) {
-  if (!steps.length || finish === undefined) return EMPTY_LINE;
-  const meanEntropy = steps.reduce((sum, step) => sum + step.entropy, 0) / steps.length;
-  return `${endingOf(steps, finish)} ${t("page.mean_bits", { bits: meanEntropy.toFixed(2) })}`;
+/** Where the two first differ; -1 if they agree for as long as both go on. */
+function partingOf([first, second]) {
+  return first.findIndex((step, index) => second[index] && second[index].token !== step.token);
 }
 
-function partingNote(parting) {
+function partingNote(parting, steps) {
   if (parting >= 0) return t("page.parted", { position: parting + 1 });
-  return sides[0].steps.length && !writing ? t("page.same") : "";
+  const count = Math.min(...steps.map((each) => each.length));
+  if (!count || pair.isWriting) return "";
+  return t(pair.texts.every((text) => text.finish === "end") ? "page.same" : "page.same_so_far", { count });
+}
+
+/**
+ * Each side's mean over its own text would compare the texts as much as the settings. So both are measured at every
+ * context that either text reached.
+ */
+function entropyNote(parting, [first, second]) {
+  if (!first.length || !second.length || pair.isWriting) return "";
+  const shared = parting < 0 ? Math.min(first.length, second.length) : parting + 1;
+  const contexts = [...first, ...second.slice(shared)];
+  const [a, b] = SIDES.map(
+    (_, side) => contexts.reduce((sum, step) => sum + step.entropies[side], 0) / contexts.length,
+  );
+  return t("page.same_contexts", { count: contexts.length, a: a.toFixed(2), b: b.toFixed(2) });
+}
+
+/** Whether the panel no longer has what wrote the pair. */
+function isOutdated() {
+  const { fingerprint, ...origin } = pair.texts[0].origin;
+  const inPanel = [promptInPanel(), SIDES.map(settingsOf), state.seed];
+  return JSON.stringify([origin, pair.settings, pair.seed]) !== JSON.stringify(inPanel);
 }
 
 function refresh() {
-  const [first, second] = sides.map((side) => side.steps);
-  const parting = first.findIndex((step, index) => second[index] && second[index].token !== step.token);
-  for (const side of sides) {
-    byId(`title-${side.name}`).textContent = titleOf(side.name);
-    byId(`ending-${side.name}`).textContent = footerOf(side);
-    side.list.tokens[parting]?.classList.add("parting");
-  }
-  byId("parting").textContent = partingNote(parting);
-  byId("stop-both").disabled = !writing;
-  byId("save-pair").disabled = !first.length;
+  const steps = SIDES.map((_, index) => stepsOf(pair?.texts[index]));
+  const parting = partingOf(steps);
+  SIDES.forEach((side, index) => {
+    const text = pair?.texts[index];
+    const settings = pair ? pair.settings[index] : settingsOf(side);
+    lists[index].addSteps(steps[index].slice(lists[index].tokens.length));
+    lists[index].tokens[parting]?.classList.add("parting");
+    byId(`title-${side}`).textContent = `${side.toUpperCase()}: ${describeSettings(settings)}`;
+    byId(`ending-${side}`).textContent = footerOf(text);
+    byId(`error-${side}`).textContent = messageOf(text?.error);
+  });
+  byId("parting").textContent = pair ? partingNote(parting, steps) : "";
+  byId("pair-entropy").textContent = pair ? entropyNote(parting, steps) : "";
+  byId("pair-hint").textContent = t(pair && isOutdated() ? "page.pair_outdated" : "page.pair_hint");
+  byId("stop-both").disabled = !pair?.isWriting;
+  byId("save-pair").disabled = !steps.some((each) => each.length);
 }
 
-function clear() {
-  writing?.abort();
-  writing = null;
-  for (const side of sides) {
-    Object.assign(side, { steps: [], finish: undefined });
-    side.list.reset(state.prompt);
-  }
+function showAnew() {
+  for (const list of lists) list.reset(pair?.texts[0].origin.prompt ?? state.prompt);
+  refresh();
+}
+
+function stop() {
+  if (pair) pair.isWriting = false;
+  for (const text of pair?.texts ?? []) text.stop();
 }
 
 async function writeBoth() {
-  clear();
-  const controller = new AbortController();
-  writing = controller;
-  refresh();
+  stop();
+  const orders = SIDES.map(orderInPanel);
+  const settings = orders.map((order) => order.settings);
+  const texts = SIDES.map(() => Object.assign(new Text(promptInPanel()), { compared: settings }));
+  const written = { texts, settings, seed: state.seed, isWriting: true };
+  pair = written;
+  showAnew();
+  reveal(byId("pair-texts"));
   // In turn, so that each has the model's cache to itself.
-  for (const side of sides) {
-    side.request = { ...request(side.name), max_tokens: Number(state.max_tokens) };
-    const finish = await generate(side.request, controller.signal, (steps) => {
-      side.steps.push(...steps);
-      side.list.addSteps(steps);
-      refresh();
-    });
-    if (writing !== controller) return;
-    side.finish = finish;
+  for (const [index, text] of texts.entries()) {
+    if (written.isWriting) await text.write(orders[index], refresh);
   }
-  writing = null;
+  written.isWriting = false;
   refresh();
-  for (const mark of byId("pair").querySelectorAll(".parting")) mark.scrollIntoView({ block: "nearest" });
+  for (const list of lists) list.scrollTo(partingOf(texts.map(stepsOf)));
+}
+
+async function readBoth() {
+  for (const text of pair?.texts ?? []) {
+    if (!text.isRead && !text.error) await text.read();
+  }
+  refresh();
 }
 
 function save() {
-  const runs = sides.map((side) => ({ ...side.request, finish_reason: side.finish ?? null, steps: side.steps }));
-  saveJson("pair", runs);
+  if (!pair?.texts.some((text) => !text.isEmpty)) return null;
+  const { texts, settings, seed } = pair;
+  return { settings, seed, texts: texts.map((text) => ({ origin: text.origin, ...text.saved() })) };
+}
+
+function restore({ texts, settings: [a, b], seed }) {
+  const settings = [{ ...a }, { ...b }];
+  const restored = SIDES.map((_, index) => Text.restored(texts[index], texts[index].origin));
+  for (const text of restored) text.compared = settings;
+  pair = { texts: restored, settings, seed, isWriting: false };
 }
 
 export function start() {
+  keepInAddress("pair", save, restore);
   byId("write-both").addEventListener("click", writeBoth);
-  byId("stop-both").addEventListener("click", () => writing?.abort());
-  byId("save-pair").addEventListener("click", save);
+  byId("stop-both").addEventListener("click", stop);
+  byId("save-pair").addEventListener("click", () => saveJson("pair", pair.texts.map(described)));
   onChange((changes) => {
-    // A text written with other settings would no longer match its title.
-    if (startsAnotherText(changes) || ["a", "b", "seed"].some((name) => name in changes)) clear();
-    refresh();
+    if (state.view !== "pair") return;
+    if ("view" in changes || "lang" in changes || !pair) showAnew();
+    readBoth();
   });
 }

@@ -1,118 +1,185 @@
 // Writing a text, looking at each token's alternatives, and branching from one.
 
+import { navigate } from "./address.js";
+import { childrenOf, remove, show, tree, undoRemoval } from "./branches.js";
 import { timeline } from "./charts.js";
-import { byId, html, tableHead, tableRow, visible } from "./dom.js";
-import { saveJson } from "./exports.js";
-import { generate } from "./server.js";
-import { onChange, pathOf, request, startsAnotherText, state, t, textOf, update } from "./state.js";
-import { endingOf, TokenList } from "./tokens.js";
+import { byId, html, reveal, tableHead, tableRow, visible } from "./dom.js";
+import { copyRecipe, described, saveJson } from "./exports.js";
+import { messageOf } from "./notices.js";
+import { describeSettings, offeredSources, onChange, promptInPanel, settingsOf, sourceName } from "./state.js";
+import { aboutUnknownWords, state, t, update } from "./state.js";
+import { isSameDraw, orderInPanel, pathOf, Text, textOf } from "./text.js";
+import { endingOf, keyToMarks, percent, TokenList } from "./tokens.js";
 
 const BRANCH_LABEL_TOKENS = 14;
-
-/** Each branch has all its `steps` from the prompt on; those before `from` are its `parent`'s. */
-let branches = [];
-let current = null; // the branch on show
-let writing = null; // the AbortController of the text being written
+const PROMPT_LABEL_CHARACTERS = 30;
+let failure = null; // of the latest attempt to write, which may have left no text to hold it
 let stepAt = () => -1; // from an x on the timeline to a step
-const list = new TokenList(byId("tokens"), showSelection);
+const list = new TokenList(byId("tokens"), chooseToken);
 
-export const writtenSteps = () => current?.steps ?? [];
+const shownSteps = () => (tree.shown?.isRead ? tree.shown.steps : []);
 
-/** Goes on writing `branch`, starting with the token `choice` if there is one. */
-async function write(branch, choice) {
-  writing?.abort();
-  const controller = new AbortController();
-  writing = controller;
-  const body = { ...request(), path: pathOf(branch.steps), max_tokens: Number(state.max_tokens), choice };
-  Object.assign(branch, { settings: body.settings, seed: body.seed, finish: undefined });
-  open(branch);
+function originInPanel() {
+  const constraint = { constraint_kind: state.constraint_kind, constraint_text: state.constraint_text };
+  return { ...promptInPanel(), ...(state.constraint_kind ? constraint : {}) };
+}
+
+/** Goes on writing `text`, starting with the token `choice` if there is one. */
+async function write(text, choice = undefined) {
+  const shownBefore = tree.shown;
+  for (const other of tree.texts) other.stop();
   let frame = 0;
   const catchUp = () => {
     frame = 0;
-    if (current !== branch) return;
-    list.addSteps(branch.steps.slice(list.tokens.length));
+    if (tree.shown !== text) return;
+    list.addSteps(text.steps.slice(list.tokens.length));
     drawTimeline();
   };
-  branch.finish = await generate(body, controller.signal, (steps) => {
-    branch.steps.push(...steps);
-    frame ||= requestAnimationFrame(catchUp); // however fast tokens come, the page is touched once a frame
-  });
-  if (writing === controller) writing = null;
-  const wroteNothing = branch.steps.length === branch.from;
-  if (wroteNothing) branches = branches.filter((other) => other !== branch);
-  if (current !== branch) return;
-  const selected = choice === undefined ? list.selected : branch.from;
-  open(branches.includes(branch) ? branch : branch.parent, selected);
+  // However fast tokens come, the page is touched once a frame.
+  const writing = text.write(orderInPanel("a"), () => (frame ||= requestAnimationFrame(catchUp)), choice);
+  if (!tree.texts.includes(text)) tree.texts.push(text);
+  open(text);
+  reveal(byId("written"));
+  await writing;
+
+  const wasShown = tree.shown === text;
+  const selected = choice !== undefined && wasShown && list.selected < 0 ? text.from : list.selected;
+  if (text.isEmpty) {
+    remove(text);
+    if (wasShown && tree.texts.includes(shownBefore)) show(shownBefore);
+  }
+  if (wasShown) failure = text.error ?? (text.finish === "blocked" && text.isEmpty ? "blocked" : null);
+  draw(selected);
 }
 
-function newBranch(parent, from, choice) {
-  const branch = { parent, from, steps: parent?.steps.slice(0, from) ?? [] };
-  branches.push(branch);
-  write(branch, choice);
+async function open(text, selected = -1) {
+  failure = null;
+  show(text);
+  draw(selected);
+  if (!text || text.isRead) return;
+  await text.read();
+  if (tree.shown === text) draw(selected);
 }
 
-/** Marks where `branch` leaves its parent, and where its children leave it. */
-function markForks(branch) {
-  for (const other of branches) {
-    const related = other === branch || other.parent === branch;
+/** The texts that came in the address, the one on show first. */
+async function readAll() {
+  for (const text of new Set([tree.shown, ...tree.texts])) {
+    if (!text || text.isRead || text.error) continue;
+    await text.read();
+    draw(list.selected);
+  }
+}
+
+function draw(selected) {
+  const text = tree.shown;
+  const steps = shownSteps();
+  const scrolled = list.element.scrollTop;
+  list.reset(text?.origin.prompt ?? state.prompt);
+  list.addSteps(steps);
+  markForks(text);
+  list.element.scrollTop = scrolled;
+  list.select(selected);
+
+  const isBusy = tree.texts.some((each) => each.isWriting);
+  byId("stop").disabled = !isBusy;
+  byId("go-on").disabled = isBusy || !steps.length || ["end", "blocked"].includes(text.finish);
+  for (const id of ["save-run", "copy-run-command", "copy-run-python"]) byId(id).disabled = !steps.length;
+  byId("remove").disabled = !text;
+  byId("undo").hidden = !tree.removed.length;
+  byId("text-error").textContent = failure === "blocked" ? t("page.blocked") : messageOf(failure ?? text?.error);
+  byId("ending").textContent = footerOf(text);
+  byId("marks").replaceChildren(...(text?.origin.constraint_kind && steps.length ? keyToMarks(steps) : []));
+  byId("branches").replaceChildren(branchList(null));
+  showMadeWith();
+  showSelection();
+}
+
+/** Marks where `text` leaves its parent, and where its children leave it. */
+function markForks(text) {
+  for (const other of tree.texts) {
+    const related = other === text || other.parent === text;
     if (related && other.parent) list.tokens[other.from]?.classList.add("fork");
   }
 }
 
-function footerOf(branch) {
-  if (!branch) return t("page.text_hint");
-  return writing ? "" : endingOf(branch.steps, branch.finish);
+function footerOf(text) {
+  if (!text) return t("page.text_hint");
+  if (!text.isRead) return text.error ? "" : t("page.reading");
+  return text.isWriting ? "" : endingOf(text.steps, text.finish);
 }
 
-function open(branch, selected = -1) {
-  current = branch;
-  const scrolled = list.element.scrollTop;
-  list.reset(state.prompt);
-  list.addSteps(writtenSteps());
-  markForks(branch);
-  list.element.scrollTop = scrolled;
-  list.select(selected);
-  byId("ending").textContent = footerOf(branch);
-  byId("stop").disabled = !writing;
-  byId("go-on").disabled = Boolean(writing) || !branch || ["end", "blocked"].includes(branch.finish);
-  byId("save-run").disabled = !branch;
-  byId("branches").replaceChildren(tree(null));
-  showSelection();
+/** The panel may have moved on since the text was written, so the text says what made it. */
+function showMadeWith() {
+  const steps = shownSteps();
+  byId("made-with").parentElement.hidden = !steps.length;
+  if (!steps.length) return;
+  const { fingerprint, ...origin } = tree.shown.origin;
+  const changes = steps.filter((step, index) => !index || !isSameDraw(step.draw, steps[index - 1].draw));
+  const draws = changes.map((step) => {
+    const made = `${describeSettings(step.draw.settings)}, ${t("run.seed", step.draw)}`;
+    return step === steps[0] ? made : t("page.from_token", { position: steps.indexOf(step) + 1, made });
+  });
+  byId("made-with").textContent =
+    `${sourceName(origin.source)}: ${draws.join("; ")}. ${aboutUnknownWords(tree.shown.unknownWords)}`;
+  const drawInPanel = { settings: settingsOf("a"), seed: Number(state.seed) };
+  byId("take-settings").hidden = isSameDraw([origin, steps.at(-1).draw], [originInPanel(), drawInPanel]);
 }
 
-function tree(parent) {
-  const children = branches.filter((branch) => branch.parent === parent);
-  if (!children.length) return "";
-  const items = children.map((branch) => html("li", {}, branchButton(branch), tree(branch)));
-  return html("ul", {}, items);
+function takeSettings() {
+  const { source, prompt, chat, constraint_kind = "", constraint_text = state.constraint_text } = tree.shown.origin;
+  const { settings, seed } = shownSteps().at(-1).draw;
+  const model = offeredSources().includes(source) ? { source, chat: chat ? "1" : "" } : {};
+  update({ ...model, prompt, constraint_kind, constraint_text, a: settings, seed: String(seed) });
 }
 
-function branchButton(branch) {
-  const opening = textOf(branch.steps.slice(branch.from, branch.from + BRANCH_LABEL_TOKENS)).trim();
-  const label = `${branch.from + 1}: ${opening || "…"}`;
-  const show = () => {
-    open(branch, branch.parent ? branch.from : -1);
-    byId("branches").querySelector('[aria-pressed="true"]').focus(); // the tree was built anew, without this button
+function branchList(parent) {
+  const items = childrenOf(parent).map((text) => html("li", {}, branchButton(text), branchList(text)));
+  return items.length ? html("ul", {}, items) : "";
+}
+
+function branchButton(text) {
+  const opening = textOf(text.steps.slice(text.from, text.from + BRANCH_LABEL_TOKENS)).trim() || "…";
+  const characters = [...text.origin.prompt];
+  const tail =
+    (characters.length > PROMPT_LABEL_CHARACTERS ? "…" : "") + characters.slice(-PROMPT_LABEL_CHARACTERS).join("");
+  const lead = html("span", { class: "hint" }, text.parent ? `${text.from + 1}: ` : `${tail} `);
+  const choose = () => {
+    open(text, text.parent ? text.from : -1);
+    byId("branches").querySelector('[aria-pressed="true"]').focus(); // the list was built anew, without this button
+    reveal(byId("written"));
   };
-  return html("button", { class: "plain", "aria-pressed": String(branch === current), onclick: show }, label);
+  return html(
+    "button",
+    { class: "plain", "aria-pressed": String(text === tree.shown), onclick: choose },
+    lead,
+    opening,
+  );
 }
 
 function drawTimeline() {
-  if (state.view === "text") stepAt = timeline(byId("timeline"), writtenSteps(), list.selected);
+  if (state.view === "text") stepAt = timeline(byId("timeline"), shownSteps(), list.selected);
+}
+
+function chooseToken() {
+  showSelection();
+  reveal(byId("alternatives-card"));
 }
 
 function showSelection() {
   const position = list.selected;
-  const step = writtenSteps()[position];
+  const step = shownSteps()[position];
   drawTimeline();
   byId("see-choice").disabled = !step;
   byId("alternatives").hidden = !step;
   if (!step) {
-    byId("alternatives-hint").textContent = t("page.text_hint");
+    byId("alternatives-hint").textContent = t("page.choose_a_token");
     return;
   }
-  const bits = step.entropy.toFixed(2);
-  byId("alternatives-hint").textContent = t("page.alternatives_hint", { position: position + 1, bits });
+  const hints = [t("page.alternatives_hint", { position: position + 1, bits: step.entropy.toFixed(2) })];
+  if (tree.shown.origin.constraint_kind) {
+    hints.push(t(step.forced ? "page.forced_here" : "page.allowed_here", { mass: percent(step.allowed_mass) }));
+  }
+  byId("alternatives-hint").textContent = hints.join(" ");
   const options = [...step.alternatives];
   if (!options.some((option) => option.token === step.token)) options.push({ ...step, text: step.label });
   const rows = options.map((option) => alternativeRow(option, option.token === step.token, position));
@@ -125,48 +192,73 @@ function showSelection() {
 function alternativeRow(option, wasDrawn, position) {
   const take = () => {
     list.element.focus();
-    if (!wasDrawn) newBranch(current, position, option.token);
+    if (!wasDrawn) write(new Text(tree.shown.origin, tree.shown, position), option.token);
   };
-  const button = html("button", { "aria-pressed": String(wasDrawn), onclick: take }, visible(option.text, 20));
-  const probability = option.probability ? option.probability.toFixed(3) : t("lab.cut");
-  return tableRow(button, [option.model_probability.toFixed(3), probability]);
+  const isRuledOut = option.ruled_out && !wasDrawn;
+  const attributes = { "aria-pressed": String(wasDrawn), disabled: isRuledOut ? "" : undefined, onclick: take };
+  const chance = option.probability ? option.probability.toFixed(3) : t(isRuledOut ? "page.ruled_out" : "lab.cut");
+  return tableRow(html("button", attributes, visible(option.text, 20)), [option.model_probability.toFixed(3), chance]);
 }
 
-function save() {
-  const { source, prompt, chat } = request();
-  const described = branches.map(({ parent, from, steps, settings, seed, finish }) => ({
-    parent: parent ? branches.indexOf(parent) : null,
-    from,
-    settings,
-    seed,
-    finish_reason: finish ?? null,
-    text: textOf(steps),
-    steps,
+/** The whole distribution, under the settings that drew the token. */
+function seeChoice() {
+  const followed = { text: tree.shown, position: list.selected };
+  navigate({ view: "choice", followed, a: shownSteps()[list.selected].draw.settings });
+}
+
+async function save() {
+  await readAll();
+  const branches = tree.texts.map((text) => ({
+    parent: text.parent ? tree.texts.indexOf(text.parent) : null,
+    from: text.from,
+    ...described(text),
   }));
-  saveJson("run", { source, prompt, chat, shown: branches.indexOf(current), branches: described });
+  const { source, prompt, chat } = tree.shown.origin;
+  saveJson("run", { source, prompt, chat, shown: tree.texts.indexOf(tree.shown), branches });
+}
+
+/** A recipe takes the tokens up to the last one that was chosen, or drawn with other settings, and draws the rest. */
+function recipeOf(text) {
+  const { draw: lastDraw, isChosen, tokens } = text.stretches.at(-1);
+  const drawn = tokens.length - (isChosen ? 1 : 0);
+  return {
+    ...text.origin,
+    ...lastDraw,
+    path: pathOf(text.steps.slice(0, text.steps.length - drawn)),
+    max_tokens: drawn,
+  };
 }
 
 export function start() {
-  byId("write").addEventListener("click", () => newBranch(null, 0));
-  byId("go-on").addEventListener("click", () => write(current));
-  byId("stop").addEventListener("click", () => writing?.abort());
-  byId("see-choice").addEventListener("click", () =>
-    update({ view: "choice", path: current.steps.slice(0, list.selected) }),
-  );
+  const actions = {
+    write: () => write(new Text(originInPanel())),
+    "go-on": () => write(tree.shown),
+    stop: () => tree.texts.forEach((text) => text.stop()),
+    remove: () => {
+      remove(tree.shown);
+      open(tree.shown);
+    },
+    undo: () => {
+      undoRemoval();
+      open(tree.shown);
+    },
+    "take-settings": takeSettings,
+    "see-choice": seeChoice,
+    "save-run": save,
+    "copy-run-command": () => copyRecipe("command", () => recipeOf(tree.shown)),
+    "copy-run-python": () => copyRecipe("python", () => recipeOf(tree.shown)),
+  };
+  for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
   byId("timeline").addEventListener("click", (event) => {
     list.select(stepAt(event.clientX - byId("timeline").getBoundingClientRect().left));
-    showSelection();
+    chooseToken();
   });
-  byId("save-run").addEventListener("click", save);
   onChange((changes) => {
-    if (startsAnotherText(changes)) {
-      writing?.abort();
-      writing = null;
-      branches = [];
-      open(null);
-    } else if (state.view === "text" && !("a" in changes)) {
-      // A slider changes nothing that is already written, so moving one redraws nothing.
-      open(current, list.selected);
-    }
+    if (state.view !== "text") return;
+    // The panel changes nothing that is already written, so typing or sliding there does not draw it again.
+    const isOnlyThePanel = Object.keys(changes).length > 0 && !("view" in changes || "lang" in changes);
+    if (isOnlyThePanel && tree.shown) return showMadeWith();
+    draw(list.selected);
+    readAll();
   });
 }

@@ -73,6 +73,8 @@ def enforceable(source: Any) -> Any:
         _check_keywords(place, section)
         _clamp_bounds(section)
     _refuse_if_it_says_nothing(enforced)
+    if isinstance(enforced, dict) and "properties" in enforced:
+        enforced.setdefault("type", "object")  # or any number or string would fit, and a model would write one
     if _can_close(enforced, [section for _, section in sections]):
         for _, section in sections:
             _close(section)
