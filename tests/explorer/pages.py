@@ -9,7 +9,7 @@ PHONE = {"viewport": {"width": 390, "height": 740}}
 def expect(page, selector):
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     return expect(page.locator(selector))
 
 
@@ -71,6 +71,11 @@ def copied(page, button):
 
 
 def saved(page, button):
+    """Firefox's driver reports no download, so there this notes what the page hands the browser."""
+    if page.context.browser.browser_type.name == "chromium":
+        with page.expect_download() as download:
+            page.click(button)
+        return download.value.path().read_text(encoding="utf-8")
     page.evaluate(
         """() => {
           window.saved = null;

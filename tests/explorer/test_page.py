@@ -1,4 +1,3 @@
-import json
 import time
 from xml.etree import ElementTree
 
@@ -15,6 +14,7 @@ from tests.explorer.pages import (
     link_of,
     reload,
     saved,
+    saved_json,
     shows,
     write,
     write_both,
@@ -54,9 +54,7 @@ def test_choosing_an_alternative_by_keyboard_keeps_the_old_branch(visit):
     assert page.locator("#tokens .token").all_inner_texts()[:3] == [*first[:2], label]
     page.click("#branches button >> nth=0")
     assert page.locator("#tokens .token").all_inner_texts() == first
-    with page.expect_download() as download:
-        page.click("#save-run")
-    assert [branch["parent"] for branch in json.loads(download.value.path().read_text())["branches"]] == [None, 0]
+    assert [branch["parent"] for branch in saved_json(page, "#save-run")["branches"]] == [None, 0]
     page.click("#tokens-2")
     page.click("#see-choice")
     shows(page, "#stages", label)
