@@ -326,3 +326,31 @@ def test_merged_cells_of_a_ruled_table_are_spread(read):
 
 def test_merged_headings_with_no_rules_are_not_guessed(read):
     assert texts(read(cells(*CLIMATE))) == ["Ciudad; Temperatura", "Mín; Máx", "Lima; 15; 27", "9; 20"]
+
+
+def test_text_that_a_line_strikes_out_is_left_out_and_a_drawing_strikes_nothing(read):
+    words = [Text("La capital es", 100), Text("Lima", 100, x=140), Text("Quito.", 100, x=168)]
+    assert texts(read([*words, rule(140, 97, 164, 97)])) == ["La capital es Quito."]
+    assert texts(read([*words, rule(20, 97, 500, 97)])) == ["La capital es Lima Quito."]
+
+
+def test_text_that_an_annotation_strikes_out_is_left_out(tmp_path):
+    import pypdfium2
+    import pypdfium2.raw as pdfium
+
+    document = pypdfium2.PdfDocument(write_pdf(tmp_path / "a.pdf", lines("Plutón es un planeta.", "Marte es rojo.")))
+    page = document[0]
+    text = page.get_textpage()
+    left, bottom, _, top = text.get_charbox(0, loose=True)
+    right = text.get_charbox(len("Plutón es un planeta"), loose=True)[2]
+    annotation = pdfium.FPDFPage_CreateAnnot(page, pdfium.FPDF_ANNOT_STRIKEOUT)
+    corners = pdfium.FS_QUADPOINTSF(left, top, right, top, left, bottom, right, bottom)
+    pdfium.FPDFAnnot_AppendAttachmentPoints(annotation, corners)
+    pdfium.FPDFPage_CloseAnnot(annotation)
+    document.save(tmp_path / "struck.pdf")
+    assert texts(read_note(tmp_path / "struck.pdf")) == ["Marte es rojo."]
+
+
+def test_the_border_of_a_tight_box_is_no_overline(read):
+    box = [rule(71, 90, 84, 90), rule(71, 103, 84, 103), rule(71, 90, 71, 103), rule(84, 90, 84, 103)]
+    assert texts(read([Text("xy", 100), Text("es el producto.", 100, x=88), *box])) == ["xy es el producto."]

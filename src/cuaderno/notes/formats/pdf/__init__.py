@@ -1,8 +1,9 @@
 """A PDF to passages, numbered by page.
 
-A PDF only says where to draw each glyph and shape (glyphs.py, drawings.py, marks.py). From that come spans (spans.py)
-and lines (lines.py); running heads and feet are dropped (margins.py, scans.py); the rest is put in reading order
-(columns.py), and gathered into paragraphs, headings and tables (blocks.py), whose broken words are joined (hyphens.py).
+A PDF only says where to draw each glyph and shape (glyphs.py, drawings.py, marks.py, struck.py). From that come spans
+(spans.py) and lines (lines.py); running heads and feet are dropped (margins.py, scans.py); the rest is put in reading
+order (columns.py), and gathered into paragraphs, headings and tables (blocks.py), whose broken words are joined
+(hyphens.py).
 """
 
 from cuaderno.errors import InputError

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,6 +27,22 @@ class Drawings:
     level_rules: list[Rule] = field(default_factory=list)
     upright_rules: list[Rule] = field(default_factory=list)
     picture_area: float = 0.0
+
+    def free_level_rules(self) -> list[Rule]:
+        """Less the borders of boxes. Over a narrow cell's text, one would pass for an overline."""
+        places = [rule.position for rule in self.upright_rules]  # they are in order
+
+        def meets_an_upright(along: float, height: float) -> bool:
+            near = self.upright_rules[
+                bisect_left(places, along - _SAME_PLACE) : bisect_left(places, along + _SAME_PLACE)
+            ]
+            return any(rule.start - _SAME_PLACE < height < rule.end + _SAME_PLACE for rule in near)
+
+        return [
+            rule
+            for rule in self.level_rules
+            if not (meets_an_upright(rule.start, rule.position) and meets_an_upright(rule.end, rule.position))
+        ]
 
 
 def read_drawings(page: object, angle: int) -> Drawings:

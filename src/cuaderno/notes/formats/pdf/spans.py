@@ -17,6 +17,7 @@ from cuaderno.errors import InputError
 from cuaderno.notes.formats.pdf.drawings import Drawings, read_drawings, turned
 from cuaderno.notes.formats.pdf.glyphs import Glyph, Style, readable
 from cuaderno.notes.formats.pdf.marks import join_marks
+from cuaderno.notes.formats.pdf.struck import blank_struck_text, strike_annotations
 from cuaderno.notes.passages import MISSING_WORDS
 
 MAX_PAGES = 5000
@@ -77,11 +78,14 @@ def _page(number: int, page: pypdfium2.PdfPage, glyphs: list[Glyph]) -> Page:
     angle = max(angles, key=angles.__getitem__, default=0)
     upright = [glyph for glyph in glyphs if glyph.style.angle == angle]
     drawings = read_drawings(page.raw, angle)
-    join_marks(upright, drawings.level_rules)
+    blank_struck_text(upright, list(strike_annotations(page.raw, angle)))
+    drawings.level_rules = blank_struck_text(upright, drawings.level_rules)
+    join_marks(upright, drawings.free_level_rules())
     left, bottom, right, top = page.get_bbox()
     picture_share = drawings.picture_area / max(1.0, (right - left) * (top - bottom))
     edges = [turned(left, top, angle)[1], turned(right, bottom, angle)[1]]
-    return Page(number, list(_spans(upright)), drawings, picture_share, min(edges), max(edges))
+    spans = [span for span in _spans(upright) if span.text]
+    return Page(number, spans, drawings, picture_share, min(edges), max(edges))
 
 
 def _spans(glyphs: list[Glyph]) -> Iterator[Span]:
@@ -99,8 +103,8 @@ def _spans(glyphs: list[Glyph]) -> Iterator[Span]:
 
 def _span(run: list[Glyph]) -> Span:
     first, style = run[0], run[0].style
-    text = "".join([glyph.space_before + glyph.text for glyph in run]).lstrip(" ")
-    text = readable(text, may_be_tex_bitmap=not style.font)
+    text = "".join([glyph.space_before + glyph.text for glyph in run])
+    text = readable(text, may_be_tex_bitmap=not style.font).lstrip(" ")
     return Span(text, first.left, run[-1].right, style.baseline, style.size, style.is_bold, first.index)
 
 
