@@ -177,3 +177,18 @@ def test_embedding_resumes_and_survives_a_move(notes_folder, monkeypatch):
 
     run_sql(index_path(notes_folder), "UPDATE vectors SET vector = x'00'")
     assert "kilobytes" in texts("page size", notes_folder, method="meaning")[0]
+
+
+@pytest.mark.parametrize("is_deleted", [True, False])
+def test_no_trace_of_a_removed_word_stays_in_the_file(tmp_path, is_deleted):
+    (folder := tmp_path / "notas").mkdir()
+    (folder / "a.md").write_text("El gato duerme en el tejado.")
+    (folder / "b.md").write_text("La clave es zxqwvk.")
+    search("gato", folder, method="words")
+    assert b"xqwvk" in index_path(folder).read_bytes()
+    if is_deleted:
+        (folder / "b.md").unlink()
+    else:
+        (folder / "b.md").write_text("La clave ya no está.")
+    search("gato", folder, method="words")
+    assert b"xqwvk" not in index_path(folder).read_bytes()

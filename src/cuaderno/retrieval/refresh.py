@@ -43,7 +43,7 @@ def refresh(connection: sqlite3.Connection, source: Path, progress: Progress) ->
             for key, outcome in zip(keys, outcomes, strict=True):
                 _replace(connection, key, stamps[key], outcome)
     if gone or not indexed.keys().isdisjoint(changed):
-        tables.remove_unused_vectors(connection)
+        tables.forget_what_was_removed(connection)
 
     passed_over = [entry for entry in entries if isinstance(entry, Skipped)]
     _tell_of_unread(connection, source, is_folder, passed_over)

@@ -166,7 +166,9 @@ def remove_note(connection: sqlite3.Connection, path: bytes) -> None:
         connection.execute("DELETE FROM notes WHERE id = ?", (note_id,))
 
 
-def remove_unused_vectors(connection: sqlite3.Connection) -> None:
+def forget_what_was_removed(connection: sqlite3.Connection) -> None:
+    """FTS5 only marks a deleted row's words until its index is merged, and a vector outlives its window."""
+    connection.execute("INSERT INTO keys (keys) VALUES ('optimize')")
     connection.execute("DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM windows)")
 
 
