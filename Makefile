@@ -6,8 +6,8 @@ SOURCES := src tests benchmarks docs
 
 .PHONY: run test test-all test-oldest test-vllm bench-vllm wheel lint docs bench servers
 
-run: $(VENV)/.base
-	$(BIN)/cuaderno generate --top-p 0.9 --seed 1 -n 3 $(if $(NOTES),--notes "$(NOTES)")
+run: $(VENV)/.compiled
+	@$(BIN)/cuaderno tour
 
 test: $(VENV)/.test
 	$(BIN)/pytest -m "not full"
@@ -54,7 +54,8 @@ $(VLLM)/.installed: pyproject.toml
 wheel: $(VENV)/.base
 	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && $(PYTHON) -m venv "$$folder" && \
 		"$$folder/bin/pip" install --quiet . && cp docs/examples/agua.md "$$folder" && cd "$$folder" && \
-		export CUADERNO_HOME="$$folder" && bin/cuaderno generate --seed 1 && bin/cuaderno summarize agua.md
+		export CUADERNO_HOME="$$folder" && bin/cuaderno tour && bin/cuaderno generate --seed 1 && \
+		bin/cuaderno summarize agua.md && bin/cuaderno ask nubes --notes agua.md
 
 lint: $(VENV)/.all
 	$(BIN)/ruff check $(SOURCES)
@@ -89,6 +90,11 @@ $(VENV)/.base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) "pip>=25.1"
 	$(PIP) -e .
+	touch $@
+
+# The sampler compiles on first use, which belongs with installing.
+$(VENV)/.compiled: $(VENV)/.base
+	$(BIN)/cuaderno tour >/dev/null
 	touch $@
 
 $(VENV)/.test: $(VENV)/.base

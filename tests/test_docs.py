@@ -21,7 +21,9 @@ def blocks(page, kind):
 
 @pytest.fixture
 def in_examples(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(DOCS / "examples", tmp_path / "examples"))
+    """The README names them from the clone's root."""
+    shutil.copytree(DOCS / "examples", tmp_path / "examples" / "docs" / "examples")
+    monkeypatch.chdir(shutil.copytree(DOCS / "examples", tmp_path / "examples", dirs_exist_ok=True))
 
 
 @pytest.mark.parametrize(
@@ -57,4 +59,4 @@ def test_the_tutorial_runs(in_examples, monkeypatch):
     monkeypatch.setenv("CUADERNO_LANG", "es")
     tutorial = NotebookClient(nbformat.read(DOCS / "tutorial.ipynb", 4), timeout=600).execute()
     outputs = str([cell.get("outputs") for cell in tutorial.cells])
-    assert all(shown in outputs for shown in ("744 (731)", "0.468", "image/png", "la energía de la energía"))
+    assert all(shown in outputs for shown in ("744 (731)", "0.468", "image/png", "la energía de la energía", "línea 2", "(forzado)"))

@@ -199,3 +199,16 @@ if os.name == "posix":
         document = json.loads(first_byte + rest)
         assert (process.returncode, document["interrupted"]) == (130, True)
         assert len(document["generations"][0]["steps"]) == 300
+
+
+@pytest.mark.parametrize(
+    ("lang", "shown"),
+    [
+        ("en", ["cut\n", "chlorophyll absorbs", "[[Photosynthesis#Why leaves are green]]", "Your notes don't say."]),
+        ("es", ["fuera\n", "el vapor sube", "[[Ciclo del agua#Nubes y lluvia]]", "Tus notas no lo dicen."]),
+    ],
+)
+def test_the_tour_cuts_answers_and_declines_and_stores_nothing(cuaderno, private_home, lang, shown):
+    output = cuaderno("tour", "--lang", lang).stdout
+    assert [output.count(text) > 0 for text in shown] == [True] * 4
+    assert (output.count(shown[-1]), private_home.exists()) == (1, False)

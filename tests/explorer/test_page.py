@@ -135,7 +135,7 @@ def test_every_view_is_accessible_and_fits(visit, scheme, width, locale, word):
         "text": ["#write", "#go-on:enabled", "#tokens-1"],
         "pair": ["#write-both", "#tokens-b-7"],
         "attention": ["#painted-4"],
-        "notebook": ["[data-task=summarize]", "#entries button >> nth=0"],
+        "notebook": ["[data-task=summarize]", "#note-list button >> nth=0", "#entries button >> nth=0"],
     }.items():
         for selector in [f"[data-view={view}]", *steps]:
             page.click(selector)

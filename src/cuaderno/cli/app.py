@@ -28,6 +28,7 @@ from cuaderno.cli.commands.search import search
 from cuaderno.cli.commands.summarize import summarize
 from cuaderno.cli.commands.sweep import sweep
 from cuaderno.cli.commands.titles import titles
+from cuaderno.cli.commands.tour import tour
 from cuaderno.cli.exit_status import SUCCESS, report_failure
 from cuaderno.cli.output import remark
 from cuaderno.errors import Notice
@@ -63,6 +64,7 @@ def app(context: click.Context) -> None:
         print(context.get_help())
 
 
+app.add_command(tour)
 app.add_command(generate)
 app.add_command(chat)
 app.add_command(choose)

@@ -13,7 +13,7 @@ from cuaderno.lab.branching import Workbench
 from cuaderno.language import say
 from cuaderno.models import LanguageModel, NGramModel, load_model
 from cuaderno.models.loading import check_name
-from cuaderno.models.ngram import SAMPLE_NOTES
+from cuaderno.notes.samples import sample_vault
 from cuaderno.sampling.sampler import Sampler
 from cuaderno.store.results import key_of
 
@@ -34,7 +34,7 @@ class Library:
         self.given_notes = list(notes)
         self.ngram = ngram
         self.model_name = model
-        self.shelf = Shelf(notes or [SAMPLE_NOTES])
+        self.shelf = Shelf(notes or [sample_vault()])
         self.keep_index = keep_index
         self._report = report
 

@@ -12,7 +12,7 @@ import pytest
 from pytest import approx
 from scipy.stats import chisquare
 
-from cuaderno import Constraint, InputError, Sampler, generate, generate_many, lab, softmax, stream
+from cuaderno import Constraint, InputError, NGramModel, Sampler, generate, generate_many, lab, softmax, stream
 from cuaderno.generation.constraints.fields import fields_of
 from tests.helpers import NOTE, Script, tokens_of
 from tests.toys import Toy, Watched, byte_toy
@@ -340,3 +340,13 @@ def test_sentencepiece_and_recurrent_models(tiny, engine, family):
             texts = generate(model, prompt, n=n, seed=0, chat=False, constraint=Constraint.regex(pattern))
             assert all(re.fullmatch(pattern, text.value) for text in texts)
     quotes_each_sentence_once(model)
+
+
+def test_an_ngram_model_is_not_led_into_half_a_word():
+    model = NGramModel.from_texts(["La luz de día."] * 9 + ["La luz del sol."])
+    (text,) = generate(model, "la luz", Sampler(temperature=0), constraint=Constraint.choice([" del sol"]))
+    assert (text.text, text.finish_reason) == (" del sol", "end")
+
+
+def test_a_schema_with_properties_and_no_type_is_an_object():
+    assert Constraint.json({"properties": {"a": {"type": "null"}}}).source["type"] == "object"

@@ -14,7 +14,7 @@ from cuaderno.generation.constraints.constraint import Constraint, JsonConstrain
 from cuaderno.generation.constraints.grammars import in_one_line, is_dead_end
 from cuaderno.generation.constraints.quotes import QuoteConstraint
 from cuaderno.generation.constraints.vocabulary import Vocabulary, vocabulary_of
-from cuaderno.models import LanguageModel
+from cuaderno.models import LanguageModel, NGramModel
 from cuaderno.models.tokenizer import Tokenizer
 from cuaderno.sampling.inputs import Bitmask, NoTokenLeftError
 from cuaderno.sampling.masks import pack, unpack, word_count
@@ -23,6 +23,7 @@ from cuaderno.sampling.steps import Step
 
 _EVERY_SPELLING = '\n%llguidance {"no_forcing": true}'
 _PARSER_ITEMS = 20_000_000  # for one mask; parsing a character at a time takes more than llguidance's default
+_MOST_WORDS_TRIED = 200  # a mask that allows more is a loose one, under which a word seldom leads nowhere
 _LEXER_FUEL = 50_000_000  # a long note's sentences need more than llguidance allows by default
 
 
@@ -181,7 +182,20 @@ class Guide:
         mask = np.frombuffer(self._matcher.compute_bitmask(), np.int32, word_count(self._vocabulary.size))
         if self._matcher.is_error() and not is_dead_end(self._matcher):
             raise CuadernoError(f"the constraint cannot be followed: {in_one_line(self._matcher.get_error())}")
-        return mask
+        return self._without_half_words(mask) if isinstance(self._model, NGramModel) else mask
+
+    def _without_half_words(self, mask: Bitmask) -> Bitmask:
+        """An n-gram model's tokens are whole words. "de" fits the start of "del", but nothing could add the "l"."""
+        assert self._matcher is not None
+        is_allowed = unpack(mask & self._text_tokens, self._vocabulary.size)
+        words = np.flatnonzero(is_allowed).tolist()
+        if len(words) > _MOST_WORDS_TRIED:
+            return mask
+        for word in words:
+            ahead = self._matcher.deep_copy()
+            ahead.consume_token(word)
+            is_allowed[word] = ahead.is_accepting() or (any(ahead.compute_bitmask()) and not ahead.is_error())
+        return pack(is_allowed)
 
     def _can_end(self) -> bool:
         if self._length < self._min_tokens:
