@@ -59,4 +59,7 @@ def test_the_tutorial_runs(in_examples, monkeypatch):
     monkeypatch.setenv("CUADERNO_LANG", "es")
     tutorial = NotebookClient(nbformat.read(DOCS / "tutorial.ipynb", 4), timeout=600).execute()
     outputs = str([cell.get("outputs") for cell in tutorial.cells])
-    assert all(shown in outputs for shown in ("744 (731)", "0.468", "image/png", "la energía de la energía", "línea 2", "(forzado)"))
+    assert all(
+        shown in outputs
+        for shown in ("744 (731)", "0.468", "image/png", "la energía de la energía", "línea 2", "(forzado)")
+    )

@@ -163,3 +163,42 @@ def test_chat_remembers_and_forgets(cuaderno, smol):
     typed = "\n".join([turns[0], turns[1], "/undo", turns[1], "/clear", turns[0], "/exit", "unread"])
     result = cuaderno("chat", "--model", SMOL, "-T", 0, "--max-tokens", 10, input=typed)
     assert result.stdout == "".join(f"{replies[turn]}\n" for turn in (0, 1, 1, 0))
+
+
+@pytest.mark.parametrize("kept", [0, 3, 4, 10])
+def test_a_batch_goes_on_from_its_file_and_ends_as_an_unbroken_one(cuaderno, tmp_path, kept):
+    (prompts := tmp_path / "rows.csv").write_text("id,texto\n1,la\n2,el\n3,un\n4,la luz\n5,el agua\n")
+    command = "generate", "--prompts", prompts, "--column", "texto", "-n", 2, "-o", tmp_path / "out.jsonl"
+    cuaderno(*command, "--seed", 7)
+    whole = (tmp_path / "out.jsonl").read_text().splitlines(keepends=True)
+    (tmp_path / "out.jsonl").write_text("".join(whole[:kept]))
+    assert cuaderno(*command, *([] if kept else ["--seed", 7])).exit_code == 0
+    assert ((tmp_path / "out.jsonl").read_text(), len(whole)) == ("".join(whole), 10)
+    assert "left as it is" in cuaderno(*command, "--top-k", 2).stderr
+
+
+def test_a_sweep_under_a_constraint_shows_how_many_finish_and_agree(cuaderno):
+    command = "sweep", "la energía", "-s", "greedy", "-s", "T=9", "-n", 8, "--seed", 1, "--json", "--max-tokens"
+    choices = "--choice= del sol", "--choice= del viento"
+    greedy, hot = json.loads(cuaderno(*command, 2, *choices).stdout)["samplers"]
+    assert (greedy["finished"], greedy["agreement"], 0 < hot["agreement"] < 1) == (1, 1, True)
+    assert json.loads(cuaderno(*command, 1, *choices).stdout)["samplers"][0]["finished"] == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        ("generate --schema s.json", "add --model local"),
+        ("generate s.json", "use --prompts"),
+        ("check apuntes s.json", "the summary comes first"),
+        ("ask que es un socket apuntes", "--notes apuntes"),
+        ("summarize Apuntes", "did you mean apuntes?"),
+        ("ask socket --notes apunte", "did you mean apuntes?"),
+        ("summarize apuntes/Capa de Red", '"apuntes/Capa de Red"'),
+    ],
+)
+def test_a_hurried_persons_slip_gets_its_mend(cuaderno, tmp_path, monkeypatch, words, hint):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "apuntes" / "Capa de Red").mkdir(parents=True)
+    (tmp_path / "s.json").write_text('{"type": "object"}')
+    assert hint in cuaderno(*words.split()).stderr

@@ -26,7 +26,7 @@ def text_in(page):
 
 
 def written(page):
-    shows(page, "#ending", "tokens;")
+    shows(page, "#ending", ";")
     return labels(page)
 
 

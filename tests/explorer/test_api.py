@@ -92,7 +92,7 @@ def test_a_note_swapped_for_a_link_is_not_followed(client, note, tmp_path_factor
     ("name", "body", "cause"),
     [
         ("look", {"source": "openai-community/gpt2"}, "not on offer"),
-        ("look", {"source": "ngram", "prompt": "a" * 8001}, "prompt: expected str of length <= 8000"),
+        ("look", {"source": "ngram", "prompt": "a" * 8001}, "prompt takes up to 8000 characters"),
         ("look", {"source": "ngram", "path": [[10**9, 1]]}, "outside the vocabulary"),
         ("look", {"source": "ngram", "path": [["a"]]}, "path[0]: expected array of length 2"),
         ("look", {"source": "ngram", "path": [[1, 1]] * 4097}, "path: expected array of length <= 4096"),
@@ -212,3 +212,14 @@ def test_a_port_in_use_and_a_paid_model_are_refused_at_the_start(cuaderno):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "is in use" in cuaderno("explore", "--port", taken.getsockname()[1], "--no-browser").stderr
     assert "no logits" in cuaderno("explore", "--port", 0, "--no-browser", "--model", "claude").stderr
+
+
+def test_no_recipe_is_given_for_ngrams_whose_notes_have_changed(client, note):
+    assert "generate" in last_event(client, "recipe", source="ngram", max_tokens=3)["command"]
+    note.write_text("Otra cosa distinta.")
+    assert "have changed" in last_event(client, "recipe", source="ngram", max_tokens=3)["error"]["en"]
+
+
+def test_a_choice_is_put_as_the_ngrams_spell_it_and_a_whole_one_ends(client):
+    steps, ending = written(client, constraint_kind="choice", constraint_text="Fisher criticó")
+    assert ("".join(step["text"] for step in steps), ending) == (" fisher criticó", "end")

@@ -9,6 +9,7 @@ import click
 
 from cuaderno.cli import options
 from cuaderno.cli.inputs import note_or_stdin, read_text
+from cuaderno.cli.model_source import ModelSource
 from cuaderno.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,6 +37,12 @@ def _as_one_argument(command: Callable[..., Any]) -> Any:
         return command(limits=Limits(constraint=constraint, ban=ban, min_tokens=min_tokens), **given)
 
     return with_limits
+
+
+def require_a_model_for(limits: Limits, source: ModelSource) -> None:
+    """With no --model, every text would end at once, for a reason that is hard to guess."""
+    if source.model is None and limits["constraint"] is not None and limits["constraint"].kind == "json":
+        raise InputError("the n-gram model has only words, so --schema needs an open model: add --model local")
 
 
 def _constraint_of(kind: str, value: Any) -> "Constraint":

@@ -1,21 +1,17 @@
 """Writing generated texts as JSON while they finish: as one document, or as a line for each."""
 
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from cuaderno.cli.batch_output import BatchOutput
 from cuaderno.cli.interrupts import interrupt_deferred, is_interrupt
-from cuaderno.cli.json_stream import JsonStream, write_line
-from cuaderno.cli.prompts_file import Record
-from cuaderno.language import say
+from cuaderno.cli.json_stream import JsonStream
 from cuaderno.language.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from cuaderno.generation import Generation, Stream
 
 MOST_PANELS = 4
-_SETTINGS_OF_THE_RUN = ("seed", "max_tokens", "temperature", "system")  # in a record, they would seem to have been used
 
 
 class JsonTexts(ABC):
@@ -83,51 +79,17 @@ class JsonDocument(JsonTexts):
 
 
 class JsonLines(JsonTexts):
-    """A line for each finished text, in the prompts' order, with its prompt's own fields."""
+    """A line for each finished text, in the prompts' order. The stream starts at text `first`."""
 
-    def __init__(self, records: Sequence[Record], n: int, with_steps: bool) -> None:
+    def __init__(self, output: BatchOutput, first: int, with_steps: bool) -> None:
         super().__init__()
-        self._records = records
-        self._n = n
+        self._output = output
+        self._first = first
         self._with_steps = with_steps
-        self._written = 0
-        self._cut_off = 0
-        self._started = time.perf_counter()
-
-    def summary(self, lang: str | None) -> str:
-        return say(
-            "run.written",
-            lang,
-            done=self._written,
-            total=len(self._records) * self._n,
-            cut=self._cut_off,
-            tokens=self._step_count,
-            seconds=time.perf_counter() - self._started,
-        )
 
     def _write(self, index: int, text: "Generation") -> None:
-        if text.finish_reason is None:
-            return
-        prompt_index, sample = divmod(index, self._n)
-        write_line(line_of(self._records[prompt_index], prompt_index, sample, text.to_dict(steps=self._with_steps)))
-        self._written += 1
-        self._cut_off += text.finish_reason in ("length", "blocked")
+        if text.finish_reason is not None:
+            self._output.write(self._first + index, text.to_dict(steps=self._with_steps))
 
     def _close(self, interrupted: bool) -> None:
         pass
-
-
-def line_of(record: Record, prompt_index: int, sample: int, text_fields: dict[str, Any]) -> dict[str, Any]:
-    ours = {"prompt_index": prompt_index, "sample": sample, "prompt": record.prompt} | text_fields
-    return _renamed(record.other_fields, taken={*ours, *_SETTINGS_OF_THE_RUN}) | ours
-
-
-def _renamed(fields: dict[str, Any], taken: set[str]) -> dict[str, Any]:
-    """A field whose name is taken gets "input_" before it, as often as it takes."""
-    renamed = {}
-    for name, value in fields.items():
-        new_name = name
-        while new_name in taken or new_name in renamed or (new_name != name and new_name in fields):
-            new_name = f"input_{new_name}"
-        renamed[new_name] = value
-    return renamed

@@ -35,7 +35,7 @@ class LinesFile:
                 except (ValueError, RecursionError):
                     line = None
                 if not (isinstance(line, dict) and "run" in line and raw.endswith(b"\n")):
-                    raise self.refusal(f"its line {number} is not one that `generate --server` wrote")
+                    raise self.refusal(f"its line {number} is not one that `generate --prompts` wrote")
                 self._whole_bytes += len(raw)
                 yield line
 

@@ -3,10 +3,11 @@
 import csv
 import io
 import json
+import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -15,19 +16,22 @@ from typing import Any, NamedTuple
 import click
 
 from cuaderno.cli.inputs import STDIN, read_text
-from cuaderno.cli.options import PATH
-from cuaderno.errors import InputError
+from cuaderno.cli.options import PATH, together
+from cuaderno.errors import InputError, notify
 
 _PROMPT_KEYS = ("prompt", "messages")
 _LINES_ABOVE_HEADINGS = 20
 _TABBED_HEADINGS = re.compile(r"prompt\t|.*\tprompt(\t|\n)", re.IGNORECASE)  # a spreadsheet saves such a table as .txt
 _JSON_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"')
 
-prompts_option = click.option(
-    "--prompts",
-    type=PATH,
-    metavar="FILE",
-    help='Many prompts: one a line; or .jsonl, .csv or .tsv with a "prompt" in each.',
+prompts_option = together(
+    click.option(
+        "--prompts",
+        type=PATH,
+        metavar="FILE",
+        help='Many prompts: one a line; or .jsonl, .csv or .tsv with a "prompt" in each.',
+    ),
+    click.option("--column", metavar="NAME", help='The column or key that has them, if it is not "prompt".'),
 )
 
 
@@ -38,7 +42,9 @@ class Record(NamedTuple):
 
 
 class PromptsFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, column: str | None = None) -> None:
+        self._column = unicodedata.normalize("NFC", column or "prompt")
+        self._keys = (self._column,) if column else _PROMPT_KEYS
         self._name = "standard input" if path == STDIN else str(path)
         text = unicodedata.normalize("NFC", read_text(path))  # macOS may save an accent as a second character
         suffix = path.suffix.lower()
@@ -65,14 +71,14 @@ class PromptsFile:
                 raise self._error(record.line, str(error)) from None
 
     @contextmanager
-    def errors_by_line(self) -> Iterator[None]:
-        """The library names a bad prompt by its index."""
+    def errors_by_line(self, first: int = 0) -> Iterator[None]:
+        """The library names a bad prompt by its index, among those from `first` on."""
         from cuaderno.generation.many import PromptError
 
         try:
             yield
         except PromptError as error:
-            raise self._error(self.records[error.index].line, error.cause) from None
+            raise self._error(self.records[first + error.index].line, error.cause) from None
 
     def _from_json(self, number: int, line: str) -> Record:
         try:
@@ -83,9 +89,11 @@ class PromptsFile:
             raise self._error(number, "it is nested too deeply, or has a huge number") from None
         if not isinstance(value, dict):
             return Record(number, value, {})
-        keys = [key for key in _PROMPT_KEYS if key in value]
+        keys = [key for key in self._keys if key in value]
         if len(keys) != 1:
-            raise self._error(number, f'it needs either "prompt" or "messages"; it has {", ".join(value) or "no keys"}')
+            wanted = " or ".join(f'"{key}"' for key in self._keys)
+            either = "either " if len(self._keys) > 1 else ""
+            raise self._error(number, f"it needs {either}{wanted}; it has {', '.join(value) or 'no keys'}")
         return Record(number, value.pop(keys[0]), value)
 
     def _rows(self, text: str) -> Iterator[Record]:
@@ -94,7 +102,7 @@ class PromptsFile:
         for heading, count in Counter(filter(None, headings)).items():
             if count > 1:
                 raise self._error(heading_line, f"{count} columns are headed {heading!r}; rename one")
-        column = [heading.lower() for heading in headings].index("prompt")
+        column = [heading.lower() for heading in headings].index(self._column.lower())
         lines = islice(io.StringIO(text), heading_line, None)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
         number = heading_line + 1
@@ -112,9 +120,9 @@ class PromptsFile:
             for delimiter in ",;\t":
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
                 headings = [cell.strip() for cell in cells]
-                if any(heading.lower() == "prompt" for heading in headings):
+                if any(heading.lower() == self._column.lower() for heading in headings):
                     return number, delimiter, headings
-        raise self._error(1, 'no column is headed "prompt"')
+        raise self._error(1, f'no column is headed "{self._column}"; name the right one with --column')
 
     def _from_cells(self, number: int, cells: list[str], headings: list[str], column: int) -> Record:
         if any(cells[len(headings) :]):
@@ -129,6 +137,16 @@ class PromptsFile:
 
     def _error(self, line: int, cause: str) -> InputError:
         return InputError(f"{self._name}, line {line}: {cause}")
+
+
+def prompts_file_of(path: Path | None, column: str | None, typed_prompts: Sequence[str]) -> PromptsFile | None:
+    if path is not None:
+        return PromptsFile(path, column)
+    if column is not None:
+        raise InputError("--column names a column of --prompts FILE")
+    for prompt in filter(os.path.isfile, typed_prompts):
+        notify(f"{prompt} is taken as the prompt itself; for the prompts in that file, use --prompts")
+    return None
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

@@ -65,6 +65,7 @@ class ReportOutput:
         try:
             if self._path:
                 save_report(self._path, self._lines)
+                remark(say("notebook.saved", self._language_of_report, path=self._path))
         finally:
             if self.as_json:
                 show_json(data)

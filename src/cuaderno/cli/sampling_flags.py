@@ -10,7 +10,7 @@ import click
 from cuaderno.cli.options import Decorator, together
 from cuaderno.errors import InputError
 from cuaderno.sampling.notation import FORMS, flag_of, parse_setting
-from cuaderno.sampling.settings import CONTROLS, PRESETS
+from cuaderno.sampling.settings import CONTROLS, NAMED_STRATEGIES, PRESETS
 
 if TYPE_CHECKING:
     from cuaderno.sampling.sampler import Sampler
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 _OWN_SECTION = "Options"
 _COMMON_SECTION = 'Sampling (a setting is off unless given; "off" undoes a preset\'s)'
 _RARE_SECTION = "More sampling"
-_NAMED_STRATEGIES: dict[str, dict[str, Any]] = {"greedy": {"temperature": 0}, "pure": {}, **PRESETS}
 # The "top-k=" of "T=0.8,top-k=40". Splitting at commas would not do, since a value can be a list.
 _SETTING_NAME = re.compile(r"(?:^|[,\s]+)([a-zA-Z][\w-]*)=")
 
@@ -88,13 +87,13 @@ def sampler_from(settings: Mapping[str, Any]) -> "Sampler":
 
 def parse_strategy(text: str) -> "Sampler":
     """The sampler that `text` names (greedy, pure or a preset) or spells out (temperature=0.8,top-k=40)."""
-    if text in _NAMED_STRATEGIES:
-        return sampler_from(_NAMED_STRATEGIES[text])
+    if text in NAMED_STRATEGIES:
+        return sampler_from(NAMED_STRATEGIES[text])
     before_first_name, *names_and_values = _SETTING_NAME.split(text.strip())
     names = [_keyword_of(name) for name in names_and_values[::2]]
     values = names_and_values[1::2]
     if before_first_name or not names or any(name not in CONTROLS for name in names):
-        known = ", ".join(_NAMED_STRATEGIES)
+        known = ", ".join(NAMED_STRATEGIES)
         raise InputError(f"--strategy takes {known}, or settings such as temperature=0.8,top-k=40; got {text!r}")
     return sampler_from({name: _parse(name, value) for name, value in zip(names, values, strict=True)})
 

@@ -1,26 +1,29 @@
-"""`generate --server`: its options, and the texts of a single prompt."""
+"""`generate --server`: its options, and the texts of one prompt or of a batch."""
 
 import dataclasses
 import functools
 from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from cuaderno.cli import options
+from cuaderno.cli.batch_output import BatchOutput
+from cuaderno.cli.interrupts import interrupt_deferred, termination_as_interrupt
 from cuaderno.cli.output import announce_run, remark, show, show_json
 from cuaderno.cli.spending import remote_options
-from cuaderno.errors import InputError
+from cuaderno.errors import CuadernoError, InputError
 from cuaderno.language import say
+from cuaderno.language.progress import progress_bar
 
 if TYPE_CHECKING:
     from cuaderno.notebook.writers.server.texts import ServerTexts, TextSettings
 
 # A server gives no logits, and runs its model as it was started.
 _ONLY_ON_THIS_MACHINE = "notes ngram dtype threads device revision special_tokens speculate ban steps plot".split()
-_ONLY_ON_A_SERVER = "key_env timeout concurrency output".split()
+_ONLY_ON_A_SERVER = "key_env timeout concurrency".split()
+_ROUNDS_AHEAD = 8  # a long text holds back the lines after it, but not the requests, until this many rounds of them
 _MOST_IN_FLIGHT = 256  # each takes four of the 1,024 open files that a process is often allowed
 
 
@@ -30,7 +33,6 @@ class Remote:
     key_env: str | None
     timeout: float | None
     concurrency: int | None
-    output: Path | None
 
     def open(self, model: str | None, settings: "TextSettings") -> "ServerTexts":
         from cuaderno.notebook.writers.remote import DEFAULT_TIMEOUT
@@ -50,8 +52,6 @@ def _as_one_argument(command: Callable[..., Any]) -> Any:
             _refuse_typed(_ONLY_ON_A_SERVER, "needs --server")
             return command(remote=None, **given)
         _refuse_typed(_ONLY_ON_THIS_MACHINE, "needs a model on this machine, and not --server")
-        if not given["prompts"]:
-            _refuse_typed(["output"], "is for the texts of --prompts")
         return command(remote=remote, **given)
 
     return with_remote
@@ -73,13 +73,6 @@ server_options = options.together(
         metavar="N",
         help="Requests to the server at once. [default: 64 for vLLM, or else 8]",
     ),
-    click.option(
-        "-o",
-        "--output",
-        type=options.PATH,
-        metavar="FILE",
-        help="For --prompts on a server: write the lines here, and go on from where an earlier run stopped.",
-    ),
     _as_one_argument,
 )
 
@@ -93,8 +86,7 @@ def show_texts(
     def write(sample: int) -> dict[str, Any]:
         return texts.write(prompt, seed_of_sample(descendant_seed(seed), sample))
 
-    announce_run(texts.model, texts.chat, seed, lang)
-    remark(say("run.our_sampler" if texts.has_our_sampler else "run.own_sampler", lang))
+    _announce(texts, seed, lang)
     written = []
     with closing(in_order(write, range(n), in_flight or texts.usual_concurrency)) as results:
         for sample, fields in enumerate(results):
@@ -108,3 +100,39 @@ def show_texts(
     if as_json:
         about = {"model": texts.model, "seed": seed, "chat": texts.chat, "settings": texts.sampler.described()}
         show_json(about | {"generations": written, "interrupted": False})
+
+
+def write_batch(
+    texts: "ServerTexts", output: BatchOutput, in_flight: int | None, quiet: bool, lang: str | None
+) -> None:
+    from cuaderno.notebook.writers.concurrency import in_order
+    from cuaderno.notebook.writers.server.texts import PromptRefusedError
+    from cuaderno.sampling.rng import descendant_seed, seed_of_sample
+
+    def write(index: int) -> dict[str, Any]:
+        prompt_index, sample = divmod(index, output.n)
+        seed = seed_of_sample(descendant_seed(output.seed, prompt_index), sample)  # as `generate_many` has it
+        try:
+            return texts.write(output.records[prompt_index].prompt, seed)
+        except PromptRefusedError as error:  # it would be refused again, so it must not stop the run
+            return {"text": None, "finish_reason": "error", "tokens": 0, "error": str(error)}
+
+    _announce(texts, output.seed, lang)
+    in_flight = in_flight or texts.usual_concurrency
+    results = in_order(write, range(output.written, output.total), in_flight, _ROUNDS_AHEAD * in_flight)
+    label = say("run.texts", lang)
+    with termination_as_interrupt(), output.opened(lang), closing(results), progress_bar(not quiet) as report:
+        report(label, output.written, output.total)
+        for fields in results:
+            if isinstance(fields, Exception):
+                raise fields
+            with interrupt_deferred():
+                output.write(output.written, fields)
+            report(label, output.written, output.total)
+    if output.refused:
+        raise CuadernoError(f'the server refused {output.refused} of the texts; their lines have an "error"')
+
+
+def _announce(texts: "ServerTexts", seed: int, lang: str | None) -> None:
+    announce_run(texts.model, texts.chat, seed, lang)
+    remark(say("run.our_sampler" if texts.has_our_sampler else "run.own_sampler", lang))

@@ -37,8 +37,9 @@ class Library:
         self.shelf = Shelf(notes or [sample_vault()])
         self.keep_index = keep_index
         self._report = report
+        self._learnt_from: str | None = None
 
-        loaders: dict[str, Callable[[], LanguageModel]] = {"ngram": lambda: NGramModel.from_notes(*notes, order=ngram)}
+        loaders: dict[str, Callable[[], LanguageModel]] = {"ngram": self._learn_ngrams}
         if model is not None:
             check_name(model)
             loaders["model"] = lambda: load_model(model)
@@ -50,6 +51,15 @@ class Library:
         if source not in self._benches:
             raise InputError(say("errors.not_on_offer", "en"))
         return self._benches[source].result()
+
+    def have_ngrams_fallen_behind(self) -> bool:
+        """They are learnt once: learning them again would change the meaning of every text's token ids."""
+        self.bench("ngram")
+        return bool(self.given_notes) and self._learnt_from != self.shelf.stamp_of_all()
+
+    def _learn_ngrams(self) -> LanguageModel:
+        self._learnt_from = self.shelf.stamp_of_all()
+        return NGramModel.from_notes(*self.given_notes, order=self.ngram)
 
     def _load(self, loaders: dict[str, Callable[[], LanguageModel]]) -> None:
         # Running the commonest controls once compiles their kernels, so that the first move of a slider is quick.

@@ -1,6 +1,7 @@
 """The fields of each request that the page sends, and their limits."""
 
 import json
+import re
 from functools import lru_cache
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -10,6 +11,7 @@ from msgspec import Meta, Struct, field
 from cuaderno.errors import InputError
 from cuaderno.generation import Constraint
 from cuaderno.language import say
+from cuaderno.language.display import encodable
 from cuaderno.sampling.notation import parse_setting
 from cuaderno.sampling.sampler import Sampler
 from cuaderno.sampling.settings import CONTROLS
@@ -65,15 +67,15 @@ def sampler_of(settings: _Settings) -> Sampler:
 
 @lru_cache(maxsize=8)
 def _constraint_of(kind: str, text: str, writes_words: bool) -> Constraint:
-    """Each of the n-gram model's words has a space before it, the first one too, which nobody would think to type."""
+    """The n-gram model's words are in lower case, and even the first has a space before it. Nobody would type that."""
     if not text.strip():
         raise InputError(say("errors.empty_constraint", "en"))
     if kind == "choice":
         options = [line for line in text.splitlines() if line.strip()]
-        return Constraint.choice([f" {option.strip()}" for option in options] if writes_words else options)
+        return Constraint.choice([f" {option.strip().lower()}" for option in options] if writes_words else options)
     if kind == "regex":
         as_typed = Constraint.regex(text)  # so that an error counts the characters that were typed
-        return Constraint.regex(f" ?(?:{text.removeprefix('^').removesuffix('$')})") if writes_words else as_typed
+        return Constraint.regex(f" ?(?i:{text.removeprefix('^').removesuffix('$')})") if writes_words else as_typed
     if writes_words:
         raise InputError(say("errors.schema_needs_model", "en"))
     return Constraint.json(text)
@@ -157,10 +159,12 @@ def parse(body: bytes, shape: type[Shape]) -> Shape:
 
 
 def _valid_unicode(value: Any) -> Any:
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+    return encodable(value) if isinstance(value, str) else value
 
 
 def _field_first(message: str) -> str:
     """msgspec's "Expected `int` >= 0 - at `$.seed`" becomes "seed: expected int >= 0"."""
     problem, _, name = message.replace("`", "").partition(" - at $.")
+    if too_long := re.fullmatch(r"Expected str of length <= (\d+)", problem):
+        return say("errors.too_long", "en", name=name, most=too_long[1])
     return f"{name or 'the request'}: {problem[0].lower()}{problem[1:]}"

@@ -7,16 +7,18 @@ from pathlib import Path
 
 from cuaderno.errors import InputError
 from cuaderno.language import say
-from cuaderno.notebook.writers.base import encodable
+from cuaderno.language.display import encodable
 from cuaderno.notes import Note, read_note
+from cuaderno.notes.files import why_it_is_missing
 from cuaderno.notes.folders import files_at, note_of_parts, read_notes
+from cuaderno.store.results import key_of
 
 
 class Shelf:
     def __init__(self, given: Sequence[Path]) -> None:
         for path in given:
             if not os.path.lexists(os.path.expanduser(path)):
-                raise InputError(f"{path}: there is no such file or folder")
+                raise InputError(f"{path}: {why_it_is_missing(path)}")
         self._roots = list(dict.fromkeys(Path(os.path.expanduser(path)).resolve() for path in given))
         self._paths: dict[str, Path] = {}
         self.look_again()
@@ -58,6 +60,10 @@ class Shelf:
         path = self._path_of(name)
         status = path.stat() if path else None
         return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if status else None
+
+    def stamp_of_all(self) -> str:
+        self.look_again()
+        return key_of([(name, self.stamp(name)) for name in self.names])
 
     def name_of(self, path: Path | None) -> str | None:
         if path is None:

@@ -16,7 +16,7 @@ from cuaderno.explorer.maths import with_maths
 from cuaderno.language import LANGUAGES, say
 from cuaderno.language.progress import Progress
 from cuaderno.notebook.ask import Answers, ask
-from cuaderno.notebook.checking import CheckedSentence, check
+from cuaderno.notebook.checking import CheckedSentence, CheckReport, check
 from cuaderno.notebook.summarize import summarize
 from cuaderno.notebook.summarize.units import Unit, blocks_in
 from cuaderno.notebook.titles import titles
@@ -99,7 +99,7 @@ def verdicts(library: Library, request: requests.Check, progress: Progress) -> J
     return {
         "stamp": stamp,
         "entries": [_checked_entry(library, sentence) for sentence in report.sentences],
-        "remarks": _in_each_language(lambda lang: check_remarks(report, lang)),
+        "remarks": _in_each_language(lambda lang: [*check_remarks(report, lang), *_about_the_figure(report, lang)]),
         "saved": report.to_dict(),
     }
 
@@ -119,6 +119,12 @@ def _answer_remarks(answers: Answers, lang: str) -> Iterable[str]:
         yield say("search.unknown_words", lang, words=", ".join(answers.unknown_words))
     yield say(f"search.by_{answers.method}", lang)
     yield say("search.confidence", lang, confidence=answers.confidence)
+
+
+def _about_the_figure(report: CheckReport, lang: str) -> Iterable[str]:
+    """The overlap checker's remarks explain its own."""
+    if report.checker != "overlap":
+        yield say("page.support_figure", lang)
 
 
 def _quote_entry(library: Library, quote: Quote) -> Json:

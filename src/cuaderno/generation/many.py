@@ -56,8 +56,14 @@ class Results(list[list[Generation]]):
                             place | {"position": position} | {name: getattr(step, name) for name in _STEP_COLUMNS}
                         )
                 else:
-                    rows.append(place | {"prompt": prompt} | text.to_dict(steps=False))
+                    rows.append(place | {"prompt": prompt} | _with_a_column_for_each_field(text.to_dict(steps=False)))
         return pandas.DataFrame(rows)
+
+
+def _with_a_column_for_each_field(row: dict[str, Any]) -> dict[str, Any]:
+    """Such as `value.age` and `field_bits.age`, beside the whole of each."""
+    nested = {name: value for name, value in row.items() if isinstance(value, dict)}
+    return row | {f"{name}.{key}": each for name, value in nested.items() for key, each in value.items()}
 
 
 @suggests_keywords(KEYWORD_HINTS)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from cuaderno.errors import InputError
 from cuaderno.generation.constraints.constraint import Constraint, JsonConstraint
-from cuaderno.generation.constraints.fields import fields_of
+from cuaderno.generation.constraints.fields import Field, fields_of
 from cuaderno.generation.constraints.quotes import QuoteConstraint
 from cuaderno.notes import Sentence
 from cuaderno.sampling.steps import Step
@@ -67,10 +67,20 @@ class Generation:
     @property
     def field_bits(self) -> dict[str, float]:
         """For JSON: the same for each value by its path, over that value's own tokens. Otherwise it is empty."""
-        if not isinstance(self.constraint, JsonConstraint):
-            return {}
-        fields = fields_of([step.text or "" for step in self.steps])
-        return {path: _bits_of(self.steps[position] for position in field.positions) for path, field in fields.items()}
+        return {path: _bits_of(steps) for path, steps in self._steps_of_fields().items()}
+
+    @property
+    def field_probabilities(self) -> dict[str, float]:
+        """For JSON: how likely the model found each value among those allowed, whatever the sampler."""
+        return {
+            path: math.prod(min(1.0, step.model_probability / step.allowed_mass) for step in steps if step.allowed_mass)
+            for path, steps in self._steps_of_fields().items()
+        }
+
+    @property
+    def field_texts(self) -> dict[str, str]:
+        """For JSON: each value as it is written, by its path."""
+        return {path: each.text for path, each in self._fields().items()}
 
     @property
     def value(self) -> Any:
@@ -106,6 +116,7 @@ class Generation:
         if isinstance(self.constraint, JsonConstraint):
             fields["value"] = json.loads(self.text) if self.finish_reason == "end" else None
             fields["field_bits"] = self.field_bits
+            fields["field_probabilities"] = self.field_probabilities
         if isinstance(self.constraint, QuoteConstraint):
             fields["quotes"] = [
                 {
@@ -119,6 +130,14 @@ class Generation:
         if steps:
             fields["steps"] = [step.to_dict() for step in self.steps]
         return fields
+
+    def _fields(self) -> dict[str, Field]:
+        if not isinstance(self.constraint, JsonConstraint):
+            return {}
+        return fields_of([step.text or "" for step in self.steps])
+
+    def _steps_of_fields(self) -> dict[str, list[Step]]:
+        return {path: [self.steps[place] for place in each.positions] for path, each in self._fields().items()}
 
     def __str__(self) -> str:
         return self.text

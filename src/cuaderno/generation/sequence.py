@@ -76,8 +76,9 @@ class Sequence:
         except NoTokenLeftError as error:
             if isinstance(error, FilteredOutError):
                 notify(str(error))
-            # A model with no end token has nothing left to draw once its constraint is met.
-            self.finish_reason = "end" if self._is_whole() and not self._end_tokens else "blocked"
+            # A model that offers no end token here has nothing left to draw once its constraint is met.
+            offers_an_end = any(prediction.ids is None or token in prediction.ids for token in self._end_tokens)
+            self.finish_reason = "end" if self._is_whole() and not offers_an_end else "blocked"
             return self._stop_strings.flush()
 
         if step.forced:

@@ -8,8 +8,9 @@ from cuaderno.errors import InputError
 from cuaderno.language import say
 from cuaderno.sampling.rng import seeded
 from cuaderno.sampling.sampler import Sampler
+from cuaderno.sampling.settings import NAMED_STRATEGIES
 
-Strategies = Mapping[str, Sampler] | Iterable[Sampler] | Sampler | None
+Strategies = Mapping[str, Sampler] | Iterable[Sampler | str] | Sampler | None
 _SEEDS = 2**32  # how many there are to draw from
 
 
@@ -19,7 +20,11 @@ def named(strategies: Strategies, whole_texts: bool = False) -> dict[str, Sample
         strategies = _default_strategies(whole_texts)
     if not isinstance(strategies, Iterable):
         strategies = [strategies]
-    samplers = list(strategies.values() if isinstance(strategies, Mapping) else strategies)
+    if not isinstance(strategies, Mapping):
+        strategies = list(strategies)
+        if all(isinstance(name, str) and name in NAMED_STRATEGIES for name in strategies):
+            strategies = {str(name): Sampler(**NAMED_STRATEGIES[str(name)]) for name in strategies}
+    samplers: list[Any] = list(strategies.values() if isinstance(strategies, Mapping) else strategies)
     if not samplers or not all(isinstance(sampler, Sampler) for sampler in samplers):
         raise InputError(f"strategies must be one or more Samplers, in a list or by name; got {strategies!r}")
     if isinstance(strategies, Mapping):

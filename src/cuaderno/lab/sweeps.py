@@ -102,14 +102,31 @@ class SweepPoint:
     def measures(self) -> dict[str, float]:
         generations = [text for texts in self.results for text in texts]
         together = Texts(self.name, self.sampler, generations)
-        return {
+        measures = {
             "variety": mean(map(_variety, self.results)),
             "likelihood": -math.log(together.perplexity),  # the model's log-probability, for each token
             "perplexity": together.perplexity,
             "mean_entropy": together.mean_entropy,
             "repetition": together.repetition,
             "mean_tokens": mean(len(text.steps) for text in generations),
+            "finished": mean(text.finish_reason in ("end", "stop") for text in generations),
         }
+        if any(text.constraint for text in generations):
+            measures["agreement"] = mean(map(_agreement, self.results))
+            measures["constraint_bits"] = mean(text.constraint_bits for text in generations)
+        return measures
+
+
+def _agreement(texts: list[Generation]) -> float:
+    """For two texts of one prompt, the share of their fields that have one value. An unfinished text has none."""
+    records = [_fields(text) for text in islice(texts, _MOST_COMPARED)]
+    pairs = combinations(records, 2)
+    return mean(len(one.items() & other.items()) / max(1, len(one.keys() | other.keys())) for one, other in pairs)
+
+
+def _fields(text: Generation) -> dict[str, str]:
+    """Under any constraint but JSON, the whole text is its one field."""
+    return (text.field_texts or {"": text.text}) if text.finish_reason == "end" else {}
 
 
 def _variety(texts: list[Generation]) -> float:
@@ -133,13 +150,25 @@ class Sweep(Tabular):
             "mean_entropy": ".2f",
             "repetition": ".0%",
             "mean_tokens": ".0f",
+            "finished": ".0%",
+            "agreement": ".0%",
+            "constraint_bits": ".1f",
         }
+        measured = [point.measures() for point in self.points]
+        is_constrained = "agreement" in measured[0]
+        # Two measures of free prose make room for a constraint's.
+        names = [name for name in measured[0] if not (is_constrained and name in ("perplexity", "repetition"))]
+
+        def cell(measures: dict[str, float], name: str) -> str:
+            return "–" if math.isnan(measures[name]) else format(measures[name], formats[name])
+
         rows = [
-            [shown(point.name, lang), *(format(value, formats[name]) for name, value in point.measures().items())]
-            for point in self.points
+            [shown(point.name, lang), *(cell(measures, name) for name in names)]
+            for point, measures in zip(self.points, measured, strict=True)
         ]
-        headings = [say(f"lab.{heading}", lang) for heading in ["strategy", *formats]]
-        return Table(headings, rows, notes=[say("lab.sweep_caption", lang)])
+        headings = [say(f"lab.{heading}", lang) for heading in ["strategy", *names]]
+        notes = ["sweep_caption", "agreement_caption"] if is_constrained else ["sweep_caption"]
+        return Table(headings, rows, notes=[say(f"lab.{note}", lang) for note in notes])
 
     def to_frame(self, texts: bool = False) -> Any:
         """A row for each sampler, or with `texts`, for each text."""

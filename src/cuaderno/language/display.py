@@ -21,6 +21,11 @@ def safe(text: str) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def encodable(text: str) -> str:
+    """Undecodable bytes in an argument or a file name become lone surrogates, which no tokenizer or database takes."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def visible(token: str, longest: int = 24) -> str:
     """A token as a one-line label, in which its outer spaces and its line breaks can be seen."""
     if not token:

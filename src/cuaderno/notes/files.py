@@ -5,6 +5,7 @@ import os
 import re
 import stat
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -24,6 +25,7 @@ _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _CONTROLS = [chr(code) for code in range(32) if chr(code) not in "\t\n\v\f\r\x1b"]
 _INVISIBLE = [*_CONTROLS, "\N{SOFT HYPHEN}", "\N{ZERO WIDTH SPACE}", "\N{BYTE ORDER MARK}", MISSING_WORDS]
 _DRAWING = re.compile(r"---\r?\n(?:.*\n){0,40}?excalidraw-plugin:")
+_NAMES_ALIKE = 0.85
 _SAMPLED_PASSAGES = 20  # spread over the note, to tell its language
 _SAMPLED_LINES = 2  # of each passage
 _SAMPLED_CHARACTERS = 150  # of each line
@@ -116,6 +118,18 @@ def decode(data: bytes) -> str:
         raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252; a note can also be .docx or PDF") from None
 
 
+def why_it_is_missing(path: Path) -> str:
+    """With the name beside it that is most like it, if one is."""
+    from difflib import get_close_matches
+
+    with suppress(OSError, ValueError):
+        names = {neighbour.name.casefold(): neighbour for neighbour in path.parent.iterdir()}
+        for nearest in get_close_matches(path.name.casefold(), names, n=1, cutoff=_NAMES_ALIKE):
+            if names[nearest] != path:  # a link that leads nowhere
+                return f"there is no such file or folder; did you mean {names[nearest]}?"
+    return "there is no such file or folder"
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         with io.FileIO(path) as file:
@@ -125,7 +139,7 @@ def read_bytes(path: Path) -> bytes:
                 return file.readall()
             data = io.BufferedReader(file).read(MAX_BYTES + 1)  # a pipe has no size to ask for
     except FileNotFoundError:
-        raise InputError("there is no such file or folder") from None
+        raise InputError(why_it_is_missing(path)) from None
     except OSError as error:
         raise InputError(error.strerror) from error
     _check_size(len(data))

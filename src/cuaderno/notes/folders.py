@@ -18,6 +18,7 @@ from cuaderno.notes.files import (
     UnusableNoteError,
     load_file,
     parse_file,
+    why_it_is_missing,
 )
 from cuaderno.notes.structure import Note, title_of
 from cuaderno.text.words import language_of
@@ -84,7 +85,7 @@ def survey_notes(path: str | os.PathLike[str]) -> Iterator[Note | Skipped]:
 def files_at(path: Path) -> list[Path | Skipped]:
     """A file itself, or those of a folder that may be notes."""
     if not os.path.lexists(path):
-        raise InputError(f"{path}: there is no such file or folder")
+        raise InputError(f"{path}: {why_it_is_missing(path)}")
     return _list_folder(path) if os.path.isdir(path) else [path]
 
 

@@ -11,7 +11,7 @@ from cuaderno.notebook.checking import CheckedSentence
 from cuaderno.notebook.writers.base import explained
 from cuaderno.reports.checks import verdict_in_words
 from cuaderno.reports.lines import Line, place, remarks, unread_pages
-from cuaderno.reports.quotes import quote_lines
+from cuaderno.reports.quotes import quote_lines, source_line
 
 _OPENING = 50  # characters of a sentence, to say which one a verdict is about
 
@@ -47,7 +47,8 @@ def _quoted(result: Answers, label: str | None, lang: str | None) -> Iterator[Li
     for rank, quote in enumerate(result.quotes):
         if rank == 1 and not label:
             yield Line("remark", say("search.also", lang))
-        yield from quote_lines(quote, lang)
+        is_only_named = rank > 0 and result.found is False  # pages of what is no answer would bury that it is none
+        yield from [source_line(quote, lang)] if is_only_named else quote_lines(quote, lang)
 
 
 def _worth_showing(result: Answers) -> list[Answer]:

@@ -28,8 +28,10 @@ def check_remarks(report: CheckReport, lang: str | None) -> Iterator[str]:
     passed = sum(sentence.passed for sentence in report.sentences)
     yield say("notebook.passed", lang, count=passed, total=len(report.sentences))
     yield say(f"notebook.{report.checker}", lang)
+    if report.checker == "overlap" and any(sentence.verdict == "uncertain" for sentence in report.sentences):
+        yield say("notebook.overlap_advice", lang)
     if report.judge not in (None, NLI_MODEL):
-        yield say("checker.judge", lang, name=report.judge)
+        yield say("search.judged_by", lang, judge=report.judge)
 
 
 def verdict_details(

@@ -22,12 +22,16 @@ def search_lines(query: str, quotes: Sequence[Quote], method: Method, lang: str 
 def quote_lines(quote: Quote, lang: str | None) -> Iterator[Line]:
     yield from remarks(quote_warnings(quote, lang))
     yield Line("excerpt", blocks=quote.blocks)
+    yield source_line(quote, lang)
+
+
+def source_line(quote: Quote, lang: str | None) -> Line:
     where = place(quote.line, quote.end_line, quote.unit, lang)
     if quote.path:
         where = f"{quote.path}, {where}"
     if quote.headings and "#" not in quote.link:
         where += f", “{quote.headings[-1]}”"
-    yield Line("source", where, link=quote.link, address=quote.address)
+    return Line("source", where, link=quote.link, address=quote.address)
 
 
 def quote_warnings(quote: Quote, lang: str | None) -> Iterator[str]:

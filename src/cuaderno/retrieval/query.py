@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cuaderno.errors import InputError
+from cuaderno.language.display import encodable
 from cuaderno.retrieval.keys import folded, key_of, one_slip_from, root_of, words_in
-from cuaderno.retrieval.tables import whole_characters
 from cuaderno.text.spelling import dictionary_of
 from cuaderno.text.words import language_of
 
@@ -30,6 +30,11 @@ _ASKING_WORDS = frozenset(
     many much mean means called explain tell difference differences between happens
     """.split()
 )
+# As typed on a phone, where they open a question. Elsewhere a "q" is a variable.
+_TEXTING_QUE = re.compile(
+    r"(?:(?<=\bpara )|(?<=\bpor )|^|(?<=^¿))[qk](?= (?:es|son|s[ei]\w*|hace|pasa|no|el|la|hay)\b)", re.IGNORECASE
+)
+_TEXTING_POR_QUE = re.compile(r"(?:^|(?<=^¿))(?:xq|pq|xk|porq)\b", re.IGNORECASE)
 _WANTS: dict[Wanted, re.Pattern[str]] = {
     "example": re.compile(r"\b(?:ejemplos?|examples?)\b"),
     "formula": re.compile(r"\b(?:formula|ecuacion|expresion|calcul\w+|equation|comput\w+|complejidad|complexity)\b"),
@@ -77,7 +82,9 @@ def checked_query(text: object) -> str:
 
 
 def parse_query(text: str, connection: sqlite3.Connection, notes_language: str | None) -> Query:
-    text = " ".join(whole_characters(unicodedata.normalize("NFC", text[:LONGEST_QUERY])).split())
+    text = " ".join(encodable(unicodedata.normalize("NFC", text[:LONGEST_QUERY])).split())
+    if notes_language == "es":
+        text = _TEXTING_QUE.sub("qué", _TEXTING_POR_QUE.sub("por qué", text))
     language = language_of(text) or notes_language
     words = words_in(text)
     content_words = [word for word in words if key_of(word, language)]

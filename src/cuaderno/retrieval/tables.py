@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import sqlite3
 import unicodedata
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from cuaderno.language.display import encodable
 from cuaderno.notes import Code, Note, Sentence, Skipped
 from cuaderno.retrieval.keys import keys_in
 from cuaderno.retrieval.passages import Passage, Piece, passages_of
@@ -47,7 +47,6 @@ _SCHEMA = [
 _LONGEST_CONTEXT = 200  # characters
 _MOST_ALIASES = 20
 _MOST_LINKS = 20  # of one passage
-_SURROGATE = re.compile("[\ud800-\udfff]")  # of an undecodable file name; SQLite and tokenizers refuse them
 
 
 class _StoredSentence(msgspec.Struct, array_like=True, tag="s"):
@@ -105,7 +104,7 @@ def set_fact(connection: sqlite3.Connection, name: str, value: bytes) -> None:
 def add_note(connection: sqlite3.Connection, path: bytes, stamp: str, note: Note) -> None:
     language = note.language
     name = name_of(os.fsdecode(path))
-    title = whole_characters(note.title)
+    title = encodable(note.title)
     own_names = [title, name, *note.aliases[:_MOST_ALIASES]] if note.path else [title]
     names = list(dict.fromkeys(" ".join(keys_in(text, language)) for text in own_names))
     note_id = connection.execute(
@@ -128,7 +127,7 @@ def add_note(connection: sqlite3.Connection, path: bytes, stamp: str, note: Note
     for place_in_note, passage in enumerate(passages_of(note)):
         if passage.headings != headings:
             headings = passage.headings
-            context = whole_characters(" > ".join(dict.fromkeys(filter(None, [title, *headings]))))[:_LONGEST_CONTEXT]
+            context = encodable(" > ".join(dict.fromkeys(filter(None, [title, *headings]))))[:_LONGEST_CONTEXT]
             heading_keys = " ".join(keys_in(" ".join(headings)[-_LONGEST_CONTEXT:], language))
             place_in_section = 0
         passage_id = connection.execute(
@@ -138,7 +137,7 @@ def add_note(connection: sqlite3.Connection, path: bytes, stamp: str, note: Note
         place = note_id, passage_id, place_in_note, place_in_section
         shape = passage.length, passage.has_list, passage.is_empty_section
         for window in passage.windows:
-            text = whole_characters(window.text)
+            text = encodable(window.text)
             window_id = connection.execute(
                 "INSERT INTO windows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (*place, *shape, window.states_something, _digest(context, text), context, text),
@@ -175,11 +174,7 @@ def forget_what_was_removed(connection: sqlite3.Connection) -> None:
 def name_of(path_or_target: str) -> str:
     """What a link must say to reach a file, in one spelling."""
     name = path_or_target.replace(os.sep, "/").rpartition("/")[2]
-    return whole_characters(unicodedata.normalize("NFC", name)).casefold().removesuffix(".md")
-
-
-def whole_characters(text: str) -> str:
-    return text if text.isascii() else _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", text)
+    return encodable(unicodedata.normalize("NFC", name)).casefold().removesuffix(".md")
 
 
 def unpacked(content: bytes, path: Path | None) -> Passage:
@@ -203,14 +198,14 @@ class DamagedIndexError(sqlite3.DatabaseError):
 
 def _packed(passage: Passage) -> bytes:
     pieces = [_stored(piece) for piece in passage.pieces]
-    headings = tuple(map(whole_characters, passage.headings))
+    headings = tuple(map(encodable, passage.headings))
     return msgspec.msgpack.encode(_StoredPassage(headings, pieces, passage.gaps))
 
 
 def _stored(piece: Piece) -> _StoredSentence | _StoredCode:
-    text = whole_characters(piece.text)
+    text = encodable(piece.text)
     if isinstance(piece, Code):
-        return _StoredCode(text, piece.line, piece.end_line, whole_characters(piece.language))
+        return _StoredCode(text, piece.line, piece.end_line, encodable(piece.language))
     return _StoredSentence(
         text, piece.line, piece.end_line, piece.kind, piece.opens_paragraph, piece.depth, piece.marker, piece.is_task
     )

@@ -17,6 +17,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "stable": {"min_p": 0.1, "max_entropy": 0.5},
     "creative": {"temperature": 1.3, "min_p": 0.1, "max_entropy": 3.0},
 }
+NAMED_STRATEGIES: dict[str, dict[str, Any]] = {"greedy": {"temperature": 0}, "pure": {}, **PRESETS}
 CUT_TOLERANCE = 1e-6  # a mass or a threshold this near counts as reached, so that rounding does not move a cut
 OwnFilter = Callable[[Any, Any], Any]  # (logits, history) -> logits
 COUNTED_PENALTIES = ("repetition_penalty", "frequency_penalty", "presence_penalty")

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from cuaderno.errors import InputError, notify
+from cuaderno.language.display import encodable
 from cuaderno.store.database import StoreError, preference, set_preference, transaction
 
 _LARGEST_SQLITE_INTEGER = 2**63 - 1
@@ -87,7 +88,7 @@ def _to_row(run: LoggedRun) -> dict[str, Any]:
     if run.seed is not None:
         row["seed"] = str(run.seed)  # a seed can outgrow SQLite's integers
     if run.model is not None:
-        row["model"] = run.model.encode(errors="replace").decode()  # a path may not be valid Unicode
+        row["model"] = encodable(run.model)  # a path may not be valid Unicode
     return row
 
 

@@ -350,3 +350,11 @@ def test_an_ngram_model_is_not_led_into_half_a_word():
 
 def test_a_schema_with_properties_and_no_type_is_an_object():
     assert Constraint.json({"properties": {"a": {"type": "null"}}}).source["type"] == "object"
+
+
+def test_a_records_fields_have_their_probability_and_their_own_columns():
+    schema = Constraint.json({"properties": {"a": {"enum": [1, 2]}}, "required": ["a"]})
+    results = generate_many(byte_toy(), ["x"], n=30, seed=1, constraint=schema)
+    chances = {text.value["a"]: text.field_probabilities["a"] for text in results[0]}
+    assert sum(chances.values()) == approx(1)
+    assert results.to_frame()["value.a"].tolist() == [text.value["a"] for text in results[0]]

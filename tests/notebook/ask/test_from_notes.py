@@ -203,3 +203,17 @@ def test_the_question_needs_no_quotation_marks_and_unknown_words_are_named(cuade
 def test_only_an_answer_that_passed_is_read_before_the_notes(notes_folder, reply, comes_first):
     roles = [line.role for line in outline(ask(WHO, Scripted(reply), note=notes_folder, **PLAIN))]
     assert (roles.index("item") < roles.index("excerpt")) == comes_first
+
+
+def test_a_list_that_only_names_a_term_does_not_define_it():
+    uses = "Un procedimiento tiene estos usos:\n\n- Validación\n- Transacciones\n{}- Rendimiento\n"
+    assert not ask("¿Qué es una transacción?", note=uses.format(""), method="words").found
+    assert ask("¿Qué es una transacción?", note=uses.format("  - Operaciones indivisibles\n"), method="words").found
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("para q sirve", "para qué sirve"), ("q es", "qué es"), ("xq hay", "por qué hay")]
+)
+def test_a_question_typed_as_on_a_phone_is_the_same_question(notes_folder, typed, meant):
+    short, full = (ask(f"{opening} un semáforo", note=notes_folder, method="words") for opening in (typed, meant))
+    assert (short.confidence, short.unknown_words) == (full.confidence, [])

@@ -1,5 +1,6 @@
 """`cuaderno ask`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from cuaderno.cli.run_log import RunLog
 from cuaderno.cli.sampling_flags import SamplingCommand
 from cuaderno.cli.search_options import notes_to_search, search_options, words_argument
 from cuaderno.cli.writer_session import WriterSession, writer_options
+from cuaderno.errors import InputError
 from cuaderno.language.progress import progress_bar
 
 
@@ -39,6 +41,9 @@ def ask(
 
     run_log = RunLog()
     session = WriterSession(**writer_flags)
+    last_word = question.rpartition(" ")[2]
+    if notes is None and session.writer is None and os.path.isdir(last_word):
+        raise InputError(f"to search the notes in that folder, put --notes before it: --notes {last_word}")
     source = notes_to_search(notes, question) if notes else None
     keep_index = not (no_index or run_log.is_declined)
     job = AskJob(

@@ -1,5 +1,6 @@
 """`cuaderno check`."""
 
+import os
 from pathlib import Path
 
 import click
@@ -15,7 +16,8 @@ from cuaderno.language.progress import progress_bar
 
 @click.command()
 @click.argument("summary", type=options.PATH)
-@click.argument("note", type=options.PATH)
+@click.argument("note", type=options.PATH, required=False)
+@click.option("--notes", "--note", "notes", type=options.PATH, help="NOTE, as `ask` takes it.")
 @options.checker_option
 @options.judge_option
 @remote_options
@@ -24,7 +26,8 @@ from cuaderno.language.progress import progress_bar
 @report_options
 def check(
     summary: Path,
-    note: Path,
+    note: Path | None,
+    notes: Path | None,
     checker: str | None,
     judge: str | None,
     server: str | None,
@@ -43,6 +46,13 @@ def check(
     from cuaderno.notebook.writers import open_writer
     from cuaderno.notes.sources import as_note
 
+    if note and notes:
+        raise InputError("give the notes once, as NOTE or with --notes")
+    note = note or notes
+    if note is None:
+        raise InputError("name the note or the folder to check against: cuaderno check SUMMARY NOTE")
+    if os.path.isdir(summary) and os.path.isfile(note):
+        raise InputError(f"the summary comes first, and then the notes: cuaderno check {note} {summary}")
     if summary == STDIN and note == STDIN:
         raise InputError("only one of SUMMARY and NOTE can be standard input")
     if server is not None and judge is None:

@@ -2,32 +2,35 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cuaderno.cli import options
-from cuaderno.cli.constraint_flags import Limits, constraint_flags
+from cuaderno.cli.batch_output import BatchOutput, output_option
+from cuaderno.cli.constraint_flags import Limits, constraint_flags, require_a_model_for
 from cuaderno.cli.inputs import text_or_stdin
-from cuaderno.cli.interrupts import CatchInterrupt, termination_as_interrupt
-from cuaderno.cli.json_texts import MOST_PANELS, JsonDocument, JsonLines
+from cuaderno.cli.interrupts import CatchInterrupt
+from cuaderno.cli.json_texts import MOST_PANELS, JsonDocument
+from cuaderno.cli.local_batch import LocalBatch, described
 from cuaderno.cli.model_source import ModelSource, model_options
-from cuaderno.cli.output import announce_run, remark
+from cuaderno.cli.output import announce_run
 from cuaderno.cli.plot_file import TIMELINE_SIZE, plot_option, save_plot
-from cuaderno.cli.prompts_file import PromptsFile, prompts_option
+from cuaderno.cli.prompts_file import prompts_file_of, prompts_option
 from cuaderno.cli.run_log import RunLog, log_options
 from cuaderno.cli.sampling_flags import SamplingCommand, sampler_from, sampling_flags
-from cuaderno.cli.server_batch import ServerBatch
-from cuaderno.cli.server_generation import Remote, server_options, show_texts
+from cuaderno.cli.server_generation import Remote, server_options, show_texts, write_batch
 from cuaderno.cli.terminal_texts import TerminalTexts
 from cuaderno.errors import InputError
-from cuaderno.language import say
-from cuaderno.language.progress import progress_bar
+
+if TYPE_CHECKING:
+    from cuaderno.generation import Generation
 
 
 @click.command(cls=SamplingCommand)
 @click.argument("prompt", default="")
 @prompts_option
+@output_option
 @model_options
 @server_options
 @click.option("-n", type=options.COUNT, default=1, metavar="N", help="How many texts, for each prompt.")
@@ -46,6 +49,8 @@ from cuaderno.language.progress import progress_bar
 def generate(
     prompt: str,
     prompts: Path | None,
+    column: str | None,
+    output: Path | None,
     source: ModelSource,
     remote: Remote | None,
     limits: Limits,
@@ -71,7 +76,9 @@ def generate(
     sampler = sampler_from(settings)
     if prompt and prompts:
         raise InputError("give a prompt or --prompts, not both; instructions for every prompt go in --system")
-    file = PromptsFile(prompts) if prompts else None
+    if output and not prompts:
+        raise InputError("--output is for the texts of --prompts")
+    file = prompts_file_of(prompts, column, [prompt])
     prompt = text_or_stdin(prompt)
     if remote:
         from cuaderno.notebook.writers.server.texts import TextSettings
@@ -82,32 +89,34 @@ def generate(
         )
         on_server = remote.open(source.model, text_settings)
         if file:
-            batch = ServerBatch(on_server, file, keywords["n"], seed, remote.output, lang)
-            seed = batch.seed
-            batch.write_all(remote.concurrency, quiet)
+            file.check_each(on_server.check_prompt)
+            lines = BatchOutput(output, file.records, keywords["n"], seed, on_server.described())
+            seed = lines.seed
+            write_batch(on_server, lines, remote.concurrency, quiet, lang)
         else:
             seed = chosen_seed(seed)
             show_texts(on_server, prompt, keywords["n"], seed, remote.concurrency, as_json, lang)
         run_log.record(on_server.model, sampler.described(), seed, mean_entropy=None)
         return
 
+    require_a_model_for(limits, source)
     model = source.open()
-    seed = chosen_seed(seed)
-    keywords |= {"sampler": sampler, "rng": seed, **limits}
+    keywords |= {"sampler": sampler, **limits}
     if file:
-        with file.errors_by_line():
-            stream = generation.stream_many(model, file.prompts, alternatives=5 if steps else 0, **keywords)
-    else:
-        stream = generation.stream(model, prompt, **keywords)
-    announce_run(model.name, stream.chat, seed, lang)
+        lines = BatchOutput(output, file.records, keywords["n"], seed, described(model, keywords, steps))
+        seed = lines.seed
+        batch = LocalBatch(file, lines, with_steps=steps)
+        with CatchInterrupt() as interrupt:
+            batch.write(model, keywords, quiet, lang)
+        run_log.record(model.name, sampler.described(), seed, batch.lines.mean_entropy)
+        _plot(batch.lines.first_texts, plot, lang)
+        interrupt.raise_if_caught()
+        return
 
-    if file:
-        lines = JsonLines(file.records, keywords["n"], with_steps=steps)
-        with CatchInterrupt() as interrupt, termination_as_interrupt(), progress_bar(not quiet) as report:
-            lines.draw_and_write(stream, report, say("run.texts", lang))
-        remark(lines.summary(lang))
-        texts, mean_entropy = lines.first_texts, lines.mean_entropy
-    elif as_json:
+    seed = chosen_seed(seed)
+    stream = generation.stream(model, prompt, rng=seed, **keywords)
+    announce_run(model.name, stream.chat, seed, lang)
+    if as_json:
         document = JsonDocument(
             {"model": model.name, "seed": seed, "chat": stream.chat, "settings": sampler.described()}
         )
@@ -125,6 +134,10 @@ def generate(
         mean_entropy = mean_entropy_of(texts)
 
     run_log.record(model.name, sampler.described(), seed, mean_entropy)
-    if texts:
-        save_plot(plot, [partial(text.plot, lang=lang) for text in texts[:MOST_PANELS]], TIMELINE_SIZE)
+    _plot(texts, plot, lang)
     interrupt.raise_if_caught()
+
+
+def _plot(texts: list["Generation"], path: Path | None, lang: str | None) -> None:
+    if texts:
+        save_plot(path, [partial(text.plot, lang=lang) for text in texts[:MOST_PANELS]], TIMELINE_SIZE)

@@ -45,6 +45,9 @@ def summarize(
     """
     from cuaderno.notebook.summarize import SummaryJob
 
+    with_spaces = " ".join(map(str, notes))
+    if len(notes) > 1 and os.path.lexists(with_spaces) and not all(map(os.path.lexists, notes)):
+        raise InputError(f'a name with spaces needs quotation marks: "{with_spaces}"')
     run_log = RunLog()
     session = WriterSession(**writer_flags)
     store = session.writer is not None and run_log.is_on()

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cuaderno.cli import options
+from cuaderno.cli.constraint_flags import Limits, constraint_flags, require_a_model_for
 from cuaderno.cli.inputs import text_or_stdin
 from cuaderno.cli.model_source import ModelSource, model_options
 from cuaderno.cli.output import announce_run, show_json, show_table
 from cuaderno.cli.plot_file import SCATTER_SIZE, plot_option, save_plot
-from cuaderno.cli.prompts_file import PromptsFile, prompts_option
+from cuaderno.cli.prompts_file import prompts_file_of, prompts_option
 from cuaderno.cli.run_log import RunLog, log_options
 from cuaderno.cli.sampling_flags import SamplingCommand, parse_strategy, sampler_from, sampling_flags, strategy_option
 from cuaderno.errors import InputError
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 )
 @click.option("--max-tokens", type=options.COUNT, default=64, show_default=True, metavar="N", help="For each text.")
 @options.prompt_options
+@constraint_flags
 @options.seed_option
 @plot_option
 @options.output_options
@@ -44,7 +46,9 @@ if TYPE_CHECKING:
 def sweep(
     prompt: tuple[str, ...],
     prompts: Path | None,
+    column: str | None,
     source: ModelSource,
+    limits: Limits,
     strategy: tuple[str, ...],
     seed: int | None,
     plot: Path | None,
@@ -65,12 +69,13 @@ def sweep(
     samplers = _samplers(strategy, settings)
     if prompt and prompts:
         raise InputError("give prompts or --prompts, not both")
-    file = PromptsFile(prompts) if prompts else None
+    file = prompts_file_of(prompts, column, prompt)
     texts = file.prompts if file else [text_or_stdin(text) for text in prompt or [""]]
+    require_a_model_for(limits, source)
     model = source.open()
     seed = chosen_seed(seed)
     with file.errors_by_line() if file else nullcontext():
-        result = lab.sweep(model, texts, samplers, rng=seed, **keywords)
+        result = lab.sweep(model, texts, samplers, rng=seed, **limits, **keywords)
 
     if as_json:
         show_json({"model": model.name, "seed": seed} | result.to_dict())

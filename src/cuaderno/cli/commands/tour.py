@@ -87,7 +87,11 @@ def _show_answer(question: str, vault: Path, lang: str) -> None:
 
 
 def _show_next_commands(lang: str) -> None:
-    commands = {"explore": "next_explore", say("tour.next_ask", lang): "next_ask_does"}
+    commands = {
+        "explore": "next_explore",
+        say("tour.next_ask", lang): "next_ask_does",
+        say("tour.next_summarize", lang): "next_summarize_does",
+    }
     width = max(map(len, commands))
     click.secho(f"\n{say('tour.next', lang)}", bold=True)
     for command, purpose in commands.items():

@@ -135,21 +135,26 @@ export function timeline(chart, steps, selected) {
   // The axes have a least size, so that a short or certain text does not look long or uncertain.
   const leastSteps = 40;
   const leastBits = 4;
+  const sameBits = 0.01;
   const stepWidth = (chart.clientWidth - left) / Math.max(steps.length, leastSteps);
   const barWidth = stepWidth > 4 ? stepWidth - 1.5 : stepWidth;
   const mostBits = Math.ceil(steps.reduce((most, step) => Math.max(most, step.entropy, step.model_entropy), leastBits));
   const y = (bits) => bottom - ((bottom - top) * bits) / mostBits;
 
   // One path for each series keeps a thousand tokens cheap to draw.
-  function series(field, kind) {
+  function series(field, kind, isDrawn = () => true) {
     const bar = (step, index) => `M${left + index * stepWidth} ${bottom}V${y(step[field])}h${barWidth}V${bottom}z`;
-    return svg("path", { class: kind, d: steps.map(bar).join("") });
+    return svg("path", {
+      class: kind,
+      d: steps.map((step, index) => (isDrawn(step) ? bar(step, index) : "")).join(""),
+    });
   }
 
   const parts = [
     [0, mostBits].map((bits) => gridLine(left, chart.clientWidth, y(bits), String(bits))),
     series("model_entropy", "ghost"),
     series("entropy", "accent"),
+    series("model_entropy", "ghost", (step) => step.model_entropy < step.entropy - sameBits), // the lower bar goes in front
   ];
   if (selected >= 0) parts.push(rect(left + selected * stepWidth, bottom + 2, Math.max(barWidth, 3), 4, "ink"));
   parts.push(

@@ -61,7 +61,6 @@ export function refreshReader() {
     ...trail(state.note ? shortName(state.note) : t("page.choose_a_note"), place?.headings ?? []),
   );
   byId("pasted").hidden = state.note !== PASTED;
-  byId("back-to-result").hidden = !place;
   const changed = elements.includes(undefined) ? t("page.evidence_gone") : "";
   byId("note-problem").textContent = messageOf(reader.error) || changed || (reader.remarks?.[language()] ?? "");
 }

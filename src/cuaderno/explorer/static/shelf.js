@@ -17,6 +17,9 @@ let listeners;
 
 const searchable = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
+/** "Transmission Control Protocol" is also found as "tcp". */
+const initials = (name) => (shortName(name).match(/(?<!\p{L})\p{Lu}/gu) ?? []).join("");
+
 /** Without its folder and ".md". */
 export const shortName = (name) =>
   name === PASTED ? t("page.pasted_note") : name.split("/").at(-1).replace(/\.md$/, "");
@@ -60,7 +63,7 @@ export const look = latestOnly(async () => {
   const isFirst = version === null && found;
   if (found?.names) {
     version = found.version;
-    notes = found.names.map((name) => ({ name, searchable: searchable(name) }));
+    notes = found.names.map((name) => ({ name, searchable: searchable(`${name} ${initials(name)}`) }));
     showList();
     if (!state.note && notes.length === 1) listeners.onOnlyNote(notes[0].name);
   }

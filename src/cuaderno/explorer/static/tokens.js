@@ -42,7 +42,7 @@ export function keyToMarks(steps) {
 /** How long a text is and why it ended. With no `finish`, it was stopped. */
 export function endingOf(steps, finish) {
   const reason = finish === "length" ? "page.length" : `run.${finish ?? "interrupted"}`;
-  return t("page.ended", { tokens: steps.length, finish: t(reason) });
+  return t(steps.length === 1 ? "page.one_token" : "page.ended", { tokens: steps.length, finish: t(reason) });
 }
 
 export class TokenList {

@@ -74,6 +74,8 @@ const showModel = latestOnly(async (upto = null) => {
   // A token too late to be read leaves its text there to choose another from. A prompt that failed leaves nothing.
   if (!found && upto === null) list.reset();
   if (!found || state.view !== "attention") return;
+  const most = setup.limits.attention_tokens;
+  if (found.text.length > most) byId("attention-hint").textContent = t("page.only_the_start", { most });
   offer("layer", found.layers);
   offer("head", found.heads);
   paint(found.text, found.weights.at(-1));

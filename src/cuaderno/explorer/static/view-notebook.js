@@ -203,7 +203,10 @@ export function start() {
       errorStamp = stamp;
     },
   });
-  reading.start(() => refresh({}));
+  reading.start(() => {
+    if (attempts.get(currentKey())?.error && !reader.error) attempts.delete(currentKey()); // the note may be mended
+    refresh({});
+  });
 
   let typing;
   bindDraft("pasted", "pasted", () => {

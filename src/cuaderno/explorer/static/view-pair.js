@@ -16,6 +16,7 @@ let pair = null; // {texts, settings, seed, isWriting}: the two on show, and wha
 const stepsOf = (text) => (text?.isRead ? text.steps : []);
 
 function footerOf(text) {
+  if (text?.isEmpty && !text.error && !pair.isWriting) return t("page.not_written");
   if (!text || text.isWriting || !stepsOf(text).length) return EMPTY_LINE;
   return endingOf(text.steps, text.finish);
 }

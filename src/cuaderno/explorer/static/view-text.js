@@ -3,7 +3,7 @@
 import { navigate } from "./address.js";
 import { childrenOf, remove, show, tree, undoRemoval } from "./branches.js";
 import { timeline } from "./charts.js";
-import { byId, html, reveal, tableHead, tableRow, visible } from "./dom.js";
+import { byId, html, reveal, scrollWithin, tableHead, tableRow, visible } from "./dom.js";
 import { copyRecipe, described, saveJson } from "./exports.js";
 import { messageOf } from "./notices.js";
 import { describeSettings, offeredSources, onChange, promptInPanel, settingsOf, sourceName } from "./state.js";
@@ -34,6 +34,7 @@ async function write(text, choice = undefined) {
     if (tree.shown !== text) return;
     list.addSteps(text.steps.slice(list.tokens.length));
     drawTimeline();
+    showMadeWith();
   };
   // However fast tokens come, the page is touched once a frame.
   const writing = text.write(orderInPanel("a"), () => (frame ||= requestAnimationFrame(catchUp)), choice);
@@ -90,6 +91,7 @@ function draw(selected) {
   byId("ending").textContent = footerOf(text);
   byId("marks").replaceChildren(...(text?.origin.constraint_kind && steps.length ? keyToMarks(steps) : []));
   byId("branches").replaceChildren(branchList(null));
+  if (text) scrollWithin(byId("branches"), byId("branches").querySelector('[aria-pressed="true"]'), 0);
   showMadeWith();
   showSelection();
 }
@@ -176,6 +178,7 @@ function showSelection() {
     return;
   }
   const hints = [t("page.alternatives_hint", { position: position + 1, bits: step.entropy.toFixed(2) })];
+  if (!step.forced) hints.push(t("page.choose_one"));
   if (tree.shown.origin.constraint_kind) {
     hints.push(t(step.forced ? "page.forced_here" : "page.allowed_here", { mass: percent(step.allowed_mass) }));
   }

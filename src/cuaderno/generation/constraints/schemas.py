@@ -52,6 +52,10 @@ def _as_schema(source: Any) -> Any:
         grammars.check_text("the schema", text)
         schema = json.loads(text)
     except json.JSONDecodeError as error:
+        if text.endswith(".json"):
+            raise InputError(
+                f"a str is the schema's own text; for that file, pass Path({text!r}).read_text()"
+            ) from None
         raise InputError(f"the schema is not JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
     except RecursionError:
         raise InputError("the schema is nested too deeply") from None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from cuaderno.errors import InputError, suggests_keywords
+from cuaderno.language.display import encodable
 from cuaderno.language.progress import Progress, no_progress
 from cuaderno.notebook.checking import scoring
 from cuaderno.notebook.checking.cases import Case
@@ -15,7 +16,6 @@ from cuaderno.notebook.checking.quotations import QuotationFinder, normalized
 from cuaderno.notebook.checking.verdicts import CheckedSentence, CheckReport
 from cuaderno.notes import Note, Sentence
 from cuaderno.notes.sources import Source, as_note
-from cuaderno.retrieval.tables import whole_characters
 from cuaderno.text.cuts import CUT_MARK
 
 # Raise this with any change, here or in text/, that can alter a verdict. Stored summaries are then written anew.
@@ -106,7 +106,7 @@ class Checker:
 
     def _prepare(self, claim: str, only_at: list[int] | None = None) -> Case | CheckedSentence:
         """The case to be judged; or the result, if it takes no judge."""
-        readable = whole_characters(claim)
+        readable = encodable(claim)
         if quoted := self.quotations.find(readable, only_at):
             return CheckedSentence(claim, "quoted", 1.0, [self.note.sentences[position] for position in quoted])
         text = normalized(readable).removesuffix(CUT_MARK).rstrip()

@@ -16,6 +16,7 @@ _LONGEST_LEAF = 3  # words; a list of names as short as this is never cut from i
 _LONGEST_CODE = 400  # characters
 _LONG_LIST_FROM = 500  # characters
 _ONLY_A_NUMBER = re.compile(r"\d+[.)]")
+_BARE_CONDITION = re.compile(r"(?:si|cuando|if|when) (?:(?!entonces|then)[^,.])+")  # its list says what follows
 _POINTS_AHEAD = re.compile(r"\b(?:siguientes?|continuación|así|following|follows|below|like this)\b")
 
 
@@ -109,7 +110,12 @@ def _tie_listing(listing: Listing, budget: Budget) -> None:
         for item in items:
             item.needs.append(lead_in)
         is_a_tree_of_names = listing.depth > 1 and all(len(item.words) <= _LONGEST_LEAF for item in items)
-        if is_a_tree_of_names or (is_introduced and (listing.depth == 1 or _breaks_off(lead_in))):
+        is_a_bare_condition = listing.depth > 1 and _BARE_CONDITION.fullmatch(lead_in.prose)
+        if (
+            is_a_tree_of_names
+            or is_a_bare_condition
+            or (is_introduced and (listing.depth == 1 or _breaks_off(lead_in)))
+        ):
             lead_in.needs.append(items[0])
 
     if _is_one_thing(listing, is_introduced):

@@ -9,6 +9,7 @@ from typing import Literal
 from cuaderno.errors import CuadernoError, InputError
 from cuaderno.generation import Constraint
 from cuaderno.language import say
+from cuaderno.language.display import encodable
 from cuaderno.sampling.sampler import Sampler
 
 Task = Literal["summarize", "titles", "ask", "judge"]
@@ -124,11 +125,6 @@ class Writer(ABC):
     def estimate(self, requests: Sequence[Request]) -> tuple[float, float]:
         """What the requests are likely to cost, and the most that they can, in USD."""
         return 0.0, 0.0
-
-
-def encodable(text: str) -> str:
-    """Undecodable bytes in an argument or a file name become lone surrogates, which no tokenizer or API takes."""
-    return text.encode(errors="replace").decode()
 
 
 def require_answer(writer: Writer, replies: Sequence[Reply]) -> None:

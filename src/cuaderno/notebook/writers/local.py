@@ -9,11 +9,12 @@ import numpy as np
 from cuaderno.generation import Generation, Stream, choose
 from cuaderno.generation.constraints import guide_for
 from cuaderno.generation.sequence import Sequence
+from cuaderno.language.display import encodable
 from cuaderno.models import LanguageModel, Model, as_language_model, load_model
 from cuaderno.models.loading import check_name, full_name
 from cuaderno.models.neural import NeuralModel
 from cuaderno.models.revisions import revision_of
-from cuaderno.notebook.writers.base import Reply, Request, Writer, encodable
+from cuaderno.notebook.writers.base import Reply, Request, Writer
 from cuaderno.notebook.writers.reasoning import answer_of
 from cuaderno.sampling.sampler import Sampler
 

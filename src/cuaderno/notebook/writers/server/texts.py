@@ -10,8 +10,8 @@ import numpy as np
 from cuaderno.errors import CuadernoError, InputError
 from cuaderno.generation import Constraint
 from cuaderno.generation.stop_strings import as_stop_strings
+from cuaderno.language.display import encodable
 from cuaderno.models.prompts import as_messages, is_conversation, is_token_ids
-from cuaderno.notebook.writers.base import encodable
 from cuaderno.notebook.writers.server import dialects
 from cuaderno.notebook.writers.server.client import BAD_REQUEST, ServerClient, ServerRefusedError
 from cuaderno.notebook.writers.server.discovery import discover
