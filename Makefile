@@ -9,8 +9,11 @@ SOURCES := src tests benchmarks docs
 run: $(VENV)/.compiled
 	@$(BIN)/cuaderno tour
 
+# A third of the time is compiling, so LLVM optimises less here. `test-all` runs the same tests on the code that users get.
+# Many tests start the command, which is quicker from cached bytecode.
 test: $(VENV)/.test
-	$(BIN)/pytest -m "not full"
+	NUMBA_OPT=1 NUMBA_LOOP_VECTORIZE=0 NUMBA_CACHE_DIR="$(CURDIR)/.cache/numba-quick" PYTHONDONTWRITEBYTECODE= \
+		$(BIN)/pytest -m "not full" --numprocesses auto --maxprocesses 4 --maxschedchunk 8
 
 test-all: $(VENV)/.all servers
 	$(BIN)/pytest

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -6,6 +7,12 @@ from cuaderno import load_model
 from tests.fake_service import FakeService
 from tests.helpers import NOTE, SMOL
 from tests.vault import write_vault
+
+
+def pytest_collection_finish():
+    """Numba's compiler makes garbage enough to have the collector walk every loaded module again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

@@ -44,6 +44,13 @@ def penalised(logits, s, history):
 
 
 def stage(name, z, s, slack, heads):
+    switches = {
+        "temperature": ["temperature", "temperature_range"],
+        "xtc": ["xtc_probability"],
+        "mirostat": ["mirostat_tau"],
+    }
+    if not any(switch in s for switch in switches.get(name, [name])):
+        return z
     p, ranking = probabilities(z), np.argsort(-z, kind="stable")
 
     def first(count, order=ranking, least=None):

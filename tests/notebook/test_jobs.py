@@ -18,7 +18,7 @@ def test_every_result_names_the_pages_that_were_not_read():
         summarize(note, Scripted(TRUE), checker="overlap"),  # from the store
         titles(note),
         titles(note, Scripted(TRUE)),
-        ask("¿Qué es la media?", Scripted(TRUE), note=note, checker="overlap"),
+        ask("¿Qué es la media?", Scripted(TRUE), note=note, checker="overlap", method="words"),
         check(TRUE, note, "overlap"),
     ]
     assert [result.unread_pages for result in results] == [(2, 5)] * len(results)

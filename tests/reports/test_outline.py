@@ -16,7 +16,7 @@ def test_every_report_names_the_pages_that_were_not_read(note, service):
         summarize(scanned),
         titles(scanned),
         check("Gauss nació.", scanned, "overlap"),
-        ask("¿Cuándo?", "m", note=scanned, n=1, checker="overlap", server=service.url),
+        ask("¿Cuándo?", "m", note=scanned, n=1, checker="overlap", method="words", server=service.url),
     ]
     for result in results:
         assert Line("remark", "Pages of the note that have no text, and so were not read: 2, 5.") in outline(

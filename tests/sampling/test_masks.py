@@ -24,7 +24,7 @@ def test_a_mask_is_the_same_as_minus_infinity(shape):
         masked = np.where(allowed, logits, -np.inf)
 
         wanted = sampler.distribution(masked, history=[0])
-        assert sampler.distribution(logits, history=[0], bitmask=bitmask) == approx(wanted, abs=2e-6), sampler
+        assert np.abs(sampler.distribution(logits, history=[0], bitmask=bitmask) - wanted).max() <= 2e-6, sampler
         step = sampler.step(logits, Fixed(*uniforms), history=[0], bitmask=bitmask)
         plain, model = sampler.step(masked, Fixed(*uniforms), history=[0]), softmax(logits)
         assert step.token == sampler.sample(logits, Fixed(*uniforms), history=[0], allowed=allowed)

@@ -18,7 +18,7 @@ def test_answers_are_grouped(checker, groups, bits):
         "El método vio la luz en el año 1809.",
         None,
     )
-    result = ask("¿Cuándo publicó Gauss el método?", Scripted(*texts), note=NOTE, n=5, checker=checker)
+    result = ask("¿Cuándo publicó Gauss el método?", Scripted(*texts), note=NOTE, n=5, checker=checker, method="words")
     assert (result.groups, round(result.semantic_entropy, 3), result.max_entropy) == (groups, bits, 2)
     assert "number" in result.answers[1].sentences[0].doubts
     assert (result.answers[4].text, result.answers[4].group) == ("", None)

@@ -65,12 +65,17 @@ class _BoundedTransport(httpx2.BaseTransport):
         outgoing = httpx2.Request(request.method, request.url, headers=request.headers, stream=body)
         try:
             with start_blocking_portal() as portal:
-                call = portal.start_task_soon(_fetch, outgoing, self._tls)
+                call = portal.start_task_soon(_fetch, outgoing, self._tls_for(request.url))
                 return self._result_in_time(call, request.extensions["timeout"]["read"])
         except Exception as error:
             if body.was_read:
                 raise
             raise NotSentError(str(error) or type(error).__name__) from error
+
+    def _tls_for(self, url: httpx2.URL) -> ssl.SSLContext:
+        """Plain http to this machine needs no certificates, so it gets a context that trusts none."""
+        is_plain = url.scheme == "http" and is_loopback(url.host)
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else self._tls
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
