@@ -1,5 +1,6 @@
 """The group of commands, and the program's entry point."""
 
+import gc
 import logging
 import os
 import sys
@@ -32,6 +33,9 @@ from cuaderno.cli.commands.tour import tour
 from cuaderno.cli.exit_status import SUCCESS, report_failure
 from cuaderno.cli.output import remark
 from cuaderno.errors import Notice
+
+# PyTorch and Numba load a million objects that never become garbage. At Python's 700, they are walked again and again.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _App(click.Group):
@@ -85,6 +89,7 @@ app.add_command(explore)
 
 
 def main() -> None:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     _prepare_standard_streams()
     app(prog_name="cuaderno")
 

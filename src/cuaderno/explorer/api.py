@@ -1,6 +1,6 @@
 """What the page can ask about models and texts. Each function takes the library and a request, and gives JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import asdict
 from typing import Any
 
@@ -73,7 +73,7 @@ def look(library: Library, request: requests.Look) -> Json:
     return answer
 
 
-def generate(library: Library, request: requests.Generate) -> Iterator[Json]:
+def generate(library: Library, request: requests.Generate) -> Generator[Json, None, None]:
     """The steps as they are made, and then why the text ended. A character's steps come together."""
     fingerprint = fingerprint_of(library.bench(request.source).model)
     if request.fingerprint not in (None, fingerprint):

@@ -5,14 +5,14 @@ import errno
 import os
 import socket
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
@@ -33,6 +33,7 @@ _STATIC = Path(__file__).with_name("static")
 # Named here, because some Windows machines call .js text/plain, which blocks modules.
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _JSON_LINES = "application/x-ndjson"
+_Send = Callable[[api.Json], None]
 
 
 def listen(port: int) -> socket.socket:
@@ -87,51 +88,66 @@ async def _answer(
     library: Library, function: Callable[[Library, Shape], api.Json], shape: type[Shape], request: Request
 ) -> Response:
     fields = await _read(request, shape)
-    return _json(await run_in_threadpool(function, library, fields))
+    # The thread ends with the request. One that idled in a pool would keep its OpenMP workers, and with more workers
+    # than cores, PyTorch's sleep between operations: a text then takes 1.7 times as long.
+    thread = ThreadPoolExecutor(1)
+    answer = thread.submit(function, library, fields)
+    thread.shutdown(wait=False)
+    return _json(await asyncio.wrap_future(answer))
 
 
 async def _generate(library: Library, request: Request) -> Response:
-    # Each token is made only when the last was sent, so a closed tab stops its generation.
-    events = api.generate(library, await _read(request, requests.Generate))
-    return StreamingResponse(_json_lines(events), media_type=_JSON_LINES)
+    fields = await _read(request, requests.Generate)
+
+    def work(send: _Send) -> None:
+        with closing(api.generate(library, fields)) as events:
+            for event in events:
+                send(event)
+
+    return StreamingResponse(_lines_from_a_thread(work), media_type=_JSON_LINES)
 
 
 async def _answer_with_progress(
     library: Library, function: Callable[[Library, Shape, Progress], api.Json], shape: type[Shape], request: Request
 ) -> Response:
-    work = partial(function, library, await _read(request, shape))
-    return StreamingResponse(_progress_and_result(work), media_type=_JSON_LINES)
+    fields = await _read(request, shape)
+
+    def work(send: _Send) -> None:
+        def report(label: str, done: int, total: int) -> None:
+            send({"progress": {"label": label, "done": done, "total": total}})
+
+        send({"result": function(library, fields, report)})
+
+    return StreamingResponse(_lines_from_a_thread(work), media_type=_JSON_LINES)
 
 
-async def _progress_and_result(work: Callable[[Progress], api.Json]) -> AsyncIterator[str]:
-    """Runs `work` in a thread. If the page goes away, it stops the next time that it reports progress."""
+async def _lines_from_a_thread(work: Callable[[_Send], None]) -> AsyncIterator[str]:
+    """What `work` sends, and then its error if it has one. If the page goes away, it stops at its next sending."""
     loop = asyncio.get_running_loop()
-    events: asyncio.Queue[api.Json] = asyncio.Queue()
+    lines: asyncio.Queue[str | None] = asyncio.Queue()
     abandoned = threading.Event()
 
-    def send(event: api.Json) -> None:
+    def put(line: str | None) -> None:
         with suppress(RuntimeError):  # the server has stopped
-            loop.call_soon_threadsafe(events.put_nowait, event)
+            loop.call_soon_threadsafe(lines.put_nowait, line)
 
-    def report(label: str, done: int, total: int) -> None:
+    def send(event: api.Json) -> None:
         if abandoned.is_set():
             raise asyncio.CancelledError  # no handler of a model's failures takes this for one
-        send({"progress": {"label": label, "done": done, "total": total}})
+        put(strict_json(event) + "\n")
 
     def run() -> None:
         try:
             with suppress(asyncio.CancelledError):
-                send({"result": work(report)})
+                work(send)
         except Exception as error:
-            send(_failure(error))
+            put(strict_json(_failure(error)) + "\n")
+        put(None)
 
     threading.Thread(target=run, daemon=True).start()
     try:
-        while True:
-            event = await events.get()
-            yield strict_json(event) + "\n"
-            if "progress" not in event:
-                return
+        while (line := await lines.get()) is not None:
+            yield line
     finally:
         abandoned.set()
 
@@ -160,12 +176,3 @@ def _failure(error: Exception) -> api.Json:
 
 def _json(value: api.Json, status: int = 200) -> Response:
     return Response(strict_json(value), status, media_type="application/json")
-
-
-def _json_lines(events: Iterator[api.Json]) -> Iterator[str]:
-    """The status has been sent by now, so an error becomes the last line."""
-    try:
-        for event in events:
-            yield strict_json(event) + "\n"
-    except Exception as error:
-        yield strict_json(_failure(error)) + "\n"

@@ -53,7 +53,8 @@ class Shelf:
             raise InputError(str(error).replace(str(path), name)) from None
 
     def read_all(self) -> Note:
-        return note_of_parts(tuple(read_notes(self.roots)), path=None)
+        roots = self.roots
+        return note_of_parts(tuple(read_notes(roots)), path=roots[0] if len(roots) == 1 else None)
 
     def stamp(self, name: str) -> str | None:
         """It changes when the note does. None if the note is gone."""

@@ -27,6 +27,7 @@ from cuaderno.reports.lines import place, unread_pages
 from cuaderno.reports.quotes import quote_warnings
 from cuaderno.reports.summaries import summary_remarks
 from cuaderno.retrieval import Quote
+from cuaderno.retrieval.index import with_index
 from cuaderno.store.results import key_of
 
 _TITLES = 6
@@ -95,7 +96,10 @@ def summary(library: Library, request: requests.Summarize, progress: Progress) -
 
 def verdicts(library: Library, request: requests.Check, progress: Progress) -> Json:
     source, stamp = (library.shelf.read_all(), None) if request.all_notes else _read(library, request)
-    report = check(request.summary, source, progress=progress)
+    with _one_search_at_a_time:
+        if request.all_notes and source.path and library.keep_index:  # the checker keeps its vectors only in an index
+            with_index(source.path, "words", True, progress, lambda _: None)
+        report = check(request.summary, source, progress=progress)
     return {
         "stamp": stamp,
         "entries": [_checked_entry(library, sentence) for sentence in report.sentences],

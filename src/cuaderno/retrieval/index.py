@@ -3,6 +3,7 @@
 import math
 import os
 import sqlite3
+import warnings
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,7 +12,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from cuaderno.errors import CuadernoError, InputError, check_count, has_extra, notify, require_extra, suggests_keywords
+from cuaderno.errors import (
+    CuadernoError,
+    InputError,
+    Notice,
+    check_count,
+    has_extra,
+    notify,
+    require_extra,
+    suggests_keywords,
+)
 from cuaderno.language.progress import Progress, no_progress
 from cuaderno.notes import Note
 from cuaderno.notes.sources import Source, as_note
@@ -85,11 +95,27 @@ def with_index(
 def index_of(note: Note, method: str | None = None, progress: Progress | None = None) -> "Index":
     """In memory, for a note or a folder that is read already."""
     check_method(method)
+    return Index(_tables_of(note), Path(), method, progress)
+
+
+def index_by_meaning(note: Note, progress: Progress | None) -> "Index":
+    """As `index_of`. If a folder has an index on disk already, its vectors are used, and new ones are kept there."""
+    folder = note.path.expanduser() if note.path and note.parts else None
+    if folder is None or not storage.index_path(folder).exists():
+        return index_of(note, None, progress)
+    with warnings.catch_warnings(action="ignore", category=Notice):  # reading the folder has given its notices
+        with_index(folder, None, True, progress, lambda _: None)
+    connection = _tables_of(note)
+    storage.borrow_vectors(folder, connection)
+    return Index(connection, Path(), None, progress)
+
+
+def _tables_of(note: Note) -> sqlite3.Connection:
     connection = storage.in_memory()
     with tables.transaction(connection, write=True):
         for part in note.parts or [note]:
             tables.add_note(connection, os.fsencode(part.path or ""), "", part)
-    return Index(connection, Path(), method, progress)
+    return connection
 
 
 def check_method(method: str | None) -> None:

@@ -45,7 +45,7 @@ def with_index_file(source: Path, work: Callable[[sqlite3.Connection], Result]) 
     except (sqlite3.DatabaseError, _NoFileError) as error:
         notify(f"the index {path} cannot be used ({error}), so this search keeps one in memory")
     with closing(in_memory()) as connection:
-        _borrow_vectors(path, connection)
+        borrow_vectors(source, connection)
         return work(connection)
 
 
@@ -70,9 +70,9 @@ def _with_file(path: Path, source: Path, work: Callable[[sqlite3.Connection], Re
         return work(connection)
 
 
-def _borrow_vectors(path: Path, connection: sqlite3.Connection) -> None:
+def borrow_vectors(source: Path, connection: sqlite3.Connection) -> None:
     """They take far longer to make than all the rest, and a file that cannot be written can often be read."""
-    with suppress(sqlite3.DatabaseError), closing(_read_only(path)) as file:
+    with suppress(sqlite3.DatabaseError), closing(_read_only(index_path(source))) as file:
         if tables.schema_version(file) == tables.SCHEMA_VERSION:
             with tables.transaction(connection, write=True):
                 connection.executemany("INSERT INTO facts VALUES (?, ?)", file.execute("SELECT * FROM facts"))

@@ -2,9 +2,10 @@
 
 import pytest
 
-from cuaderno import check
+from cuaderno import check, search
 from cuaderno.notebook.checking import Checker
 from cuaderno.notes import note_from_text, read_note
+from cuaderno.retrieval.storage import index_path
 from tests.notebook.scripted import FixedJudge
 
 BOILING = "El agua hierve a cien grados al nivel del mar."
@@ -103,11 +104,22 @@ def test_a_claim_in_english_is_checked_against_a_note_in_spanish(folder):
 def test_a_large_folder_is_not_embedded_for_a_claim_in_its_own_language(monkeypatch):
     from cuaderno.notebook.checking import evidence
 
-    methods = []
-    index_of = evidence.index_of
-    monkeypatch.setattr(
-        evidence, "index_of", lambda note, method=None: methods.append(method) or index_of(note, method)
-    )
+    monkeypatch.setattr(evidence, "index_by_meaning", lambda *_: pytest.fail("the notes were embedded"))
     note = note_from_text("\n\n".join(f"El río número {number} lleva mucha agua." for number in range(500)))
     assert Checker(note, FixedJudge(-9)).check("Los pingüinos comen peces en la costa.").verdict == "not_found"
-    assert methods == ["words"]
+
+
+@pytest.mark.full
+def test_a_folder_with_an_index_is_embedded_once_and_one_without_gets_none(folder):
+    def stages():
+        seen = []
+        report = check(
+            "At sea level, water boils at 100 degrees.", folder, progress=lambda stage, *_: seen.append(stage)
+        )
+        assert [sentence.text for sentence in report.sentences[0].evidence] == [BOILING]
+        return seen
+
+    assert "embed" in stages()
+    assert not index_path(folder).exists()
+    search("agua", folder, method="words")
+    assert ("embed" in stages(), "embed" in stages()) == (True, False)

@@ -83,6 +83,7 @@ class Checker:
         return self._decide(claim, self._prepare(claim, [position for position in positions if position is not None]))
 
     def report(self, claims: Sequence[str], progress: Progress | None = None) -> CheckReport:
+        self._finder.progress = progress
         sentences: list[CheckedSentence] = []
         for start in range(0, len(claims), _ASKED_AT_ONCE):
             batch = [(claim, self._prepare(claim)) for claim in claims[start : start + _ASKED_AT_ONCE]]

@@ -10,11 +10,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
+from cuaderno.language.progress import Progress
 from cuaderno.notes import Note, Sentence
 from cuaderno.notes.denials import introductions
 from cuaderno.notes.stance import denies
 from cuaderno.notes.structure import title_of
 from cuaderno.retrieval import Index, index_of
+from cuaderno.retrieval.index import index_by_meaning
 from cuaderno.text.cuts import CUT_MARK
 from cuaderno.text.numbers import DECIMAL_MARKS, decimal_mark_of
 from cuaderno.text.terms import Term, idf, terms_with_decimal_mark, with_plain_quantities
@@ -69,6 +71,7 @@ class EvidenceFinder:
         """Without `may_embed`, it goes by words alone and loads no model."""
         self._note = note
         self._may_embed = may_embed
+        self.progress: Progress | None = None  # of embedding
         self._decimal_mark = decimal_mark_of(" ".join(sentence.text for sentence in note), note.language)
         self._parts = {part.path: part for part in note.parts or [note]}
         # The terms of every sentence of a long note would take much memory.
@@ -125,7 +128,7 @@ class EvidenceFinder:
     @cached_property
     def _by_meaning(self) -> Index:
         """It goes by words too, if there is no model for meaning."""
-        return index_of(self._note)
+        return index_by_meaning(self._note, self.progress)
 
     def _search(self, index: Index, claim: Claim) -> list[int]:
         quotes = index.search(claim.text, _PASSAGES, rerank=False)
