@@ -14,6 +14,7 @@ import shutil
 import tempfile
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -27,6 +28,7 @@ from cuaderno import NGramModel, Sampler, lab
 from cuaderno.explorer import Library, create_app
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_TIMED_ONCE_ABOVE = 0.2  # seconds
 
 
 class Input:
@@ -167,8 +169,11 @@ def with_models(given: Input) -> list[Feature]:
 def milliseconds(work: Callable[[], object] | None) -> float | str:
     if work is None:
         return ""
-    work()
-    return 1000 * seconds(work, rounds=1)
+    # In a thread that ends, since idle OpenMP workers of this one would slow the page's.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(work).result()
+        first = thread.submit(seconds, work, rounds=1).result()
+        return 1000 * (first if first > _TIMED_ONCE_ABOVE else thread.submit(seconds, work, rounds=5).result())
 
 
 def main() -> None:
