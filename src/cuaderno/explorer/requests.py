@@ -103,9 +103,7 @@ class Attention(AboutText):
 
 class Recipe(AboutText):
     seed: _Whole = 0
-    max_tokens: _Whole | None = (
-        None  # with it the recipe draws so many after the path; without, it inspects the next token
-    )
+    max_tokens: _Whole | None = None  # to draw after the path; without it, the recipe inspects the next token
 
 
 class ExampleAttention(Struct):

@@ -53,9 +53,8 @@ def listen(port: int) -> socket.socket:
 
 def serve(library: Library, listener: socket.socket, token: str) -> None:
     app = create_app(library, token)
-    uvicorn.Server(uvicorn.Config(app, log_level="critical", lifespan="off", timeout_graceful_shutdown=1)).run(
-        [listener]
-    )
+    config = uvicorn.Config(app, log_level="critical", lifespan="off", timeout_graceful_shutdown=1)
+    uvicorn.Server(config).run([listener])
 
 
 def create_app(library: Library, token: str) -> Starlette:

@@ -72,10 +72,7 @@ class Generation:
     @property
     def field_probabilities(self) -> dict[str, float]:
         """For JSON: how likely the model found each value among those allowed, whatever the sampler."""
-        return {
-            path: math.prod(min(1.0, step.model_probability / step.allowed_mass) for step in steps if step.allowed_mass)
-            for path, steps in self._steps_of_fields().items()
-        }
+        return {path: _probability_of(steps) for path, steps in self._steps_of_fields().items()}
 
     @property
     def field_texts(self) -> dict[str, str]:
@@ -115,8 +112,9 @@ class Generation:
         }
         if isinstance(self.constraint, JsonConstraint):
             fields["value"] = json.loads(self.text) if self.finish_reason == "end" else None
-            fields["field_bits"] = self.field_bits
-            fields["field_probabilities"] = self.field_probabilities
+            by_field = self._steps_of_fields()
+            fields["field_bits"] = {path: _bits_of(own) for path, own in by_field.items()}
+            fields["field_probabilities"] = {path: _probability_of(own) for path, own in by_field.items()}
         if isinstance(self.constraint, QuoteConstraint):
             fields["quotes"] = [
                 {
@@ -145,6 +143,10 @@ class Generation:
     def __repr__(self) -> str:
         entropies = f"mean_entropy={self.mean_entropy:.3f}, mean_model_entropy={self.mean_model_entropy:.3f}"
         return f"Generation({self.text!r}, finish_reason={self.finish_reason!r}, {entropies})"
+
+
+def _probability_of(steps: Iterable[Step]) -> float:
+    return math.prod(min(1.0, step.model_probability / step.allowed_mass) for step in steps if step.allowed_mass)
 
 
 def _bits_of(steps: Iterable[Step]) -> float:

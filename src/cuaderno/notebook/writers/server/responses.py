@@ -66,32 +66,36 @@ class _Usage(msgspec.Struct):
     completion_tokens: int | None = None
 
 
-class ChatCompletion(msgspec.Struct):
-    choices: Annotated[list[_Choice], msgspec.Meta(min_length=1)]
+class _Completion(msgspec.Struct, kw_only=True):
     usage: _Usage | None = None
+
+    def token_counts(self) -> tuple[int | None, int | None]:
+        """The prompt's and the text's."""
+        usage = self.usage or _Usage()
+        return usage.prompt_tokens, usage.completion_tokens
+
+
+class ChatCompletion(_Completion):
+    choices: Annotated[list[_Choice], msgspec.Meta(min_length=1)]
 
     def reply(self) -> Reply:
         choice = self.choices[0]
-        usage = self.usage or _Usage()
-        return choice.message.reply(choice.finish_reason, usage.prompt_tokens, usage.completion_tokens)
+        return choice.message.reply(choice.finish_reason, *self.token_counts())
 
     def written(self) -> Written:
         choice = self.choices[0]
-        usage = self.usage or _Usage()
-        counts = usage.prompt_tokens, usage.completion_tokens
         message = choice.message
-        return Written(message.text(), choice.finish_reason, *counts, message.thoughts(), choice.stop_reason)
+        return Written(
+            message.text(), choice.finish_reason, *self.token_counts(), message.thoughts(), choice.stop_reason
+        )
 
 
-class RawCompletion(msgspec.Struct):
+class RawCompletion(_Completion):
     choices: Annotated[list[_RawChoice], msgspec.Meta(min_length=1)]
-    usage: _Usage | None = None
 
     def written(self) -> Written:
         choice = self.choices[0]
-        usage = self.usage or _Usage()
-        counts = usage.prompt_tokens, usage.completion_tokens
-        return Written(choice.text, choice.finish_reason, *counts, stop_string=choice.stop_reason)
+        return Written(choice.text, choice.finish_reason, *self.token_counts(), stop_string=choice.stop_reason)
 
 
 class OllamaChat(msgspec.Struct):
