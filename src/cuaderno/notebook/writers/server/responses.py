@@ -98,11 +98,14 @@ class RawCompletion(_Completion):
         return Written(choice.text, choice.finish_reason, *self.token_counts(), stop_string=choice.stop_reason)
 
 
-class OllamaChat(msgspec.Struct):
-    message: _Message
+class _OllamaAnswer(msgspec.Struct, kw_only=True):
     done_reason: str | None = None
     prompt_eval_count: int | None = None
     eval_count: int | None = None
+
+
+class OllamaChat(_OllamaAnswer):
+    message: _Message
 
     def reply(self) -> Reply:
         return self.message.reply(self.done_reason, self.prompt_eval_count, self.eval_count)
@@ -112,11 +115,8 @@ class OllamaChat(msgspec.Struct):
         return Written(self.message.text(), self.done_reason, *counts, self.message.thoughts())
 
 
-class OllamaRaw(msgspec.Struct):
+class OllamaRaw(_OllamaAnswer):
     response: str
-    done_reason: str | None = None
-    prompt_eval_count: int | None = None
-    eval_count: int | None = None
 
     def written(self) -> Written:
         return Written(self.response, self.done_reason, self.prompt_eval_count, self.eval_count)
