@@ -1,4 +1,4 @@
-"""From tokens to logits: the n-gram model, transformers models and GGUF files.
+"""From tokens to logits: the n-gram model, and open models on our runtime, transformers or llama.cpp.
 
 `base.py` says what a model is, and `kv_cache.py` how the generation loop runs one.
 """

@@ -32,6 +32,7 @@ class LanguageModel(ABC):
     """A `Model` with the rest of what the library uses. A subclass overrides what it can do better."""
 
     name = "custom"
+    backend: str | None = None  # what runs an open model: "native", "transformers" or "llama.cpp"
     end_tokens: Collection[int] = ()
     context_length: int | None = None
     vocabulary_size: int | None = None
@@ -187,6 +188,9 @@ class LanguageModel(ABC):
                 yield from cache.extend([Extension(sequence_id, chunk, logits_to_keep=len(chunk))])[0]
         finally:
             cache.drop(sequence_id)
+
+    def forget_prefixes(self) -> None:  # noqa: B027
+        """Frees what the model keeps of earlier calls' tokens, if it keeps any."""
 
     def is_past_longrope_boundary(self, length: int) -> bool:
         return self.longrope_boundary is not None and length > self.longrope_boundary

@@ -1,4 +1,4 @@
-"""What transformers models and GGUF files share: a subword tokenizer, a chat template and a KV cache."""
+"""What open models share, on any back end: a subword tokenizer, a chat template and a KV cache."""
 
 import threading
 from abc import abstractmethod

@@ -30,12 +30,18 @@ def revision_of(name: str, revision: str | None = None) -> str | None:
     """A text that changes when the model's files do. None for a hub model that is not downloaded yet."""
     path = _on_disk(name, revision)
     if path is None:
-        return _hub_commit(name, revision)
+        config = cached_file(name, "config.json", revision)
+        return config.parent.name if config else None  # the cache keeps each file under snapshots/<commit>/
     return _places_and_dates(sorted(path.iterdir()) if path.is_dir() else [path])
 
 
+def on_the_runtime(revision: str | None, dtype: str = "int8") -> str | None:
+    """The revision of a model that the runtime runs. Its logits are not those of another back end."""
+    return revision and f"{revision} native {dtype}"
+
+
 def fingerprint_of(model: LanguageModel, revision: str | None = None) -> str | None:
-    """A loaded model's revision and dtype, in a form that stays the same when its files are copied or fetched again.
+    """A loaded model's revision, dtype and back end, in a form that stays the same when its files are copied.
 
     It reads the whole of a model that is a folder or a GGUF file. `revision` is the one that the model was loaded with.
     """
@@ -47,8 +53,8 @@ def fingerprint_of(model: LanguageModel, revision: str | None = None) -> str | N
         files = sorted({file for pattern in _MODEL_FILES for file in path.glob(pattern) if file.is_file()})
     else:
         files = [Path(shard) for shard in all_shards(str(path))]
-    dtype = loaded.removeprefix(str(revision_of(model.name, revision)))  # a model appends it, unless it is float32
-    return " ".join(map(_digest, files)) + dtype
+    how_it_runs = loaded.removeprefix(str(revision_of(model.name, revision)))
+    return " ".join(map(_digest, files)) + how_it_runs
 
 
 def _on_disk(name: str, revision: str | None) -> Path | None:
@@ -69,14 +75,13 @@ def _places_and_dates(paths: list[Path]) -> str:
     return repr([(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
 
 
-def _hub_commit(name: str, revision: str | None) -> str | None:
-    """The commit that the hub's cache on this machine holds. Nothing is asked of the hub itself."""
+def cached_file(name: str, file: str, revision: str | None) -> Path | None:
+    """A hub model's file, if the hub's cache on this machine holds it. Nothing is asked of the hub itself."""
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import HFValidationError
 
     try:
-        config = try_to_load_from_cache(name, "config.json", revision=revision_to_load(name, revision))
+        path = try_to_load_from_cache(name, file, revision=revision_to_load(name, revision))
     except HFValidationError:  # not a name that the hub allows; loading it says so
         return None
-    # The cache keeps each file under snapshots/<commit>/.
-    return Path(config).parent.name if isinstance(config, str) else None
+    return Path(path) if isinstance(path, str) else None

@@ -24,6 +24,7 @@ class Tokenizer(ABC):
     start_token: int  # what an empty prompt starts from
     chat_template: str
     drops_leading_space = False
+    always_starts_with_bos = False  # llama.cpp adds BOS to a chat too, so the template of a GGUF file may leave it out
 
     @abstractmethod
     def tokenize(self, text: str, *, parse_special: bool, add_special: bool) -> list[int]:
@@ -88,8 +89,8 @@ class Tokenizer(ABC):
         return tokens
 
     def _as_chat_prompt(self, tokens: list[int]) -> list[int]:
-        """A rendered template is the whole prompt, unless the engine's convention is to add to it."""
-        return tokens
+        lacks_bos = self.always_starts_with_bos and tokens[:1] != [self.bos_token]
+        return [self.bos_token, *tokens] if lacks_bos and self.bos_token is not None else tokens
 
     def _as_text(self, text: str) -> list[int]:
         return self.tokenize(text, parse_special=False, add_special=False)
@@ -147,7 +148,7 @@ class Tokenizer(ABC):
         return before + last["content"]
 
     def _rendered_for_a_reply(self, messages: Messages, thinking: bool) -> str:
-        from jinja2 import TemplateError  # it comes with the extras
+        from jinja2 import TemplateError  # slow to import, and the n-gram model needs none
 
         try:
             return self.render_chat(messages, template_variables(self.chat_template, thinking))

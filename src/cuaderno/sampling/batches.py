@@ -12,6 +12,7 @@ import numpy as np
 from cuaderno.errors import InputError
 from cuaderno.sampling.inputs import Floats, Integers, Prediction, as_logit_array, is_tensor, on_host, refuse_logits
 from cuaderno.sampling.steps import Step
+from cuaderno.simd.processor import usable_cores
 
 if TYPE_CHECKING:
     from cuaderno.sampling.chain import Chain, PreparedRow
@@ -104,12 +105,6 @@ def is_batch(values: Any) -> bool:
     if isinstance(values, Prediction):
         return False
     return isinstance(values, list | tuple) and len(values) > 0 and _is_collection(values[0])
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _is_collection(value: Any) -> bool:

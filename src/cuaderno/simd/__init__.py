@@ -2,6 +2,9 @@
 
 compiling.py, disk_cache.py                  how a function is compiled and cached
 vectors.py, lane_masks.py, exponential.py    arithmetic on a block of 64 floats at once
+exact.py, halves.py                          arithmetic that gives the same bits on every processor
+processor.py, dot_products.py                what each processor has, and its products of 8-bit integers
+memory.py                                    addresses, prefetching, and counters that threads share
 """
 
 import numba

@@ -33,6 +33,13 @@ def internal_no_alloc(function: Function) -> Function:
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_OPTIONS))
 
 
+def called_by_address(function: Function) -> Function:
+    """A kernel that makes no array, and that only other machine code calls."""
+    compiled = internal_no_alloc(function)
+    enable_disk_cache(compiled)
+    return compiled
+
+
 def address_of(function: Any, *argument_types: Any) -> int:
     """Where the machine code of a kernel is, for these types."""
     function.compile(argument_types)
@@ -76,7 +83,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         if not self.logged and started.data["dispatcher"].__module__.startswith("cuaderno"):
             self.logged = True
-            logging.getLogger("cuaderno").info("Compiling the sampler for this processor. It is kept for next time.")
+            logging.getLogger("cuaderno").info("Compiling for this processor. The code is kept for next time.")
 
     def on_end(self, _: Any) -> None:
         pass

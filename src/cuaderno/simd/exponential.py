@@ -5,6 +5,8 @@ by 2^whole is an addition to the float's exponent bits.
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from cuaderno.simd.vectors import LANES, as_vector, shuffle
+from cuaderno.simd.exact import ExactVector, build_fma
+from cuaderno.simd.vectors import Vector, as_vector, concatenate, shuffle
 
 # For each width of float, the degree of the Taylor series that brings the error down to that type's rounding.
 _DEGREE = {32: 6, 64: 12}
@@ -27,22 +30,24 @@ def exp2_of_product(_: Any, vector: Any, factor: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         factors = shuffle(builder, as_vector(context, builder, arguments[1], types.float64, vector), range(_SLICE))
         results = []
-        for start in range(0, LANES, _SLICE):
+        for start in range(0, vector.lanes, _SLICE):
             x = shuffle(builder, arguments[0], range(start, start + _SLICE))
-            results.append(_exp2(builder, x, factors, vector.dtype.bitwidth))
-        return _concatenate(builder, results)
+            results.append(_exp2(builder, x, factors, vector))
+        return concatenate(builder, results)
 
     return vector(vector, types.float64), build
 
 
-def _exp2(builder: Any, x: Any, factor: Any, width: int) -> Any:
+def _exp2(builder: Any, x: Any, factor: Any, vector_type: Vector) -> Any:
+    width = vector_type.dtype.bitwidth
+    multiply_add = partial(_multiply_add, builder, vector_type)
     limits = np.finfo(f"float{width}")
     # Adding so large a number rounds the product to a whole number, which ends up in the float's lowest bits.
     rounder = _constant(x.type, 1.5 * 2.0**limits.nmant)
-    rounded = _multiply_add(builder, x, factor, rounder)
+    rounded = multiply_add(x, factor, rounder)
     minus_whole = builder.fsub(rounder, rounded)
-    fraction = _multiply_add(builder, x, factor, minus_whole)
-    power_of_fraction = _taylor_series(builder, fraction, _DEGREE[width])
+    fraction = multiply_add(x, factor, minus_whole)
+    power_of_fraction = _taylor_series(builder, multiply_add, fraction, _DEGREE[width])
 
     bits_type = ir.VectorType(ir.IntType(width), _SLICE)
     whole_as_exponent = builder.shl(builder.bitcast(rounded, bits_type), _constant(bits_type, limits.nmant))
@@ -52,25 +57,20 @@ def _exp2(builder: Any, x: Any, factor: Any, width: int) -> Any:
     return builder.select(representable, builder.bitcast(power, x.type), _constant(x.type, 0.0))
 
 
-def _taylor_series(builder: Any, f: Any, degree: int) -> Any:
+def _taylor_series(builder: Any, multiply_add: Callable[[Any, Any, Any], Any], f: Any, degree: int) -> Any:
     """2^f = Σ (f ln 2)^k / k!. Terms are paired first, since the processor can work on all the pairs at once."""
     one, *coefficients = [_constant(f.type, math.log(2) ** k / math.factorial(k)) for k in range(degree + 1)]
     f_squared = builder.fmul(f, f)
-    pairs = [_multiply_add(builder, b, f, a) for a, b in zip(coefficients[::2], coefficients[1::2], strict=True)]
+    pairs = [multiply_add(b, f, a) for a, b in zip(coefficients[::2], coefficients[1::2], strict=True)]
     series = pairs.pop()
     for pair in reversed(pairs):
-        series = _multiply_add(builder, series, f_squared, pair)
-    return _multiply_add(builder, series, f, one)
+        series = multiply_add(series, f_squared, pair)
+    return multiply_add(series, f, one)
 
 
-def _concatenate(builder: Any, slices: list[Any]) -> Any:
-    while len(slices) > 1:
-        lanes = range(2 * slices[0].type.count)
-        slices = [shuffle(builder, a, lanes, b) for a, b in zip(slices[::2], slices[1::2], strict=True)]
-    return slices[0]
-
-
-def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
+def _multiply_add(builder: Any, vector_type: Vector, a: Any, b: Any, c: Any) -> Any:
+    if isinstance(vector_type, ExactVector):
+        return build_fma(builder, a, b, c)
     return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
 
 

@@ -1,7 +1,7 @@
 """A SIMD vector of 64 floats for Numba, which LLVM maps to whatever registers the processor has.
 
 The kernels walk an array in blocks of 64 elements, and load each block into one such vector. Vectors add,
-subtract and multiply like small arrays, with each other or with a number. Comparing gives a lane mask: an
+subtract, multiply and divide like small arrays, with each other or with a number. Comparing gives a lane mask: an
 int64 with one bit per lane. Loads and stores stop at the array's end, whatever the index.
 
 Each `@intrinsic` runs at compile time. It is given its arguments' types, and returns its signature and a
@@ -10,6 +10,7 @@ Each `@intrinsic` runs at compile time. It is given its arguments' types, and re
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -19,20 +20,23 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 LANES = 64
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
-_LANE_MASK = ir.VectorType(ir.IntType(1), LANES)
 
 
 class Vector(types.Type):  # type: ignore[misc]
+    lanes = LANES
+    # "contract" lets a multiplication and an addition fuse. No other fast-math is safe: -inf marks a dropped token.
+    math_flags: tuple[str, ...] = ("contract",)
+
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(f"Vector({dtype})")
+        super().__init__(f"{type(self).__name__}({dtype})")
 
 
 @register_model(Vector)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+class VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector_type: Vector) -> None:
         element_type = manager.lookup(vector_type.dtype).get_value_type()
-        super().__init__(manager, vector_type, ir.VectorType(element_type, LANES))
+        super().__init__(manager, vector_type, ir.VectorType(element_type, vector_type.lanes))
 
 
 def shuffle(builder: Any, vector: Any, lanes: Any, second: Any = None) -> Any:
@@ -45,13 +49,38 @@ def as_vector(context: Any, builder: Any, value: Any, value_type: Any, vector_ty
     """A vector as it is, or a number copied to every lane."""
     if isinstance(value_type, Vector):
         return value
-    number = context.cast(builder, value, value_type, vector_type.dtype)
-    undefined = context.get_value_type(vector_type)(ir.Undefined)
-    in_first_lane = builder.insert_element(undefined, number, _INT32(0))
-    return shuffle(builder, in_first_lane, [0] * LANES)
+    return splat(builder, context.cast(builder, value, value_type, vector_type.dtype), vector_type.lanes)
 
 
-def _define_operator(symbol: Any, build: Callable[[Any, Any, Any], Any], gives_mask: bool = False) -> None:
+def splat(builder: Any, number: Any, lanes: int) -> Any:
+    undefined = ir.VectorType(number.type, lanes)(ir.Undefined)
+    return shuffle(builder, builder.insert_element(undefined, number, _INT32(0)), [0] * lanes)
+
+
+def concatenate(builder: Any, slices: list[Any]) -> Any:
+    while len(slices) > 1:
+        lanes = range(2 * slices[0].type.count)
+        slices = [shuffle(builder, a, lanes, b) for a, b in zip(slices[::2], slices[1::2], strict=True)]
+    return slices[0]
+
+
+def fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    """Combines a vector's halves down to one number. A sum taken so rounds little, and the same on every processor."""
+    while vector.type.count > 1:
+        half = vector.type.count // 2
+        vector = combine(shuffle(builder, vector, range(half)), shuffle(builder, vector, range(half, 2 * half)))
+    return builder.extract_element(vector, _INT32(0))
+
+
+def call_llvm(builder: Any, name: str, result_type: Any, *arguments: Any) -> Any:
+    """Calls one of LLVM's own functions, such as "llvm.fma.v16f32"."""
+    function_type = ir.FunctionType(result_type, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), arguments)
+
+
+def _define_operator(symbol: Any, instruction: str) -> None:
+    gives_mask = not instruction.isalpha()
+
     def result_type(left: Any, right: Any) -> Any:
         if not isinstance(left, Vector):
             return None
@@ -64,19 +93,21 @@ def _define_operator(symbol: Any, build: Callable[[Any, Any, Any], Any], gives_m
     def _lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left_type, right_type = signature.args
         right = as_vector(context, builder, arguments[1], right_type, left_type)
-        result = build(builder, arguments[0], right)
-        return builder.bitcast(result, _INT64) if gives_mask else result
+        if not gives_mask:
+            return getattr(builder, instruction)(arguments[0], right, flags=left_type.math_flags)
+        mask = builder.fcmp_ordered(instruction, arguments[0], right)
+        return builder.zext(builder.bitcast(mask, ir.IntType(left_type.lanes)), _INT64)
 
 
-# "contract" lets a multiplication and an addition fuse. No other fast-math is safe: -inf marks a dropped token.
-_define_operator(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
-_define_operator(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
-_define_operator(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
-_define_operator(operator.ge, lambda builder, a, b: builder.fcmp_ordered(">=", a, b), gives_mask=True)
-_define_operator(operator.gt, lambda builder, a, b: builder.fcmp_ordered(">", a, b), gives_mask=True)
-_define_operator(operator.le, lambda builder, a, b: builder.fcmp_ordered("<=", a, b), gives_mask=True)
-_define_operator(operator.lt, lambda builder, a, b: builder.fcmp_ordered("<", a, b), gives_mask=True)
-_define_operator(operator.eq, lambda builder, a, b: builder.fcmp_ordered("==", a, b), gives_mask=True)
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
+_define_operator(operator.ge, ">=")
+_define_operator(operator.gt, ">")
+_define_operator(operator.le, "<=")
+_define_operator(operator.lt, "<")
+_define_operator(operator.eq, "==")
 
 
 def _locate(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> tuple[Any, Any]:
@@ -130,8 +161,8 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer, remaining = _locate(context, builder, array, *arguments[:2])
-        with builder.if_else(builder.icmp_signed("<", remaining, _INT64(LANES)), likely=False) as (partial, whole):
-            with partial:
+        with builder.if_else(builder.icmp_signed("<", remaining, _INT64(LANES)), likely=False) as (in_part, whole):
+            with in_part:
                 _copy(builder, pointer, _on_stack(builder, arguments[2]), remaining, array.dtype)
             with whole:
                 builder.store(arguments[2], pointer, align=4)
@@ -156,7 +187,8 @@ def where(_: Any, mask: Any, vector: Any, other: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         rest = as_vector(context, builder, arguments[2], other, vector)
-        return builder.select(builder.bitcast(arguments[0], _LANE_MASK), arguments[1], rest)
+        mask = builder.trunc(arguments[0], ir.IntType(vector.lanes))
+        return builder.select(builder.bitcast(mask, ir.VectorType(ir.IntType(1), vector.lanes)), arguments[1], rest)
 
     return vector(types.int64, vector, other), build
 
@@ -174,17 +206,12 @@ def to_float64(_: Any, vector: Any) -> Any:
 
 
 def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
-    """Folds a vector in halves down to one float64. A sum taken so rounds little, and the same on every processor."""
+    """Folds a vector down to one float64."""
 
     def reduce(_: Any, vector: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            lanes = arguments[0]
-            while lanes.type.count > 1:
-                half = lanes.type.count // 2
-                lower = shuffle(builder, lanes, range(half))
-                upper = shuffle(builder, lanes, range(half, 2 * half))
-                lanes = combine(builder, lower, upper)
-            return context.cast(builder, builder.extract_element(lanes, _INT32(0)), vector.dtype, types.float64)
+            number = fold(builder, arguments[0], partial(combine, builder))
+            return context.cast(builder, number, vector.dtype, types.float64)
 
         return types.float64(vector), build
 

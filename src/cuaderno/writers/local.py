@@ -11,9 +11,8 @@ from cuaderno.generation.constraints import guide_for
 from cuaderno.generation.sequence import Sequence
 from cuaderno.language.display import encodable
 from cuaderno.models import LanguageModel, Model, as_language_model, load_model
-from cuaderno.models.loading import check_name, full_name
+from cuaderno.models.loading import full_name, revision_by_default
 from cuaderno.models.neural import NeuralModel
-from cuaderno.models.revisions import revision_of
 from cuaderno.sampling.sampler import Sampler
 from cuaderno.writers.base import Reply, Request, Writer
 from cuaderno.writers.reasoning import answer_of
@@ -52,8 +51,7 @@ class LocalWriter(Writer):
         if isinstance(self._source, NeuralModel):
             revision = self._source.revision
         elif isinstance(self._source, str):
-            check_name(self._source)
-            revision = revision_of(self.name)
+            revision = revision_by_default(self._source)
         else:
             return None
         return None if revision is None else f"{self.name} {revision}"

@@ -18,7 +18,14 @@ if TYPE_CHECKING:
 _NAMES = "local, a hub name, owner/repo:Q4_K_M, a folder or a .gguf"
 _how_it_runs = options.together(
     click.option(
-        "--dtype", type=click.Choice(["float32", "bfloat16", "float16"]), help="[default: float32 on a CPU, if it fits]"
+        "--backend",
+        type=click.Choice(["native", "transformers", "llama.cpp"]),
+        help="What runs it. [default: native, where it can and there is no GPU]",
+    ),
+    click.option(
+        "--dtype",
+        type=click.Choice(["int8", "int4", "float32", "bfloat16", "float16"]),
+        help="Of its weights. Floats need transformers. [default: int8]",
     ),
     click.option("--threads", type=options.COUNT, metavar="N", help="For the model. [default: every core]"),
     click.option("--device", metavar="NAME", help="Such as cpu or cuda. [default: a GPU, if there is one]"),
@@ -29,6 +36,7 @@ _how_it_runs = options.together(
 @dataclasses.dataclass
 class ModelSource:
     model: str | None
+    backend: str | None
     dtype: str | None
     threads: int | None
     device: str | None
@@ -49,7 +57,12 @@ class ModelSource:
         if self.notes or self.ngram or self.exclude:
             raise InputError("--notes, --exclude and --ngram build the n-gram model, so they do not go with --model")
         return load_model(
-            self.model, device=self.device, dtype=self.dtype, revision=self.revision, threads=self.threads
+            self.model,
+            backend=self.backend,
+            device=self.device,
+            dtype=self.dtype,
+            revision=self.revision,
+            threads=self.threads,
         )
 
     def open_with_fingerprint(self) -> tuple["LanguageModel", str | None]:
@@ -68,7 +81,7 @@ class ModelSource:
         from cuaderno.models.ngram import SAMPLE_NOTES
         from cuaderno.notes import read_notes
 
-        for flag in ("dtype", "threads", "device", "revision"):
+        for flag in ("backend", "dtype", "threads", "device", "revision"):
             if getattr(self, flag):
                 raise InputError(f"--{flag} is for an open model, so it needs --model")
         notes = [note_or_stdin(STDIN)] if STDIN in self.notes else []

@@ -4,7 +4,6 @@ The cache has a cell for each token. A cell can belong to several sequences, so 
 """
 
 import ctypes
-import os
 import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ import numpy as np
 
 from cuaderno.errors import CuadernoError, OutOfMemoryError
 from cuaderno.models.gguf.weights import Weights
-from cuaderno.sampling.batches import usable_cores
+from cuaderno.simd.processor import requested_threads, usable_cores
 from cuaderno.sampling.inputs import Floats
 
 BATCH_SIZE = 512  # tokens in one pass
@@ -116,9 +115,8 @@ class Context:
 
 def thread_counts() -> tuple[int, int]:
     """The threads for a pass over one token, and for a pass over many. OMP_NUM_THREADS sets both, as in PyTorch."""
-    requested = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-    if requested.isdecimal() and int(requested) > 0:
-        return int(requested), int(requested)
+    if requested := requested_threads():
+        return requested, requested
     cores = usable_cores()
     # One token at a time is bound by memory, and gains nothing from a core's second hardware thread.
     physical_cores = cores // 2

@@ -21,6 +21,8 @@ _ALWAYS_LONG = 1
 
 
 class GGUFModel(NeuralModel):
+    backend = "llama.cpp"
+
     def __init__(self, path: Path, device: str | None = None, threads: int | None = None, name: str = "") -> None:
         self.threads = threads
         self._path = path

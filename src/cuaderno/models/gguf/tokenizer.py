@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 import llama_cpp as llama
-from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 
+from cuaderno.models import chat_template
 from cuaderno.models.gguf.weights import metadata
 from cuaderno.models.prompts import Messages
 from cuaderno.models.tokenizer import Tokenizer
@@ -17,6 +17,8 @@ _ROOM_FOR_SPECIAL_TOKENS = 8
 
 
 class GGUFTokenizer(Tokenizer):
+    always_starts_with_bos = True
+
     def __init__(self, name: str, model_handle: Any, owner: object) -> None:
         """`owner` is whatever frees `model_handle`. It is held, so that the handle outlives this tokenizer."""
         self.name = name
@@ -57,13 +59,9 @@ class GGUFTokenizer(Tokenizer):
         return self._bytes[token]
 
     def render_chat(self, messages: Messages, variables: Mapping[str, Any]) -> str:
-        eos = llama.llama_vocab_eos(self.vocab)
-        formatter: Any = Jinja2ChatFormatter(
-            self.chat_template,
-            eos_token=self.piece(eos) if eos >= 0 else "",
-            bos_token=self.piece(self._bos) if self._bos >= 0 else "",
-        )
-        return str(formatter(messages=messages, **variables).prompt)
+        roles = {"bos_token": self._bos, "eos_token": llama.llama_vocab_eos(self.vocab)}
+        special_tokens = {role: self.piece(token) if token >= 0 else "" for role, token in roles.items()}
+        return chat_template.render(self.chat_template, messages, special_tokens | dict(variables))
 
     def for_llguidance(self) -> Any:
         from llguidance.llamacpp import lltokenizer_from_vocab
@@ -71,9 +69,3 @@ class GGUFTokenizer(Tokenizer):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)  # llguidance calls an old name, for every token
             return lltokenizer_from_vocab(self.vocab, eos_token=min(self.end_tokens, default=self.start_token))
-
-    def _as_chat_prompt(self, tokens: list[int]) -> list[int]:
-        """llama.cpp starts every prompt with one BOS if the file asks for it, so a template may leave it out."""
-        if self.bos_token is None or tokens[:1] == [self.bos_token]:
-            return tokens
-        return [self.bos_token, *tokens]

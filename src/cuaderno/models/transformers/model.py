@@ -31,6 +31,8 @@ _TRIAL_TOLERANCE = {4: 1e-3, 2: 0.1}  # by the bytes of a float: the mean error 
 class TransformersModel(NeuralModel):
     """Only the weights and the tokenizer count: no filter of the model's generation config is applied."""
 
+    backend = "transformers"
+
     def __init__(self, network: Any, backend: Any, threads: int | None = None) -> None:
         """`backend` is the network's tokenizer, as transformers has it."""
         self.network = network

@@ -1,11 +1,9 @@
 """Getting a network ready: loading one in the type that fits, or borrowing one that a user holds."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any
 
-import psutil
 import torch
 from transformers import AutoModelForCausalLM
 
@@ -13,10 +11,10 @@ from cuaderno.errors import InputError, notify
 from cuaderno.models.transformers.devices import best_device, memory_errors
 from cuaderno.models.transformers.hub import pretrained
 from cuaderno.models.transformers.packing import pack_linear_layers
+from cuaderno.simd.processor import usable_memory
 
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 _SHARE_FOR_WEIGHTS = 0.6  # of the memory; the rest is for loading, the KV cache and other programs
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def load_network(name: str, config: Any, device: str | None, dtype: Any, revision: str | None) -> Any:
@@ -52,14 +50,6 @@ def borrowed(network: Any, threads: int | None, attention: str | None = None) ->
             config._attn_implementation = usual_attention
         if threads:
             torch.set_num_threads(usual_threads)
-
-
-def usable_memory() -> int:
-    """In bytes. The total and not what is free, so that a model's type and texts do not change between runs."""
-    total = int(psutil.virtual_memory().total)
-    with suppress(OSError, ValueError):  # there is no such file, or it says "max"
-        total = min(total, int(_CONTAINER_LIMIT.read_text()))
-    return total
 
 
 def _default_dtype(name: str, config: Any, device: torch.device) -> Any:

@@ -5,12 +5,13 @@ Each token's keys and values take a cell of one pool. A sequence is a list of ce
 """
 
 import threading
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
 from cuaderno.models.kv_cache import Extension, KVCache, Prediction
+from cuaderno.models.passes import Unread, in_passes
 from cuaderno.models.transformers.cell_pool import CellPool
 from cuaderno.models.transformers.paged_attention import PagedAttention, Span
 from cuaderno.sampling.inputs import Floats, Integers
@@ -32,15 +33,6 @@ class PagedModel(Protocol):
     ) -> Floats: ...
 
 
-class _Chunk(NamedTuple):
-    """The part of a sequence that one pass reads."""
-
-    sequence_id: int
-    start: int
-    stop: int
-    first_wanted: int  # the position from which the sequence wants logits
-
-
 class PagedCache(KVCache):
     def __init__(self, model: PagedModel) -> None:
         super().__init__(model.lock)
@@ -59,44 +51,33 @@ class PagedCache(KVCache):
             start = len(self._tokens[child_id])
             self._tokens[child_id].extend(tokens)
             _, attention = self._read(
-                [_Chunk(child_id, len(self._cells_of(child_id)), start + len(tokens), start)], True
+                [Unread(child_id, len(self._cells_of(child_id)), start + len(tokens), start)], True
             )
             return attention.weights
         finally:
             self.drop(child_id)
 
     def _run(self, extensions: Sequence[Extension]) -> list[list[Prediction]]:
-        rows = (row for chunks in self._passes(extensions) for row in self._read(chunks)[0])
+        unread = []
+        for sequence_id, _, logits_to_keep in extensions:
+            end = len(self._tokens[sequence_id])
+            unread.append(Unread(sequence_id, len(self._cells_of(sequence_id)), end, end - logits_to_keep))
+        rows = (row for chunks in in_passes(unread, _PASS_TOKENS) for row in self._read(chunks)[0])
         predictions = iter([Prediction(row) for row in rows])
         return [[next(predictions) for _ in range(extension.logits_to_keep)] for extension in extensions]
 
-    def _passes(self, extensions: Sequence[Extension]) -> Iterator[list[_Chunk]]:
-        chunks: list[_Chunk] = []
-        room = _PASS_TOKENS
-        for sequence_id, _, logits_to_keep in extensions:
-            start, end = len(self._cells_of(sequence_id)), len(self._tokens[sequence_id])
-            while start < end:
-                stop = min(end, start + room)
-                chunks.append(_Chunk(sequence_id, start, stop, end - logits_to_keep))
-                room -= stop - start
-                start = stop
-                if room == 0:
-                    yield chunks
-                    chunks, room = [], _PASS_TOKENS
-        if chunks:
-            yield chunks
-
-    def _read(self, chunks: list[_Chunk], keep_weights: bool = False) -> tuple[Floats, PagedAttention]:
+    def _read(self, chunks: list[Unread], keep_weights: bool = False) -> tuple[Floats, PagedAttention]:
         """One pass. Returns a row of logits for each position that wants one."""
         tokens: list[int] = []
         positions: list[int] = []
         wanted: list[int] = []
         spans = []
-        for sequence_id, start, stop, first_wanted in chunks:
+        for chunk in chunks:
+            sequence_id, start, stop, _ = chunk
             cells = np.concatenate([self._cells_of(sequence_id), self._pool.allocate(stop - start)])
             self._cells[sequence_id] = cells
             spans.append(Span(first_row=len(tokens), width=stop - start, cells=cells))
-            wanted += [len(tokens) + position - start for position in range(max(start, first_wanted), stop)]
+            wanted += [len(tokens) + place for place in chunk.wanted]
             tokens += self._tokens[sequence_id][start:stop]
             positions += range(start, stop)
         attention = PagedAttention(self._pool, spans, self._model.network.device, keep_weights)

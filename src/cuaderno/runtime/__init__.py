@@ -1,0 +1,10 @@
+"""From weights to logits, in Numba, with the same bits on every processor.
+
+Start with decoder.py, which is the forward pass. It is written down once as a `Graph` (graph.py) of kernels
+(kernels/), which threads then run (tasks.py).
+
+formats.py, weights.py, files/          quantised weights, and how they get here from a model's files
+activations.py, batch.py, pages.py      a pass's rows, where each stands, and the KV cache's pages
+rope.py                                 the angles of rotary positions
+self_check.py                           the known results that the compiled kernels must give
+"""

@@ -1,0 +1,102 @@
+"""A vector of 16 float32s whose arithmetic gives the same bits on every processor.
+
+IEEE 754 fixes the result of +, -, ×, ÷, the square root and the fused multiply-add. What differs between processors is
+what the compiler is allowed: to fuse a multiplication with an addition, or to reorder a sum. Here it may do neither.
+So `a * b + c` rounds twice, `fma(a, b, c)` rounds once, and every sum runs in the order in which it is written.
+
+Loads and stores check no bounds. Whoever makes the arrays checks their sizes.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, register_model
+
+from cuaderno.simd.vectors import Vector, VectorModel, as_vector, call_llvm
+
+WIDTH = 16
+FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+
+
+class ExactVector(Vector):
+    lanes = WIDTH
+    math_flags = ()
+
+
+register_model(ExactVector)(VectorModel)
+EXACT = ExactVector(types.float32)
+
+
+def constant(vector_type: Any, value: float) -> Any:
+    return ir.Constant(vector_type, [value] * vector_type.count)
+
+
+def build_fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    return call_llvm(builder, f"llvm.fma.v{WIDTH}f32", FLOATS, a, b, c)
+
+
+def vector_pointer(context: Any, builder: Any, array_type: Any, array: Any, start: Any, vector_type: Any) -> Any:
+    """The address of `array[start]`, as that of a vector."""
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [start]), vector_type.as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, start: Any) -> Any:
+    """`array.flat[start : start + 16]`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(vector_pointer(context, builder, array, *arguments, FLOATS), align=4)
+
+    return EXACT(array, types.int64), build
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    """`array.flat[start : start + 16] = vector`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], vector_pointer(context, builder, array, *arguments[:2], FLOATS), align=4)
+
+    return types.void(array, types.int64, EXACT), build
+
+
+@intrinsic
+def filled(_: Any, value: Any) -> Any:
+    """A vector with `value`, rounded to float32, in every lane."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return as_vector(context, builder, arguments[0], value, EXACT)
+
+    return EXACT(value), build
+
+
+@intrinsic
+def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a × b + c, rounded once. Each is a vector or a number."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(arguments, signature.args, strict=True)
+        return build_fma(builder, *(as_vector(context, builder, value, kind, EXACT) for value, kind in pairs))
+
+    return EXACT(a, b, c), build
+
+
+@intrinsic
+def maximum(_: Any, a: Any, b: Any) -> Any:
+    """The larger in each lane; `b`, where either is NaN."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return EXACT(EXACT, EXACT), build
+
+
+@intrinsic
+def absolute(_: Any, vector: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return call_llvm(builder, f"llvm.fabs.v{WIDTH}f32", FLOATS, arguments[0])
+
+    return EXACT(EXACT), build
