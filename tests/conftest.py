@@ -1,12 +1,17 @@
 import gc
 import os
+from pathlib import Path
 
 import pytest
 
 from cuaderno import load_model
 from tests.fake_service import FakeService
-from tests.helpers import NOTE, SMOL
+from tests.helpers import NOTE, SMOL, without_models
 from tests.vault import write_vault
+
+
+# Packing a model takes seconds, so all the tests share one folder for it, and so do fixtures that outlast a test.
+PACKED = os.environ["CUADERNO_PACKED"] = str(Path(__file__).parents[1] / ".cache" / "packed-for-tests")
 
 
 def pytest_collection_finish():
@@ -28,7 +33,15 @@ def private_home(tmp_path, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-dummy-key")
     monkeypatch.setenv("ANTHROPIC_CONFIG_DIR", str(tmp_path / "no-profiles"))
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+    monkeypatch.setenv("CUADERNO_PACKED", PACKED)
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def no_models_in_quick_tests(request, tmp_path, monkeypatch):
+    """They run as on a new machine with no network, whatever this one has downloaded."""
+    if not request.node.get_closest_marker("full"):
+        without_models(monkeypatch, tmp_path / "no-models")
 
 
 @pytest.fixture

@@ -34,6 +34,13 @@ def tokens_of(generation):
     return [step.token for step in generation.steps]
 
 
+def without_models(monkeypatch, empty_folder):
+    """No model is on disk, and the hub cannot be reached: in this process, and in those that it starts."""
+    for name, value in ("HF_HUB_CACHE", str(empty_folder)), ("HF_HUB_OFFLINE", "1"):
+        monkeypatch.setenv(name, value)
+        monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
+
+
 class Fixed(np.random.Generator):
     """Gives these uniforms in turn."""
 

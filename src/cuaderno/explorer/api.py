@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from cuaderno import lab
-from cuaderno.errors import InputError, has_extra
+from cuaderno.errors import InputError
 from cuaderno.explorer import requests
 from cuaderno.explorer.library import Library, fingerprint_of
 from cuaderno.explorer.requests import LIMITS
@@ -48,7 +48,6 @@ def setup(library: Library, _: requests.Setup) -> Json:
             "v": examples.VALUES,
         },
         "model": library.model_name,
-        "has_meaning": has_extra("local"),
         "pushed_below": PUSHED_BELOW,
         "own_notes": bool(library.given_notes),
     }

@@ -1,5 +1,7 @@
 """Why a model could not be fetched or loaded, in one line."""
 
+import errno
+
 from cuaderno.errors import CuadernoError, InputError
 
 
@@ -17,6 +19,8 @@ def explained(name: str, error: BaseException) -> CuadernoError:
         return InputError(f"{name} is not a folder, a .gguf file or a model that the hub offers; check the name")
     if classes & {"LocalEntryNotFoundError", "TransportError", "OfflineModeIsEnabled"}:
         return CuadernoError(f"{name} is not downloaded and the hub cannot be reached; connect, or give a folder")
+    if any(isinstance(cause, OSError) and cause.errno == errno.ENOSPC for cause in causes):
+        return CuadernoError(f"{name} cannot be downloaded: the disk is full; HF_HOME can name a folder on another")
     first_line = str(error).strip().partition("\n")[0]
     return InputError(f"{name} cannot be loaded: {first_line or type(error).__name__}")
 

@@ -4,7 +4,8 @@ import json
 import logging
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from cuaderno.models.revisions import cached_file, revision_to_load
 from cuaderno.runtime.files.safetensors import weight_files
 from cuaderno.runtime.files.tensors import UnsupportedError, damaged
 
+_CONFIGS = ["adapter_config.json", "config.json"]
 _SMALL_FILES = [
     "generation_config.json",
     "tokenizer.json",
@@ -55,9 +57,27 @@ def model_folder(name: str, revision: str | None, check: Callable[[dict[str, Any
     return folder
 
 
+def read_config(name: str) -> dict[str, Any]:
+    """Only config.json is downloaded. Empty for a model that has none, such as an adapter."""
+    folder = Path(name) if os.path.isdir(name) else _cached_folder(name, None)
+    if folder is None:
+        from huggingface_hub import snapshot_download
+
+        with _asking_the_hub(name):
+            revision = revision_to_load(name, None)
+            folder = Path(snapshot_download(name, revision=revision, allow_patterns=["config.json"]))
+    return read_json(folder / "config.json")
+
+
 def is_downloaded(name: str) -> bool:
     folder = _cached_folder(name, None)
     return folder is not None and _has_weights(folder)
+
+
+def require_within_reach(name: str) -> None:
+    """Raises unless a hub model is on disk or could be downloaded now. It is not downloaded yet."""
+    if not is_downloaded(name):
+        _sizes_to_download(name, revision_to_load(name, None))
 
 
 def _cached_folder(name: str, revision: str | None) -> Path | None:
@@ -84,46 +104,49 @@ def _has_weights(folder: Path) -> bool:
 
 
 def _download(name: str, revision: str | None, check: Callable[[dict[str, Any]], object]) -> Path:
-    from huggingface_hub import hf_hub_download, snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub import hf_hub_download
 
-    with _hub_errors(name), disable_progress_bars():
-        patterns = ["config.json", "adapter_config.json", *_SMALL_FILES, *_WEIGHTS]
-        files = {
-            file.filename: file
-            for file in snapshot_download(name, revision=revision, allow_patterns=patterns, dry_run=True)
-        }
-        config = next((file for file in ("adapter_config.json", "config.json") if file in files), None)
-        if config is not None:
-            folder = Path(hf_hub_download(name, config, revision=revision)).parent
+    sizes = _sizes_to_download(name, revision)
+    config = next((file for file in _CONFIGS if file in sizes), None)
     if config is None:
         raise InputError(f"{name} has no config.json; for a GGUF file, name its quantisation too, as in {name}:Q4_K_M")
+    with _asking_the_hub(name):
+        folder = Path(hf_hub_download(name, config, revision=revision)).parent
     _check_kind(folder, check)
-    if "tokenizer.json" not in files or not any(file.endswith(".safetensors") for file in files):
+    weights = sorted(file for file in sizes if file.endswith(".safetensors"))
+    if "tokenizer.json" not in sizes or not weights:
         raise UnsupportedError("it lacks tokenizer.json, or weights in safetensors")
 
-    size = sum(file.file_size or 0 for file in files.values() if file.will_download)
+    size = sum(sizes.values())
     logging.getLogger("cuaderno").info(f"Downloading {name} ({size / 1e6:,.0f} MB). It is kept for next time.")
     commit = folder.name  # the branch may move meanwhile
-    with _hub_errors(name):
-        with disable_progress_bars():
-            snapshot_download(name, revision=commit, allow_patterns=_SMALL_FILES)
-        for file in sorted(files):
-            if file.endswith(".safetensors"):
-                hf_hub_download(name, file, revision=commit)
+    for file in [*(file for file in _SMALL_FILES if file in sizes), *weights]:
+        with _asking_the_hub(name, shows_progress=file in weights):
+            hf_hub_download(name, file, revision=commit)
     return folder
 
 
-@contextmanager
-def _hub_errors(name: str) -> Iterator[None]:
-    from huggingface_hub.utils import logging as hub_logging
+def _sizes_to_download(name: str, revision: str | None) -> dict[str, int]:
+    """For each file that the runtime would read: its bytes, or 0 if it is on disk."""
+    from huggingface_hub import snapshot_download
 
+    with _asking_the_hub(name):
+        patterns = [*_CONFIGS, *_SMALL_FILES, *_WEIGHTS]
+        files = snapshot_download(name, revision=revision, allow_patterns=patterns, dry_run=True)
+    return {file.filename: (file.file_size or 0) if file.will_download else 0 for file in files}
+
+
+@contextmanager
+def _asking_the_hub(name: str, shows_progress: bool = False) -> Iterator[None]:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    level = hub_logging.get_verbosity()
-    hub_logging.set_verbosity(logging.CRITICAL)  # no advice, and no line for each retry
+    hub: Any = import_module("huggingface_hub.utils")
+    level = hub.logging.get_verbosity()
+    hub.logging.set_verbosity(logging.CRITICAL)  # no advice, and no line for each retry
+    hides_bars = not (shows_progress or hub.are_progress_bars_disabled())
     try:
-        yield
+        with hub.disable_progress_bars() if hides_bars else nullcontext():
+            yield
     except Exception as error:  # the hub's errors and its HTTP client's share no base class
         raise explained(name, error) from error
     finally:
-        hub_logging.set_verbosity(level)
+        hub.logging.set_verbosity(level)

@@ -4,7 +4,6 @@ import math
 import textwrap
 from collections.abc import Iterator
 
-from cuaderno.errors import has_extra
 from cuaderno.language import say
 from cuaderno.notebook.ask import Answer, Answers
 from cuaderno.notebook.checking import CheckedSentence
@@ -119,7 +118,7 @@ def _answers_remarks(result: Answers, lang: str | None) -> Iterator[str]:
     if result.method == "words" and result.is_foreign:
         yield say("search.other_language", lang)
     elif result.method == "words" and not result.found:
-        yield say("search.try_meaning" if has_extra("local") else "search.install_meaning", lang)
+        yield say("search.try_meaning", lang)
 
 
 def _agreement(result: Answers, lang: str | None) -> Iterator[str]:

@@ -51,13 +51,13 @@ class Batch:
         self._is_causal = is_causal
         group = query_heads // shape.heads
         self._rows_in_a_tile = max(1, _QUERIES_IN_A_TILE // group)
-        self._tile_height = self._rows_in_a_tile * group + _SPARE_QUERIES
+        self.tile_height = self._rows_in_a_tile * group + _SPARE_QUERIES
         self._scores = np.zeros((threads, 0), np.float32)
         self._page_tables: list[Integers] = []
 
         sizes = most_rows, most_rows, most_rows, most_rows + 1, 1, threads, 2
         self.places = Places(*(np.zeros(size, np.int64) for size in sizes))
-        scratch_shape = threads, self._tile_height, shape.head_size
+        scratch_shape = threads, self.tile_height, shape.head_size
         self.scratch = Scratch(aligned_zeros(scratch_shape, np.float32), aligned_zeros(scratch_shape, np.float32))
 
     def fill(self, chunks: Sequence[Chunk]) -> Integers:
@@ -98,7 +98,7 @@ class Batch:
         self.places.kept_weights[:] = weights.ctypes.data, weights.shape[3]
 
     def _make_room_for_scores(self, keys: int) -> None:
-        needed = self._tile_height * (pages_for(keys) * PAGE + WIDTH)
+        needed = self.tile_height * (pages_for(keys) * PAGE + WIDTH)
         if needed > self._scores.shape[1]:
             self._scores = aligned_zeros((len(self._scores), 2 * needed), np.float32)
             self.places.scores[:] = [row.ctypes.data for row in self._scores]

@@ -6,6 +6,7 @@ a model is first used in a process, the very code that will run it must give the
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -14,19 +15,20 @@ from cuaderno.errors import CuadernoError
 from cuaderno.runtime import rope
 from cuaderno.runtime.batch import Chunk
 from cuaderno.runtime.decoder import Decoder, DecoderConfig
-from cuaderno.runtime.files.decoders import weight_shapes
-from cuaderno.runtime.formats import BLOCK, Floats, QuantizedWeights, WeightFormat, pack
+from cuaderno.runtime.encoder import Encoder, EncoderConfig
+from cuaderno.runtime.files import decoders, encoders
+from cuaderno.runtime.formats import BLOCK, INT8, Floats, QuantizedWeights, WeightFormat, pack
 from cuaderno.runtime.pages import Pages
 from cuaderno.runtime.weights import Weights
 from cuaderno.simd.dot_products import dot_products
 
 DECODER_DIGESTS = {
-    WeightFormat(8): "bd20cdf6bcf61606",
-    WeightFormat(4): "fee635aa49710e5b",
-    WeightFormat(4, has_offsets=True): "cf753172d5631535",
-    WeightFormat(5): "8add735cc9a8c9c7",
-    WeightFormat(5, has_offsets=True): "bfd4b1251e48dd59",
-    WeightFormat(6, groups=2): "cdcbadeabf341a4e",
+    WeightFormat(8): "025d27aacd359798",
+    WeightFormat(4): "ccb658590b2e13a0",
+    WeightFormat(4, has_offsets=True): "96eab7e255fa217c",
+    WeightFormat(5): "6e109e8495c6298d",
+    WeightFormat(5, has_offsets=True): "25a180b633b80310",
+    WeightFormat(6, groups=2): "dbb040ff96bffbad",
 }
 # Heads of 96 take both the wide and the narrow products, and the chunks take every height of tile.
 _DECODER = DecoderConfig(
@@ -43,13 +45,27 @@ _DECODER = DecoderConfig(
     attention_scale=0.1,
     residual_scale=0.7,
 )
-_CHUNKS = (66, 4, 2, 1)
+_ENCODER = EncoderConfig(
+    vocabulary_size=40, context_length=128, hidden_size=64, mlp_size=64, heads=2, layers=2, norm_epsilon=1e-5, labels=3
+)
+_CHUNKS = (66, 5, 4, 2, 1)
+
+# By the number of distance buckets: RoBERTa, and DeBERTa.
+ENCODER_DIGESTS = {
+    0: "04e65f622b4eab65",
+    16: "b5fe10f5b14d7ed5",
+}
 
 
 def check_decoder_kernels(weights: Weights) -> None:
     """Those that these weights need."""
     for weight_format in {matrix.format for matrix in weights.matrices.values()}:
         require_digest(decoder_digest(weight_format), DECODER_DIGESTS[weight_format])
+
+
+def check_encoder_kernels(config: EncoderConfig) -> None:
+    buckets = 16 if config.distance_buckets else 0
+    require_digest(encoder_digest(buckets), ENCODER_DIGESTS[buckets])
 
 
 def require_digest(found: str, expected: str) -> None:
@@ -62,16 +78,26 @@ def require_digest(found: str, expected: str) -> None:
 
 @cache
 def decoder_digest(weight_format: WeightFormat) -> str:
-    required, optional = weight_shapes(_DECODER)
+    required, optional = decoders.weight_shapes(_DECODER)
     decoder = Decoder(
         _DECODER, made_up_weights(required | optional, weight_format), threads=1, pass_tokens=max(_CHUNKS)
     )
     pages, logits = Pages(), []
     for size in _CHUNKS:
-        tokens = _made_up_bytes(f"tokens {size}", (size,)) % _DECODER.vocabulary_size
         pages = pages.grown_to(pages.length + size, _DECODER.page_shape)
-        logits.append(decoder.forward([Chunk(tokens.tolist(), pages, wanted=range(size))]))
+        logits.append(decoder.forward([Chunk(_made_up_tokens(size), pages, wanted=range(size))]))
     return digest_of(np.concatenate(logits))
+
+
+@cache
+def encoder_digest(distance_buckets: int) -> str:
+    config = replace(_ENCODER, distance_buckets=distance_buckets)
+    encoder = Encoder(config, made_up_weights(encoders.weight_shapes(config), INT8), 1, most_tokens=max(_CHUNKS))
+    return digest_of(np.concatenate([encoder.forward([_made_up_tokens(size)]) for size in _CHUNKS]))
+
+
+def _made_up_tokens(count: int) -> list[int]:
+    return [int(byte) % _DECODER.vocabulary_size for byte in _made_up_bytes("tokens", (count,))]
 
 
 def digest_of(results: Floats) -> str:

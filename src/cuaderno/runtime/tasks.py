@@ -81,7 +81,7 @@ def _work(tasks: Integers, counters: Integers, thread: int, yield_address: int) 
 @called_by_address
 def enter(task: Task, kernel_address: int, arguments: Any) -> None:
     """Calls a kernel with the tuple that `arguments` points to. It is compiled for each kernel's types."""
-    _call(kernel_address, (task,) + arguments[0])  # noqa: RUF005
+    _call(kernel_address, (task,) + arguments[0])
 
 
 @intrinsic

@@ -57,13 +57,23 @@ class DotProducts(ABC):
     def _by_register(self, instruction: str, result_type: Any, *vectors: Any) -> Any:
         """Runs an instruction on each register's worth of the vectors. `result_type` is that of one register."""
         registers = CODES.count * 8 // (result_type.count * result_type.element.width)
-        results = []
-        for register in range(registers):
-            sizes = [vector.type.count // registers for vector in vectors]
-            lanes = [range(register * size, (register + 1) * size) for size in sizes]
-            parts = [shuffle(self.builder, *pair) for pair in zip(vectors, lanes, strict=True)]
-            results.append(call_llvm(self.builder, instruction, result_type, *parts))
-        return concatenate(self.builder, results)
+        parts = zip(*(self._split(vector, registers) for vector in vectors), strict=True)
+        return concatenate(self.builder, [call_llvm(self.builder, instruction, result_type, *each) for each in parts])
+
+    def _split(self, vector: Any, registers: int) -> list[Any]:
+        size = vector.type.count // registers
+        return [
+            shuffle(self.builder, vector, range(start, start + size)) for start in range(0, vector.type.count, size)
+        ]
+
+    def _settled(self, vector: Any) -> Any:
+        """For x86's 16 registers of 256 bits. LLVM would reorder the work on many sums, and then run out of registers.
+
+        Empty assembly that claims to change the vector makes it finish this step here.
+        """
+        halves = self._split(vector, 2)
+        kind = ir.FunctionType(halves[0].type, [halves[0].type])
+        return concatenate(self.builder, [self.builder.asm(kind, "", "=x,0", [half], True) for half in halves])
 
     def _as_bytes(self, four_inputs: Any) -> Any:
         return self.builder.bitcast(splat(self.builder, four_inputs, WIDTH), CODES)
@@ -83,16 +93,20 @@ class Avx512Vnni(DotProducts):
 
 class AvxVnni(Avx512Vnni):
     name = "AVX-VNNI"
-    tiles: ClassVar = {1: 2, 2: 2, 4: 1, 6: 1}
+    tiles: ClassVar = {1: 2, 2: 2, 4: 1, 5: 1}
     tokens_for_each_bit = 1.0
     register_bits = 256
+
+    def _add(self, codes: Any, four_inputs: Any) -> None:
+        super()._add(codes, four_inputs)
+        self.sums = self._settled(self.sums)
 
 
 class Avx2(DotProducts):
     """Its instruction adds pairs of products into 16 bits. Those are added up for as long as they cannot overflow."""
 
     name = "AVX2"
-    tiles: ClassVar = {1: 2, 2: 2, 4: 1}
+    tiles: ClassVar = {1: 2, 2: 2, 4: 1, 5: 1}
     tokens_for_each_bit = 0.5
     _BYTES = ir.VectorType(ir.IntType(8), 32)
     _WORDS = ir.VectorType(ir.IntType(16), 16)
@@ -115,10 +129,7 @@ class Avx2(DotProducts):
             inputs = self._by_register("llvm.x86.avx2.psign.b", self._BYTES, inputs, codes)
             codes = call_llvm(self.builder, f"llvm.abs.v{CODES.count}i8", CODES, codes, ir.IntType(1)(0))
         pairs = self._by_register("llvm.x86.avx2.pmadd.ub.sw", self._WORDS, codes, inputs)
-        if self._pairs_added:
-            # It never saturates. But LLVM would reorder plain additions, and then run out of registers.
-            pairs = call_llvm(self.builder, f"llvm.sadd.sat.v{pairs.type.count}i16", pairs.type, self._pairs, pairs)
-        self._pairs = pairs
+        self._pairs = self._settled(self.builder.add(self._pairs, pairs)) if self._pairs_added else pairs
         self._pairs_added += 1
         if self._pairs_added == self._room:
             self.total()
@@ -127,7 +138,7 @@ class Avx2(DotProducts):
         if self._pairs_added:
             ones = constant(self._pairs.type, 1)
             fours = self._by_register("llvm.x86.avx2.pmadd.wd", self._SUMS, self._pairs, ones)
-            self.sums = self.builder.add(self.sums, fours)
+            self.sums = self._settled(self.builder.add(self.sums, fours))
             self._pairs_added = 0
         return self.sums
 

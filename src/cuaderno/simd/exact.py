@@ -13,6 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, register_model
 
+from cuaderno.simd.processor import features, is_x86
 from cuaderno.simd.vectors import Vector, VectorModel, as_vector, call_llvm
 
 WIDTH = 16
@@ -34,7 +35,26 @@ def constant(vector_type: Any, value: float) -> Any:
 
 
 def build_fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    if is_x86() and "fma" not in features():  # LLVM would call the C library for each lane, which is very slow
+        return _fma_in_float64(builder, a, b, c)
     return call_llvm(builder, f"llvm.fma.v{WIDTH}f32", FLOATS, a, b, c)
+
+
+def _fma_in_float64(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    """The product is exact in float64. Its sum is rounded to odd, after which rounding again does no harm."""
+    doubles, bits_type = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(ir.IntType(64), WIDTH)
+    a, b, c = (builder.fpext(vector, doubles) for vector in (a, b, c))
+    product = builder.fmul(a, b)
+    total = builder.fadd(product, c)
+    # What that addition lost, by Knuth's two-sum.
+    share_of_c = builder.fsub(total, product)
+    error = builder.fadd(builder.fsub(product, builder.fsub(total, share_of_c)), builder.fsub(c, share_of_c))
+
+    bits = builder.bitcast(total, bits_type)
+    went_away_from_zero = builder.lshr(builder.xor(bits, builder.bitcast(error, bits_type)), constant(bits_type, 63))
+    odd = builder.or_(builder.sub(bits, went_away_from_zero), constant(bits_type, 1))
+    is_inexact = builder.fcmp_ordered("!=", error, constant(doubles, 0.0))
+    return builder.fptrunc(builder.select(is_inexact, builder.bitcast(odd, doubles), total), FLOATS)
 
 
 def vector_pointer(context: Any, builder: Any, array_type: Any, array: Any, start: Any, vector_type: Any) -> Any:

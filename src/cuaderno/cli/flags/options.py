@@ -47,9 +47,7 @@ exclude_option = click.option(
     help="Notes to leave out: a name, a path, or a pattern such as '*.pdf'. May be repeated.",
 )
 notes_alias_option = click.option("--notes", "--note", "notes", type=PATH, help="NOTE, as `ask` takes it.")
-checker_option = click.option(
-    "--checker", type=click.Choice(["entailment", "overlap"]), help="[default: entailment, if [local] is installed]"
-)
+checker_option = click.option("--checker", type=click.Choice(["entailment", "overlap"]), help="[default: entailment]")
 judge_option = click.option(
     "--judge", metavar="NAME", help="A model that reads the evidence and decides: anything that --model takes."
 )

@@ -42,9 +42,7 @@ def search_options(notes_required: bool) -> options.Decorator:
             help="A folder of notes, or one.",
         ),
         options.exclude_option,
-        click.option(
-            "--method", type=click.Choice(["words", "meaning"]), help="[default: meaning, if [local] is installed]"
-        ),
+        click.option("--method", type=click.Choice(["words", "meaning"]), help="[default: meaning]"),
         click.option("--no-index", is_flag=True, help="Keep the index in memory, and write no file."),
     )
 

@@ -215,7 +215,6 @@ export function start() {
   });
   bindDraft("claims", "claims");
   bindDraft("check-against", "against", showResult);
-  byId("method").hidden = !setup.has_meaning;
   byId("use-model").closest("label").hidden = !setup.model;
   for (const button of all("[data-task]"))
     button.addEventListener("click", () => update({ task: button.dataset.task }));

@@ -8,7 +8,7 @@ from gguf import TokenType
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 from cuaderno.models.native.tokenizer import TokenizerParts
-from cuaderno.runtime.files.decoders import as_settings
+from cuaderno.runtime.files.configs import as_settings
 from cuaderno.runtime.files.tensors import UnsupportedError, damaged
 
 _CONTRACTIONS = "'s|'t|'re|'ve|'m|'ll|'d"

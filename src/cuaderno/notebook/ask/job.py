@@ -13,6 +13,7 @@ from cuaderno.notebook.ask.grouping import group_answers
 from cuaderno.notebook.ask.reading import Reading, read_for
 from cuaderno.notebook.ask.results import Answer, Answers
 from cuaderno.notebook.checking import Checker, open_judge
+from cuaderno.notebook.checking.judges import Judge, check_checker
 from cuaderno.notebook.client import WriterClient
 from cuaderno.notebook.jobs import MAX_REPLIES, Job
 from cuaderno.notebook.prompts import prompt
@@ -100,7 +101,12 @@ class AskJob(Job):
             check_count("n", self.n, MAX_REPLIES)
         for client in self._clients:
             client.controls("natural")  # refuses a setting that the writer cannot honour, before the notes are read
-        self._entailment = open_judge(self.checker)
+        check_checker(self.checker)
+
+    @cached_property
+    def _entailment(self) -> Judge | None:
+        """Only what a model wrote is judged."""
+        return open_judge(self.checker)
 
     @cached_property
     def reading(self) -> Reading | None:
@@ -229,7 +235,7 @@ class AskJob(Job):
         return log_odds
 
     def _start_writing(self, will_be_judged: bool) -> None:
-        if self._entailment is not None and will_be_judged:
+        if will_be_judged and self._entailment is not None:
             self._entailment.load()
         self._report_progress("ask", 0, _STEPS)
 

@@ -1,10 +1,9 @@
 """Asking the judge about a case."""
 
-from cuaderno.errors import has_extra
 from cuaderno.notebook.checking import scoring
 from cuaderno.notebook.checking.cases import Case
 from cuaderno.notebook.checking.evidence import Evidence
-from cuaderno.notebook.checking.judges import NLI_JUDGE, Judge, Judgement, WriterJudge
+from cuaderno.notebook.checking.judges import Judge, Judgement, WriterJudge
 
 _PASSAGES_READ_HERE = 2  # each takes a pass of a model on this machine
 _NOTHING_STATED = Judgement(entailment=0.0, contradiction=0.0, read_whole_claim=False)
@@ -35,8 +34,8 @@ def _ask_once(case: Case, judge: WriterJudge) -> Judgement:
         return judgement
     entailment = max(0.0, judgement.entailment - scoring.WRITER_DISCOUNT)
     # A small model is seldom sure of a paraphrase. Its plain Yes will do if the default judge is confident too.
-    if entailment < scoring.CONFIDENT_FROM and judge.runs_here and has_extra("local"):
-        second_opinion, _ = _ask_passage_by_passage(case, NLI_JUDGE)
+    if entailment < scoring.CONFIDENT_FROM and judge.second_judge is not None:
+        second_opinion, _ = _ask_passage_by_passage(case, judge.second_judge)
         if scoring.is_confident(second_opinion):
             entailment = scoring.CONFIDENT_FROM
     return judgement._replace(entailment=entailment)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from cuaderno.errors import InputError, has_extra, require_extra
+from cuaderno.errors import CuadernoError, InputError, notify
 
 if TYPE_CHECKING:
     from cuaderno.notebook.checking.nli_model import NliModel
@@ -54,9 +54,9 @@ class NliJudge:
 
     @property
     def identity(self) -> str | None:
-        from cuaderno.models.revisions import revision_of  # the models package is slow to import
+        from cuaderno.notebook.checking.nli_model import revision_as_it_runs  # imports Numba
 
-        revision = revision_of(self.name)
+        revision = revision_as_it_runs(self.name)
         return f"{self.name}@{revision}" if revision else None
 
     def load(self) -> None:
@@ -73,7 +73,7 @@ class NliJudge:
 
     @cached_property
     def _model(self) -> "NliModel":
-        from cuaderno.notebook.checking.nli_model import NliModel  # imports PyTorch
+        from cuaderno.notebook.checking.nli_model import NliModel  # imports Numba
 
         return NliModel(self.name)
 
@@ -92,6 +92,11 @@ class WriterJudge:
     @property
     def identity(self) -> str | None:
         return None if self.writer.identity is None else repr((self.writer.identity, self._prompt("", "")))
+
+    @cached_property
+    def second_judge(self) -> NliJudge | None:
+        """An open model's Yes is seldom sure, and the default judge may back it."""
+        return default_judge("no second opinion is asked") if self.runs_here else None
 
     def load(self) -> None:
         """A writer loads or connects at its first request."""
@@ -122,20 +127,36 @@ class WriterJudge:
 NLI_JUDGE = NliJudge()  # one for the process, so that its model is loaded once
 
 
+def check_checker(checker: str | None) -> None:
+    if checker not in (None, "entailment", "overlap"):
+        raise InputError(f"checker must be entailment or overlap; got {checker!r}")
+
+
 def open_judge(checker: str | None, judge: Any = None) -> Judge | None:
-    """The judge that the user named, or else that of the best checker installed. The overlap checker has none.
+    """The judge that the user named, or else the default one. The overlap checker has none.
 
     `judge` is a writer, or anything that `--model` takes, or the name or folder of an entailment model.
     """
-    if checker not in (None, "entailment", "overlap"):
-        raise InputError(f"checker must be entailment or overlap; got {checker!r}")
+    check_checker(checker)
     if judge is not None:
         if checker == "overlap":
             raise InputError("the overlap checker asks no judge: leave out --judge or --checker")
         return _named_judge(judge)
-    if checker == "entailment":
-        require_extra("local", "The entailment checker")
-    return NLI_JUDGE if checker != "overlap" and has_extra("local") else None
+    if checker is None:
+        return default_judge("only words are compared")
+    return NLI_JUDGE if checker == "entailment" else None
+
+
+def default_judge(otherwise: str) -> NliJudge | None:
+    """None if its model is not on disk and cannot be downloaded. `otherwise` tells the user what happens then."""
+    from cuaderno.models.hub_files import require_within_reach  # imports Numba
+
+    try:
+        require_within_reach(NLI_MODEL)
+    except CuadernoError as error:
+        notify(f"{otherwise}, since the judge cannot be loaded: {error}")
+        return None
+    return NLI_JUDGE
 
 
 def checker_name(judge: Judge | None) -> CheckerName:
@@ -159,14 +180,14 @@ def _named_judge(judge: Any) -> Judge:
 
 def _is_an_entailment_model(name: str) -> bool:
     """Only the model's configuration is read."""
-    from cuaderno.models.gguf.hub import is_hub_gguf
+    from cuaderno.models.backends import is_gguf
     from cuaderno.models.loading import check_name
 
     name = os.path.expanduser(name)
     check_name(name)
-    if os.path.isfile(name) or is_hub_gguf(name):
+    if is_gguf(name):
         return False
-    from cuaderno.notebook.checking.nli_model import is_a_classifier  # imports PyTorch
+    from cuaderno.notebook.checking.nli_model import is_a_classifier  # imports Numba
 
     return is_a_classifier(name)
 

@@ -1,50 +1,53 @@
-"""Running an NLI model with PyTorch."""
+"""Running an NLI model: on our runtime, or with transformers if it is of another architecture."""
 
-from typing import Any
+import math
+from typing import Any, Protocol
 
-import torch
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
-
-from cuaderno.errors import InputError
-from cuaderno.models.transformers.devices import best_device, memory_errors
-from cuaderno.models.transformers.encoders import fastest_dtype
-from cuaderno.models.transformers.hub import pretrained
-from cuaderno.models.transformers.packing import pack_linear_layers
-from cuaderno.notebook.checking.deberta import fits_fast_attention, use_fast_attention
+from cuaderno.errors import InputError, require_extra
+from cuaderno.models.hub_files import read_config
+from cuaderno.models.native.encoders import Classifier, encoder_files
+from cuaderno.models.revisions import on_the_runtime, revision_of
+from cuaderno.runtime.files.tensors import UnsupportedError
 
 MAX_PAIR_TOKENS = 320  # of the premise and the claim together; it bounds the time that a sentence can take
 _LEAST_PROBABILITY = 1e-9  # keeps the log-odds finite
-_CLAIM_SEQUENCE = 1  # the tokenizer numbers the two texts of a pair 0 and 1
+
+
+class _PairClassifier(Protocol):
+    def classify(self, first: str, second: str) -> tuple[list[float], bool]: ...
 
 
 class NliModel:
-    def __init__(self, name: str, dtype: torch.dtype | None = None) -> None:
-        dtype = dtype or fastest_dtype()
-        network = pretrained(AutoModelForSequenceClassification, name, dtype=dtype, output_loading_info=True)
-        with memory_errors(name):
-            self.network = network.to(best_device())
-            pack_linear_layers(self.network)
-            if fits_fast_attention(self.network.config):
-                use_fast_attention(self.network)
-        self.tokenizer = pretrained(AutoTokenizer, name)
+    def __init__(self, name: str) -> None:
+        self.classifier: _PairClassifier
+        try:
+            self.classifier = Classifier(name, MAX_PAIR_TOKENS)
+        except UnsupportedError as reason:
+            require_extra("local", f"The native back end cannot run {name} ({reason}), so it")
+            from cuaderno.models.transformers.classifier import TransformersClassifier
+
+            self.classifier = TransformersClassifier(name, MAX_PAIR_TOKENS)
+        self._labels = _labels_of(read_config(name))
 
     def classify(self, premise: str, claim: str) -> tuple[dict[str, float], bool]:
         """The log-odds of each label, and whether all of the claim fitted in the input."""
-        # With split_special_tokens, a "[SEP]" in a note is plain text.
-        pair = self.tokenizer(
-            premise, claim, truncation=True, max_length=MAX_PAIR_TOKENS, split_special_tokens=True, return_tensors="pt"
-        )
-        claim_alone = self.tokenizer(claim, add_special_tokens=False, split_special_tokens=True, verbose=False)
-        read_whole_claim = pair.sequence_ids().count(_CLAIM_SEQUENCE) == len(claim_alone["input_ids"])
-        with memory_errors(self.network.name_or_path), torch.inference_mode():
-            logits = self.network(**pair.to(self.network.device)).logits[0]
-        return dict(zip(_labels_of(self.network.config), log_odds(logits), strict=True)), read_whole_claim
+        logits, read_whole_claim = self.classifier.classify(premise, claim)
+        return dict(zip(self._labels, log_odds(logits), strict=True)), read_whole_claim
+
+
+def revision_as_it_runs(name: str) -> str | None:
+    """None if it is not downloaded yet. No weights are read."""
+    revision = revision_of(name)
+    try:
+        return on_the_runtime(revision) if revision and encoder_files(name) else None
+    except UnsupportedError:
+        return revision
 
 
 def is_a_classifier(name: str) -> bool:
     """One that is not trained for entailment can be no judge, and is refused."""
-    config = pretrained(AutoConfig, name)
-    if not any(architecture.endswith("ForSequenceClassification") for architecture in config.architectures or []):
+    config = read_config(name)
+    if not any(str(kind).endswith("ForSequenceClassification") for kind in config.get("architectures") or []):
         return False
     labels = _labels_of(config)
     if "entailment" not in labels:
@@ -52,12 +55,13 @@ def is_a_classifier(name: str) -> bool:
     return True
 
 
-def log_odds(logits: torch.Tensor) -> list[float]:
+def log_odds(logits: list[float]) -> list[float]:
     """Each label's log-odds against the others."""
-    # float32 would round a probability near 1 to 1. Apple's GPU has no float64, so this is done on the CPU.
-    probabilities = logits.cpu().double().softmax(0)
-    return probabilities.logit(_LEAST_PROBABILITY).tolist()
+    weights = [math.exp(logit - max(logits)) for logit in logits]
+    probabilities = (min(max(weight / sum(weights), _LEAST_PROBABILITY), 1 - _LEAST_PROBABILITY) for weight in weights)
+    return [math.log(probability / (1 - probability)) for probability in probabilities]
 
 
-def _labels_of(config: Any) -> list[str]:
-    return [label.lower() for _, label in sorted(config.id2label.items())]
+def _labels_of(config: dict[str, Any]) -> list[str]:
+    labels = config.get("id2label") or {}
+    return [str(labels.get(str(number))).lower() for number in range(len(labels))]

@@ -18,9 +18,7 @@ from cuaderno.errors import (
     InputError,
     Notice,
     check_count,
-    has_extra,
     notify,
-    require_extra,
     suggests_keywords,
 )
 from cuaderno.language.display import encodable
@@ -147,8 +145,6 @@ def _tables_of(note: Note) -> sqlite3.Connection:
 def check_method(method: str | None) -> None:
     if method not in (None, "words", "meaning"):
         raise InputError(f"method must be words or meaning; got {method!r}")
-    if method == "meaning":
-        require_extra("local", "Search by meaning")
 
 
 class Index:
@@ -166,7 +162,8 @@ class Index:
         self._folder = folder
         self._top = top or folder
         self._linker = Linker()
-        self.method = _usable_method(method)
+        self._asked_method = method
+        self.method: Method = "meaning" if method != "words" and _can_load("embedder", method) else "words"
         if self.method == "meaning":
             from cuaderno.notebook.retrieval.meaning import embed_new_windows
 
@@ -176,6 +173,8 @@ class Index:
         return self.matches(query, k, rerank=rerank).quotes
 
     def matches(self, text: str, k: int, *, rerank: bool = True) -> Matches:
+        if self.method == "meaning" and rerank and not _can_load("reranker", self._asked_method):
+            self.method = "words"
         with tables.transaction(self._connection, write=False):  # another command may be writing
             text = unicodedata.normalize("NFC", encodable(text[:LONGEST_QUERY]))
             text = as_the_notes_spell(text, partial(notes_have, self._connection))
@@ -242,19 +241,18 @@ class Index:
         return Quote(passage, path, title, link, unit, score)
 
 
-def _usable_method(method: str | None) -> Method:
-    if method == "words" or not has_extra("local"):
-        return "words"
-    from cuaderno.notebook.retrieval.meaning import embedder
+def _can_load(model: Literal["embedder", "reranker"], method: str | None) -> bool:
+    """If it cannot, that is an error only where the user asked for search by meaning."""
+    from cuaderno.notebook.retrieval import meaning
 
     try:
-        embedder()
+        getattr(meaning, model)()
     except CuadernoError as error:
         if method is not None:
             raise
         notify(f"searching by words, since the model for meaning cannot be loaded: {error}")
-        return "words"
-    return "meaning"
+        return False
+    return True
 
 
 def _shares(windows: list[Candidate]) -> list[float]:

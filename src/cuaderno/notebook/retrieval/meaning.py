@@ -16,7 +16,7 @@ from cuaderno.notebook.retrieval import tables
 from cuaderno.notebook.retrieval.candidates import Candidate
 
 if TYPE_CHECKING:
-    from cuaderno.models.transformers.encoders import Embedder, Reranker
+    from cuaderno.models.native.encoders import Embedder, Reranker
 
 EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
 RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
@@ -40,10 +40,10 @@ def reranker() -> "Reranker":
 
 
 def embed_new_windows(connection: sqlite3.Connection, progress: Progress) -> None:
-    from cuaderno.models.revisions import revision_of  # the models package is slow to import
+    from cuaderno.models.revisions import on_the_runtime, revision_of  # the models package is slow to import
 
     model = embedder()
-    identity = f"{EMBEDDER}@{revision_of(EMBEDDER)}".encode()
+    identity = f"{EMBEDDER}@{on_the_runtime(revision_of(EMBEDDER))}".encode()
     if tables.fact(connection, "embedder") != identity:
         with tables.transaction(connection, write=True):
             connection.execute("DELETE FROM vectors")
@@ -118,13 +118,13 @@ def _as_matrix(stored: list[bytes], width: int) -> NDArray[np.float32]:
 
 @cache
 def _load_embedder() -> "Embedder":
-    from cuaderno.models.transformers.encoders import Embedder  # imports PyTorch
+    from cuaderno.models.native.encoders import Embedder  # imports Numba
 
     return Embedder(EMBEDDER)
 
 
 @cache
 def _load_reranker() -> "Reranker":
-    from cuaderno.models.transformers.encoders import Reranker
+    from cuaderno.models.native.encoders import Reranker
 
-    return Reranker(RERANKER)
+    return Reranker(RERANKER, _load_embedder().tokenizer)  # both have XLM-RoBERTa's vocabulary

@@ -1,39 +1,16 @@
 """What a decoder's files must hold, whichever kind they are."""
 
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar
-
-import msgspec
+from typing import NamedTuple
 
 from cuaderno.runtime.decoder import DecoderConfig
-from cuaderno.runtime.files.tensors import StoredTensor, UnsupportedError, check_shapes
-from cuaderno.runtime.formats import BLOCK
-
-# The bounds are far beyond any model. They keep a wrong number from costing time or memory before it is found out.
-Size = Annotated[int, msgspec.Meta(ge=1, le=2**31)]
-Count = Annotated[int, msgspec.Meta(ge=1, le=4096)]
-Factor = Annotated[float, msgspec.Meta(ge=1e-30, le=1e30)]
-Shapes = dict[str, tuple[int, ...]]
-Settings = TypeVar("Settings")
+from cuaderno.runtime.files.configs import Shapes, check_shapes
+from cuaderno.runtime.files.tensors import StoredTensor
 
 
 class DecoderFiles(NamedTuple):
     config: DecoderConfig
     tensors: dict[str, StoredTensor]  # by the names that GGUF gives them
-
-
-def as_settings(values: Any, kind: type[Settings]) -> Settings:
-    try:
-        return msgspec.convert(values, kind)
-    except msgspec.ValidationError as error:
-        raise UnsupportedError(f"its config is not as expected: {error}") from error
-
-
-def check_sizes(hidden_size: int, mlp_size: int, heads: int, kv_heads: int, head_size: int) -> None:
-    if hidden_size % BLOCK or mlp_size % BLOCK or head_size % BLOCK or not 0 < head_size <= 1024:
-        raise UnsupportedError(f"its layers or its heads are not a multiple of {BLOCK} wide")
-    if heads % kv_heads:
-        raise UnsupportedError("its heads do not fall into equal groups")
 
 
 def weight_shapes(config: DecoderConfig) -> tuple[Shapes, Shapes]:

@@ -10,7 +10,8 @@ from gguf import GGML_QUANT_SIZES, GGMLQuantizationType, dequantize
 
 from cuaderno.runtime import rope
 from cuaderno.runtime.decoder import DecoderConfig
-from cuaderno.runtime.files.decoders import Count, DecoderFiles, Factor, Size, as_settings, check_sizes, checked
+from cuaderno.runtime.files.configs import Count, Factor, Size, as_settings, check_sizes
+from cuaderno.runtime.files.decoders import DecoderFiles, checked
 from cuaderno.runtime.files.gguf import GgufFile
 from cuaderno.runtime.files.tensors import StoredTensor, UnsupportedError, damaged
 

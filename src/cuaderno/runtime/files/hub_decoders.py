@@ -11,7 +11,8 @@ import numpy as np
 from cuaderno.errors import InputError
 from cuaderno.runtime import rope
 from cuaderno.runtime.decoder import DecoderConfig
-from cuaderno.runtime.files.decoders import Count, DecoderFiles, Factor, Size, as_settings, check_sizes, checked
+from cuaderno.runtime.files.configs import Count, Factor, Size, as_settings, check_sizes
+from cuaderno.runtime.files.decoders import DecoderFiles, checked
 from cuaderno.runtime.files.safetensors import read_safetensors
 from cuaderno.runtime.files.tensors import StoredTensor, UnsupportedError
 

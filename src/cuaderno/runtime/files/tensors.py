@@ -1,7 +1,6 @@
 """A tensor in a file, read a few rows at a time."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -40,6 +39,9 @@ class StoredTensor:
     def with_rows(self, order: Integers) -> "StoredTensor":
         """A vector's rows are its numbers."""
         return replace(self, shape=(len(order), *self.shape[1:]), row_order=order)
+
+    def flattened(self) -> "StoredTensor":
+        return replace(self, shape=(math.prod(self.shape),), row_bytes=math.prod(self.shape[:-1]) * self.row_bytes)
 
     def format_when(self, asked: WeightFormat) -> WeightFormat:
         """Weights that are quantised already keep their codes."""
@@ -88,21 +90,3 @@ class StoredTensor:
         if not np.isfinite(numbers).all():
             raise damaged(self.path, f"{self.name} has numbers that are not finite")
         return numbers
-
-
-def check_shapes(
-    where: Path,
-    tensors: Mapping[str, StoredTensor],
-    required: Mapping[str, tuple[int, ...]],
-    optional: Mapping[str, tuple[int, ...]],
-) -> None:
-    """The kernels check no bounds, so every tensor must have the very shape that the config gives it."""
-    for name, tensor in tensors.items():
-        expected = required.get(name) or optional.get(name)
-        if expected is None:
-            raise UnsupportedError(f"it has weights of an unknown use, {tensor.name}")
-        if tensor.shape != expected:
-            raise damaged(tensor.path, f"{tensor.name} has the shape {tensor.shape}, where its config says {expected}")
-    missing = [name for name in required if name not in tensors]
-    if missing:
-        raise InputError(f"{where} cannot be loaded: its files lack {len(missing)} weights, such as {missing[0]}")

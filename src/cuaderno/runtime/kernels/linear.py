@@ -28,6 +28,7 @@ from cuaderno.simd.vectors import splat
 
 _TILES = dot_products().tiles
 _TALLEST_TILE = max(_TILES)
+_ROWS_IN_ONE_SWEEP = max([0, *(rows for rows, vectors in _TILES.items() if vectors * WIDTH == PANEL)])
 _LEAD = 4096  # bytes by which prefetching stays ahead
 _INT32, _INT64, _FLOAT = ir.IntType(32), ir.IntType(64), ir.FloatType()
 
@@ -40,9 +41,10 @@ def linear(task: Task, inputs: QuantizedRows, weights: Matrix, bias: Floats, out
         panel = weights.panels[index]
         # Every tile of rows reads the whole panel. Meanwhile, each fetches its share of the next one from memory.
         share = panel.size // tiles
+        lead = _LEAD if rows <= _ROWS_IN_ONE_SWEEP else _LEAD + panel.size
         row = 0
         for tile in range(tiles):
-            ahead = _LEAD + panel.size - share + tile * share
+            ahead = lead + tile * share
             least_rows = (rows - row + tiles - tile - 1) // (tiles - tile)
             row += _multiply_tile(
                 weights.format,
