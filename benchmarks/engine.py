@@ -20,7 +20,7 @@ from benchmarks.llama_server import llama_server
 from benchmarks.logits import GRANITE, GRANITE_2B
 from benchmarks.timing import heading, line, seconds, verdict
 from cuaderno import Sampler, choose, generate, generate_many, load_model, score, stream
-from cuaderno.simd.processor import usable_cores
+from cuaderno.machine import usable_cores
 
 THREADS = usable_cores()
 TEMPERATURE, TOP_K = 0.7, 40  # top-k is where the peers' samplers are quickest

@@ -9,7 +9,7 @@ import httpx2 as httpx
 
 from benchmarks.gguf_files import llama_cpp_source
 from benchmarks.logits import CACHE
-from cuaderno.simd.processor import usable_cores
+from cuaderno.machine import usable_cores
 
 
 def built_server():

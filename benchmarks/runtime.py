@@ -2,9 +2,8 @@
 
     python -m benchmarks.runtime [--only passes long accuracy] [--files 2b:Q4_0 350m:Q8_0 ...]
 
-To time another instruction set, compile both for it. For AVX2:
-
-    NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx2,+fma,+f16c,+bmi2 LLAMA_CPP_LIB_PATH=<llama.cpp built so> python -m ...
+To time another instruction set, compile both for it. For AVX2, set NUMBA_CPU_NAME=haswell and
+NUMBA_CPU_FEATURES=+avx2,+fma,+f16c,+bmi2, and LLAMA_CPP_LIB_PATH to a llama.cpp built with GGML_NATIVE=OFF.
 """
 
 import argparse
@@ -19,9 +18,9 @@ from scipy.special import log_softmax
 from benchmarks.gguf_files import gguf_of
 from benchmarks.timing import heading, line, machine, verdict
 from cuaderno import load_model
+from cuaderno.machine import usable_cores
 from cuaderno.models import Extension, LanguageModel
 from cuaderno.simd.dot_products import dot_products
-from cuaderno.simd.processor import usable_cores
 
 MODELS = {"2b": "ibm-granite/granite-3.3-2b-instruct", "350m": "ibm-granite/granite-4.0-350m"}
 FILES = ["2b:Q4_0", "2b:Q4_K_M", "2b:Q8_0", "350m:Q8_0"]

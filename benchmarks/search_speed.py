@@ -55,11 +55,11 @@ def by_meaning(folder: Path, questions: list[str]) -> None:
     took = seconds(partial(ask, QUESTION, notes=folder, method="meaning"), rounds=1)
     with closing(sqlite3.connect(index_path(folder))) as connection:
         (embedded,) = connection.execute("SELECT count(*) FROM vectors").fetchone()
-    line(f"embedding {embedded:,} passages, a second", embedded / took, "", verdict(embedded / took, least=150))
+    line(f"embedding {embedded:,} passages, a second", embedded / took, "", verdict(embedded / took, least=450))
     times = [seconds(partial(ask, question, notes=folder, method="meaning"), rounds=1) for question in questions]
-    line("a question once loaded, s", statistics.fmean(times), "", verdict(statistics.fmean(times), most=0.4))
+    line("a question once loaded, s", statistics.fmean(times), "", verdict(statistics.fmean(times), most=0.2))
     line("the slowest of them, s", max(times), "", "")
-    report("the whole command, s", "ask", QUESTION, "--notes", folder, "--method", "meaning")
+    report("the whole command, s", "ask", QUESTION, "--notes", folder, "--method", "meaning", most=2)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ from tests.fake_service import FakeService
 from tests.helpers import NOTE, SMOL, without_models
 from tests.vault import write_vault
 
-
 # Packing a model takes seconds, so all the tests share one folder for it, and so do fixtures that outlast a test.
 PACKED = os.environ["CUADERNO_PACKED"] = str(Path(__file__).parents[1] / ".cache" / "packed-for-tests")
 

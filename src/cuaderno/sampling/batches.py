@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from cuaderno.errors import InputError
+from cuaderno.machine import usable_cores
 from cuaderno.sampling.inputs import Floats, Integers, Prediction, as_logit_array, is_tensor, on_host, refuse_logits
 from cuaderno.sampling.steps import Step
-from cuaderno.simd.processor import usable_cores
 
 if TYPE_CHECKING:
     from cuaderno.sampling.chain import Chain, PreparedRow

@@ -24,7 +24,7 @@ class DotProducts(ABC):
     name: ClassVar[str]
     # The tiles whose sums fit in the registers: for each number of rows, the vectors of outputs worked on at once.
     tiles: ClassVar[dict[int, int]]
-    # About how many tokens it multiplies in the time that their weights take to come from memory, for each bit of those.
+    # About how many tokens it multiplies while the weights come from memory, for each bit of a weight.
     tokens_for_each_bit = 1.0
 
     def __init__(self, builder: Any, bits: int, zero_point: int, minus_inputs: Any) -> None:

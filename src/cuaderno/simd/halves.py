@@ -55,6 +55,14 @@ def _narrow_by_hand(builder: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def load_halves(_: Any, array: Any, start: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return widen(builder, builder.load(vector_pointer(context, builder, array, *arguments, HALF_BITS), align=2))
+
+    return EXACT(array, types.int64), build
+
+
+@intrinsic
 def store_halves(_: Any, array: Any, start: Any, stride: Any, vector: Any) -> Any:
     """Writes the lanes as float16s, `stride` elements apart, from `array[start]` on."""
 

@@ -12,9 +12,9 @@ import llama_cpp as llama
 import numpy as np
 
 from cuaderno.errors import CuadernoError, OutOfMemoryError
+from cuaderno.machine import requested_threads, usable_cores
 from cuaderno.models.gguf.weights import Weights
 from cuaderno.sampling.inputs import Floats
-from cuaderno.simd.processor import requested_threads, usable_cores
 
 BATCH_SIZE = 512  # tokens in one pass
 _NO_FREE_CELLS = 1  # statuses of llama_decode

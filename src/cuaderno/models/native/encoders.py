@@ -8,6 +8,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from cuaderno.errors import InputError
+from cuaderno.machine import default_threads
 from cuaderno.models.hub_files import model_folder, read_json
 from cuaderno.models.native.hub_tokenizer import read_tokenizer_file
 from cuaderno.runtime.encoder import Encoder
@@ -15,7 +16,6 @@ from cuaderno.runtime.files.encoders import EncoderFiles, encoder_config, read_e
 from cuaderno.runtime.files.packed import load_weights
 from cuaderno.runtime.self_check import check_encoder_kernels
 from cuaderno.sampling.inputs import Floats
-from cuaderno.simd.processor import default_threads
 
 _SEARCH_TOKENS = 256
 _SECOND_TEXT = 1  # the tokenizer numbers the two texts of a pair 0 and 1

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from cuaderno.machine import default_threads
 from cuaderno.models.kv_cache import Extension, KVCache
 from cuaderno.models.native.cache import NativeCache
 from cuaderno.models.native.files import NativeFiles
@@ -15,7 +16,6 @@ from cuaderno.runtime.files.packed import load_weights
 from cuaderno.runtime.formats import INT4, INT8
 from cuaderno.runtime.self_check import check_decoder_kernels
 from cuaderno.sampling.inputs import Floats
-from cuaderno.simd.processor import default_threads
 
 _FORMATS = {"int8": INT8, "int4": INT4}
 

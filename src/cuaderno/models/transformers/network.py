@@ -8,10 +8,10 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from cuaderno.errors import InputError, notify
+from cuaderno.machine import usable_memory
 from cuaderno.models.transformers.devices import best_device, memory_errors
 from cuaderno.models.transformers.hub import pretrained
 from cuaderno.models.transformers.packing import pack_linear_layers
-from cuaderno.simd.processor import usable_memory
 
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 _SHARE_FOR_WEIGHTS = 0.6  # of the memory; the rest is for loading, the KV cache and other programs

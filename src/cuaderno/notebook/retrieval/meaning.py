@@ -77,7 +77,7 @@ class Similarities:
         rows = connection.execute("SELECT digest, vector FROM vectors ORDER BY digest")
         while chunk := rows.fetchmany(_COMPARED_AT_ONCE):
             digests += [digest for digest, _ in chunk]
-            cosines.append(_as_matrix([stored for _, stored in chunk], len(vector)) @ vector)
+            cosines.append(_cosines([stored for _, stored in chunk], vector))
         self._connection = connection
         self._digests = np.array(digests, np.int64)
         self._cosines = np.concatenate(cosines)
@@ -109,11 +109,12 @@ def as_read(context: str, text: str) -> str:
     return " ".join(_LATEX_LAYOUT.sub(" ", text).split()) if "$" in text else text
 
 
-def _as_matrix(stored: list[bytes], width: int) -> NDArray[np.float32]:
-    try:
-        return np.frombuffer(b"".join(stored), _STORED_AS).reshape(len(stored), width).astype(np.float32)
-    except (TypeError, ValueError) as error:
-        raise tables.DamagedIndexError("a vector is damaged") from error
+def _cosines(stored: list[bytes], vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    from cuaderno.runtime.kernels.cosines import cosines  # imports Numba
+
+    if set(map(type, stored)) != {bytes} or set(map(len, stored)) != {len(vector) * _STORED_AS.itemsize}:
+        raise tables.DamagedIndexError("a vector is damaged")
+    return cosines(b"".join(stored), vector)
 
 
 @cache

@@ -24,11 +24,11 @@ import numpy as np
 
 from cuaderno.errors import CuadernoError, OutOfMemoryError
 from cuaderno.language.progress import progress_bar
+from cuaderno.machine import usable_cores, usable_memory
 from cuaderno.runtime.files.packed_folder import VERSION, Label, packed_folder, remove_stale, stamp_of
 from cuaderno.runtime.files.tensors import StoredTensor
 from cuaderno.runtime.formats import INT8, PANEL, Bytes, Matrix, WeightFormat, pack
 from cuaderno.runtime.weights import Weights
-from cuaderno.simd.processor import usable_cores, usable_memory
 
 _SYSTEM_PAGE = 4096
 _WEIGHTS_AT_ONCE = 2**18  # so that they stay in the processor's cache from one NumPy call to the next
