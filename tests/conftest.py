@@ -74,12 +74,22 @@ def gguf_path():
 
 @pytest.fixture(scope="session")
 def gguf_model(gguf_path):
-    return load_model(gguf_path)
+    return load_model(gguf_path, backend="llama.cpp")
+
+
+@pytest.fixture(scope="session")
+def native_gguf(gguf_path):
+    return load_model(gguf_path, backend="native")
+
+
+@pytest.fixture(scope="session")
+def native_model():
+    return load_model(SMOL, backend="native")
 
 
 @pytest.fixture(scope="session")
 def smol():
-    return load_model(SMOL, device="cpu")
+    return load_model(SMOL, backend="transformers", device="cpu")
 
 
 @pytest.fixture(scope="session")

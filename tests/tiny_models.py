@@ -32,6 +32,9 @@ _LONGROPE = {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": 
 
 FAMILIES = {
     "llama": _GROUPED,
+    "qwen2": _GROUPED,
+    "qwen3": _GROUPED,
+    "granite": _GROUPED,
     "gpt2": {"n_embd": 32, "n_layer": 2, "n_head": 4},
     "opt": _SIZES | {"ffn_dim": 32, "word_embed_proj_dim": 32},
     "gpt_neox": _SIZES,
@@ -66,9 +69,9 @@ class TinyModels:
     def __init__(self, root):
         self._root = root
 
-    def folder(self, family, **changes):
+    def folder(self, family, spread=0.25, **changes):
         # Named by a checksum, since llama.cpp expects Phi-3's own tokens of a model with "phi3" in its name.
-        folder = self._root / f"model-{zlib.crc32(repr((family, changes)).encode())}"
+        folder = self._root / f"model-{zlib.crc32(repr((family, spread, changes)).encode())}"
         if not folder.exists():
             tokens = {"vocab_size": VOCABULARY_SIZE, "bos_token_id": 1, "eos_token_id": 2, "pad_token_id": 0}
             config = transformers.AutoConfig.for_model(family, **(FAMILIES[family] | tokens | changes))
@@ -77,7 +80,9 @@ class TinyModels:
             # The usual small weights give nearly flat logits, in which a fault would not show.
             for name, weights in network.named_parameters():
                 if weights.ndim > 1 and "A_log" not in name:
-                    weights.data.normal_(0, 0.25)
+                    weights.data.normal_(0, spread)
+                elif "head_dim" in changes:  # norms start at 1 and biases at 0, where leaving one out would not show
+                    weights.data += 0.3 * torch.randn_like(weights)
             network.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
             (folder / "tokenizer.model").write_bytes(self._sentencepiece)
@@ -88,17 +93,20 @@ class TinyModels:
         return transformers.AutoModelForCausalLM.from_pretrained(self.folder(family), **options).eval()
 
     def model(self, family, **changes):
-        return self._endless(load_model(self.folder(family, **changes), device="cpu"))
+        return self._endless(load_model(self.folder(family, **changes), backend="transformers", device="cpu"))
 
     def gguf(self, family, **changes):
         """In float32, so that it can be held closely to the network that it came from."""
-        folder = self.folder(family, **changes)
+        path = self.converted(self.folder(family, **changes))
+        return self._endless(load_model(path, backend="llama.cpp", device="cpu"))
+
+    def converted(self, folder):
         path = folder.with_suffix(".gguf")
         if not path.exists():
             # With tokenizer.json there, the converter would look for the tokenizer among those that it knows.
             copy = shutil.copytree(folder, f"{folder}-copy", ignore=shutil.ignore_patterns("tokenizer.json"))
             convert(copy, path, "f32")
-        return self._endless(load_model(path, device="cpu"))
+        return path
 
     @cached_property
     def tokenizer(self):

@@ -92,7 +92,7 @@ def test_two_spellings_are_one_text():
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("name", ["smol", "gguf_model"])
+@pytest.mark.parametrize("name", ["smol", "gguf_model", "native_model", "native_gguf"])
 def test_a_real_model(request, name):
     model, question = request.getfixturevalue(name), "What is the capital of France?"
     answers = ["The capital of France is Rome.", "The capital of France is Paris."]

@@ -25,14 +25,14 @@ def llama(gguf_path):
     return Llama(str(gguf_path), flash_attn=True, verbose=False)
 
 
-@pytest.fixture(params=["smol", "gguf_model"])
+@pytest.fixture(params=["smol", "gguf_model", "native_model", "native_gguf"])
 def model(request):
     return request.getfixturevalue(request.param)
 
 
 @pytest.mark.parametrize("name", [SMOL, GPT2, "ibm-granite/granite-4.0-350m"])
 def test_greedy_and_score_are_transformers_own(name):
-    ours, (theirs, tokenizer) = load_model(name, device="cpu"), plain(name)
+    ours, (theirs, tokenizer) = load_model(name, backend="transformers", device="cpu"), plain(name)
     inputs = tokenizer(PROMPT, return_tensors="pt")
     if ours.has_chat_template:
         turn = [{"role": "user", "content": PROMPT}]

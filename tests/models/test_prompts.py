@@ -39,7 +39,7 @@ def test_bad_prompts(prompt, options, cause):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("name", ["smol", "gguf_model"])
+@pytest.mark.parametrize("name", ["smol", "gguf_model", "native_model", "native_gguf"])
 def test_a_conversation_is_the_templates_own(request, smol, name):
     model, template = request.getfixturevalue(name), smol.tokenizer.backend.apply_chat_template
     expected = template(CONVERSATION, add_generation_prompt=True)["input_ids"]

@@ -13,7 +13,7 @@ GREEDY = Sampler(temperature=0)
 SPANNING = "Un búho: 🦉🦉🦉🦉🦉, 漢字漢字漢字漢字 y ñ\ufffdñ."
 
 
-@pytest.fixture(params=["smol", "gguf_model"])
+@pytest.fixture(params=["smol", "gguf_model", "native_model", "native_gguf"])
 def byte_level(request):
     return request.getfixturevalue(request.param)
 

@@ -23,6 +23,7 @@ from cuaderno.cli.commands.explore import explore
 from cuaderno.cli.commands.generate import generate
 from cuaderno.cli.commands.inspect import inspect
 from cuaderno.cli.commands.log import log
+from cuaderno.cli.commands.models import models
 from cuaderno.cli.commands.notes import notes
 from cuaderno.cli.commands.score import score
 from cuaderno.cli.commands.search import search
@@ -42,7 +43,7 @@ _COMMANDS: dict[str, list[click.Command]] = {
     "Study your notes": [ask, search, summarize, check, titles, notes],
     "Run an open model": [generate, chat, choose, score],
     "See how a model chooses": [inspect, compare, sweep, attention],
-    "Keep track": [budget, log],
+    "Keep track": [models, budget, log],
 }
 
 

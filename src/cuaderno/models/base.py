@@ -41,6 +41,14 @@ class LanguageModel(ABC):
     # With LongRoPE, a sequence longer than this has all its positions encoded another way, and must be read anew.
     longrope_boundary: int | None = None
 
+    @property
+    def label(self) -> str:
+        """For a report. The same weights give other logits on another back end."""
+        return f"{self.name} ({self.backend})" if self.backend else self.name
+
+    def described(self) -> dict[str, Any]:
+        return {"model": self.name, "backend": self.backend}
+
     # Text to tokens
 
     @abstractmethod

@@ -60,4 +60,5 @@ def _buckets(distances: range, buckets_each_way: int, furthest: int) -> Integers
         return near + math.ceil(round(math.log(distance / near, (furthest - 1) / near) * (near - 1), 9))
 
     signed = [bucket(distance) if distance >= 0 else -bucket(-distance) for distance in distances]
-    return np.clip(np.array(signed) + buckets_each_way, 0, 2 * buckets_each_way - 1)
+    rows: Integers = np.clip(np.array(signed) + buckets_each_way, 0, 2 * buckets_each_way - 1)
+    return rows

@@ -16,11 +16,16 @@ from numba.extending import models, register_model
 
 from cuaderno.runtime.activations import Integers
 from cuaderno.runtime.formats import WeightFormat
+from cuaderno.runtime.kernels.attention import attend
+from cuaderno.runtime.kernels.linear import linear
+from cuaderno.runtime.kernels.relative_positions import score_distances
 from cuaderno.runtime.tasks import TASK, Task, enter, run_tasks
 from cuaderno.simd.compiling import address_of
 
 Arguments = ParamSpec("Arguments")
-_PARTS_FOR_EACH_THREAD = 4  # so that a fast core can take over from a slow one
+# These are cut finer, so that a fast core can take over from a slow one. For the rest, that costs more than it gains.
+_LONG_KERNELS: set[Any] = {linear, attend, score_distances}
+_PARTS_FOR_EACH_THREAD = 4
 
 
 class Graph:
@@ -43,8 +48,7 @@ class Graph:
         laid_out = np.array(words, np.int64)
         addresses = *_addresses(kernel, argument_types), laid_out.ctypes.data
         after = len(self._tasks) if self._side_by_side_from is None else self._side_by_side_from
-        is_heavy = self.threads > 1 and kernel.__name__ in ("linear", "attend")
-        parts = self.threads * (_PARTS_FOR_EACH_THREAD if is_heavy else 1)
+        parts = self.threads * (_PARTS_FOR_EACH_THREAD if self.threads > 1 and kernel in _LONG_KERNELS else 1)
         self._tasks += [(*addresses, part, parts, after) for part in range(parts)]
         self._in_use.append((arguments, laid_out))
 

@@ -57,8 +57,9 @@ def _fma_in_float64(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return builder.fptrunc(builder.select(is_inexact, builder.bitcast(odd, doubles), total), FLOATS)
 
 
-def vector_pointer(context: Any, builder: Any, array_type: Any, array: Any, start: Any, vector_type: Any) -> Any:
-    """The address of `array[start]`, as that of a vector."""
+def vector_pointer(context: Any, builder: Any, array_type: Any, arguments: Any, vector_type: Any) -> Any:
+    """The address of `array.flat[start]`, as that of a vector. Those two are the first `arguments`."""
+    array, start = arguments[:2]
     data = context.make_array(array_type)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [start]), vector_type.as_pointer())
 
@@ -68,7 +69,7 @@ def load(_: Any, array: Any, start: Any) -> Any:
     """`array.flat[start : start + 16]`."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(vector_pointer(context, builder, array, *arguments, FLOATS), align=4)
+        return builder.load(vector_pointer(context, builder, array, arguments, FLOATS), align=4)
 
     return EXACT(array, types.int64), build
 
@@ -78,7 +79,7 @@ def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
     """`array.flat[start : start + 16] = vector`."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], vector_pointer(context, builder, array, *arguments[:2], FLOATS), align=4)
+        builder.store(arguments[2], vector_pointer(context, builder, array, arguments, FLOATS), align=4)
 
     return types.void(array, types.int64, EXACT), build
 

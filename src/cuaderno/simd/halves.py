@@ -57,7 +57,7 @@ def _narrow_by_hand(builder: Any, bits: Any) -> Any:
 @intrinsic
 def load_halves(_: Any, array: Any, start: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return widen(builder, builder.load(vector_pointer(context, builder, array, *arguments, HALF_BITS), align=2))
+        return widen(builder, builder.load(vector_pointer(context, builder, array, arguments, HALF_BITS), align=2))
 
     return EXACT(array, types.int64), build
 
@@ -67,7 +67,7 @@ def store_halves(_: Any, array: Any, start: Any, stride: Any, vector: Any) -> An
     """Writes the lanes as float16s, `stride` elements apart, from `array[start]` on."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = vector_pointer(context, builder, array, *arguments[:2], HALF_BITS)
+        pointer = vector_pointer(context, builder, array, arguments, HALF_BITS)
         step, halves = arguments[2], narrow(builder, arguments[3])
         with builder.if_else(builder.icmp_signed("==", step, step.type(1))) as (in_a_row, apart):
             with in_a_row:

@@ -125,7 +125,7 @@ def test_bad_bans(ban):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("name", ["smol", "gguf_model"])
+@pytest.mark.parametrize("name", ["smol", "gguf_model", "native_model", "native_gguf"])
 def test_a_real_model(request, name):
     model, question = request.getfixturevalue(name), "What is the capital of France?"
     (text,) = generate(model, question, Sampler(temperature=0), ban=["PARIS"], max_tokens=16)

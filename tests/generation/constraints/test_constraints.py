@@ -312,7 +312,7 @@ def quotes_each_sentence_once(model):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("name", ["smol", "gguf_model"])
+@pytest.mark.parametrize("name", ["smol", "gguf_model", "native_model", "native_gguf"])
 def test_a_real_model(request, name):
     model, constraint = request.getfixturevalue(name), Constraint.json(PERSON)
     prompts = ["Ana is 31 and has a cat. As JSON:", "Leo, 70, has no pets. As JSON:"]
@@ -362,7 +362,7 @@ def test_a_schema_with_properties_and_no_type_is_an_object():
         Constraint.grammar('root ::= "<repo_name>" rest\nrest ::= "a" | "(" rest ")"'),
     ],
 )
-@pytest.mark.parametrize("name", ["smol", "gguf_model"])
+@pytest.mark.parametrize("name", ["smol", "gguf_model", "native_model", "native_gguf"])
 def test_a_quoted_special_token_may_be_written_as_itself(request, name, constraint):
     model = request.getfixturevalue(name)
     (special,) = model.encode_with_special_tokens("<repo_name>")

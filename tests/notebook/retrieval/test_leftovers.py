@@ -97,8 +97,7 @@ def test_the_search_command_excludes_what_obsidian_does_too(vault, cuaderno):
     assert found("--exclude", "a.md") == {"[[b]]"}
 
 
-def test_checking_puts_no_excluded_note_into_the_index(vault, monkeypatch):
-    monkeypatch.setattr("cuaderno.notebook.retrieval.index.has_extra", lambda name: False)
+def test_checking_puts_no_excluded_note_into_the_index(vault):
     texts("agua", vault, exclude="clave")
     index_by_meaning(read_note(vault, exclude="clave"), None)
     assert not has_the_secret(vault)

@@ -90,6 +90,6 @@ def test_a_property_is_no_answer_since_its_quotation_does_not_show_it(labelled):
 
 
 def test_a_search_by_meaning_looks_for_a_tag_by_words(labelled, monkeypatch):
-    monkeypatch.setattr("cuaderno.notebook.retrieval.index._usable_method", lambda method: "meaning")
+    monkeypatch.setattr("cuaderno.notebook.retrieval.index._can_load", lambda *_: True)
     monkeypatch.setattr("cuaderno.notebook.retrieval.meaning.embed_new_windows", lambda *_: None)
     assert [quote.title for quote in search("#repasar", labelled)] == ["célula"]

@@ -45,8 +45,8 @@ def attention(
     else:
         language_model = load_model(model)
         result = lab.attention(language_model, text_or_stdin(text), layer, head, chat)
-        about = {"model": language_model.name, "chat": chat}
-        announce_run(language_model.name, chat, None, lang)
+        about = language_model.described() | {"chat": chat}
+        announce_run(language_model.label, chat, None, lang)
 
     if as_json:
         show_json(about | result.to_dict())

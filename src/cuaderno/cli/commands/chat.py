@@ -59,7 +59,7 @@ def chat(
     seed = chosen_seed(seed)
     conversation = Conversation(model, sampler, seed, max_tokens, system, thinking)
     terminal = TerminalTexts(model, sampler.is_greedy, lang)
-    announce_run(model.name, True, seed, lang)
+    announce_run(model.label, True, seed, lang)
     if sys.stdin.isatty():
         remark(say("run.chat_help", lang))
 
@@ -80,7 +80,7 @@ def chat(
                 if not sys.stdin.isatty():
                     raise
                 show_error(f"{error}. {say('run.chat_help', lang)}")
-    run_log.record(model.name, sampler.described(), seed, mean_entropy_of(replies) if replies else None)
+    run_log.record(model.label, sampler.described(), seed, mean_entropy_of(replies) if replies else None)
 
 
 def _take_turn(conversation: "Conversation", text: str, terminal: TerminalTexts, quiet: bool) -> "Generation":

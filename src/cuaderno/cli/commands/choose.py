@@ -28,7 +28,7 @@ def choose(
     model = source.open()
     choice = generation.choose(model, prompt, answers, **keywords)
     if as_json:
-        show_json({"model": model.name} | choice.to_dict())
+        show_json(model.described() | choice.to_dict())
     else:
-        announce_run(model.name, choice.chat, None, lang)
+        announce_run(model.label, choice.chat, None, lang)
         show_table(choice.table(lang))

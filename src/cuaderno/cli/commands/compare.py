@@ -78,11 +78,11 @@ def compare(
     if as_json:
         show_json(source.to_dict() | {"seed": seed} | result.to_dict())
     else:
-        announce_run(source.model_name, source.chat, seed, lang)
+        announce_run(source.model_label, source.chat, seed, lang)
         show_table(result.table(lang))
         if isinstance(result, TextComparison):
             show("\n" + texts_by_strategy(result, lang))
-    run_log.record(source.model_name, sampler_of_flags.described(), seed, mean_entropy=None)
+    run_log.record(source.model_label, sampler_of_flags.described(), seed, mean_entropy=None)
     save_plot(plot, panels, LOW_TIMELINE_SIZE if generate else DISTRIBUTION_SIZE)
 
 

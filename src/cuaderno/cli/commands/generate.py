@@ -112,11 +112,11 @@ def generate(
         model, fingerprint = source.open_with_fingerprint()
         batch = Batch(file, local_recipe(model, fingerprint, keywords, steps), keywords["n"], seed, output)
         stream, first = stream_the_rest(batch, model, keywords, steps)
-        announce_run(model.name, stream.chat, batch.seed, lang)
+        announce_run(model.label, stream.chat, batch.seed, lang)
         lines = JsonLines(batch, first, steps)
         with CatchInterrupt() as interrupt, writing(batch, quiet, lang) as report:
             lines.draw_and_write(stream, report, say("run.texts", lang))
-        run_log.record(model.name, sampler.described(), batch.seed, lines.mean_entropy)
+        run_log.record(model.label, sampler.described(), batch.seed, lines.mean_entropy)
         _plot(lines.first_texts, plot, lang)
         interrupt.raise_if_caught()
         return
@@ -124,10 +124,10 @@ def generate(
     model = source.open()
     seed = chosen_seed(seed)
     stream = generation.stream(model, prompt, rng=seed, **keywords)
-    announce_run(model.name, stream.chat, seed, lang)
+    announce_run(model.label, stream.chat, seed, lang)
     if as_json:
         document = JsonDocument(
-            {"model": model.name, "seed": seed, "chat": stream.chat, "settings": sampler.described()}
+            model.described() | {"seed": seed, "chat": stream.chat, "settings": sampler.described()}
         )
         with CatchInterrupt() as interrupt:
             document.draw_and_write(stream)
@@ -142,7 +142,7 @@ def generate(
         terminal.show_figures(texts, as_table=steps, quiet=quiet)
         mean_entropy = mean_entropy_of(texts)
 
-    run_log.record(model.name, sampler.described(), seed, mean_entropy)
+    run_log.record(model.label, sampler.described(), seed, mean_entropy)
     _plot(texts, plot, lang)
     interrupt.raise_if_caught()
 

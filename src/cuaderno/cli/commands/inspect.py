@@ -62,7 +62,7 @@ def inspect(
     if as_json:
         show_json(source.to_dict() | result.to_dict(lang))
     else:
-        announce_run(source.model_name, source.chat, None, lang)
+        announce_run(source.model_label, source.chat, None, lang)
         show_table(result.table(lang))
     save_plot(plot, [partial(result.plot, kind=kind, lang=lang) for kind in PLOTS], DISTRIBUTION_SIZE)
 

@@ -33,8 +33,8 @@ def score(text: str, source: ModelSource, plot: Path | None, as_json: bool, lang
     language_model = source.open()
     result = generation.score(language_model, text_or_stdin(text), **keywords)
     if as_json:
-        show_json({"model": language_model.name} | result.to_dict())
+        show_json(language_model.described() | result.to_dict())
     else:
-        announce_run(language_model.name, result.chat, None, lang)
+        announce_run(language_model.label, result.chat, None, lang)
         show_table(score_table(result, lang))
     save_plot(plot, [partial(result.plot, lang=lang)], TIMELINE_SIZE)

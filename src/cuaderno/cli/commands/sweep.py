@@ -80,11 +80,11 @@ def sweep(
         result = lab.sweep(model, texts, samplers, rng=seed, **limits, **keywords)
 
     if as_json:
-        show_json({"model": model.name, "seed": seed} | result.to_dict())
+        show_json(model.described() | {"seed": seed} | result.to_dict())
     else:
-        announce_run(model.name, model.uses_chat(texts[0], keywords["chat"], keywords["special_tokens"]), seed, lang)
+        announce_run(model.label, model.uses_chat(texts[0], keywords["chat"], keywords["special_tokens"]), seed, lang)
         show_table(result.table(lang))
-    run_log.record(model.name, settings, seed, mean_entropy=None)
+    run_log.record(model.label, settings, seed, mean_entropy=None)
     save_plot(plot, [partial(result.plot, lang=lang)], SCATTER_SIZE)
 
 

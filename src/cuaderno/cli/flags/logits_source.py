@@ -65,11 +65,11 @@ class LogitsSource:
         self._history = None if history is None else _parse_numbers("--history", history, int)
 
     @property
-    def model_name(self) -> str | None:
-        return self.model.name if self.model else None
+    def model_label(self) -> str | None:
+        return self.model.label if self.model else None
 
     def to_dict(self) -> dict[str, Any]:
-        return {"model": self.model_name, "chat": self.chat}
+        return (self.model.described() if self.model else {"model": None, "backend": None}) | {"chat": self.chat}
 
     def next_token(self) -> NextToken:
         if self.model is None:

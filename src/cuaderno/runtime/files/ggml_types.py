@@ -58,12 +58,12 @@ def _read_k_with_offsets(blocks: Blocks) -> Parts:
 
 
 def _read_6_bits(blocks: Blocks) -> Parts:
-    codes = _fields(blocks["low"], 4, 64) | (_fields(blocks["high"], 2, 32) << 4)
+    codes = _fields(blocks["low"], 4, 64) | (_fields(blocks["high"], 2, 32) << np.uint8(4))
     return codes, _times(blocks["scale"], blocks["factors"]), None
 
 
 def _times(halves: NDArray[np.float16], integers: NDArray[Any]) -> NDArray[np.float16]:
-    return (halves.astype(np.float32)[:, None] * integers).astype(np.float16)
+    return np.asarray(halves.astype(np.float32)[:, None] * integers, np.float16)
 
 
 def _block(*fields: tuple[Any, ...]) -> np.dtype[Any]:

@@ -84,7 +84,7 @@ class StoredTensor:
             return rows.view(f"<f{FLOAT_SIZES[self.kind]}").astype(np.float32)
         import gguf  # slow to import, and only rarer types need it
 
-        return gguf.dequantize(rows, gguf.GGMLQuantizationType[self.kind]).astype(np.float32)
+        return np.asarray(gguf.dequantize(rows, gguf.GGMLQuantizationType[self.kind]), np.float32)
 
     def _finite(self, numbers: Floats | np.ndarray) -> Floats:
         if not np.isfinite(numbers).all():

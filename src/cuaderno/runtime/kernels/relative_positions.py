@@ -38,7 +38,7 @@ def score_distances(
         products, tile_vectors = scratch[task.thread, :rows], vectors.values[first_row:, head * size :]
         nearest, furthest = middle - (first_position + rows - 1), middle + (length - 1 - first_position)
         for page in range(nearest // PAGE, furthest // PAGE + 1):
-            address = np.int64(table[head, page].ctypes.data)
+            address = int(np.int64(table[head, page].ctypes.data))
             multiply_add(products[:, page * PAGE :], tile_vectors, address, size, PAGE, True, address + 2 * size * PAGE)
 
         for row in range(rows):
