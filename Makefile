@@ -74,6 +74,7 @@ bench: $(VENV)/.all
 	$(BIN)/python -m benchmarks.sampler
 	$(BIN)/python -m benchmarks.controls
 	$(BIN)/python -m benchmarks.commands $(NOTES)
+	$(BIN)/python -m benchmarks.runtime --files 350m:Q8_0
 	$(BIN)/python -m benchmarks.models
 	$(BIN)/python -m benchmarks.engine
 	$(BIN)/python -m benchmarks.constraints

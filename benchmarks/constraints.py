@@ -32,7 +32,12 @@ def extraction(models):
     def ours(model):
         constraint.start(model)
         options = {"constraint": constraint, "max_tokens": MAX_TOKENS, "progress": False}
-        return lambda: [texts[0].text for texts in generate_many(model, prompts, GREEDY, **options)]
+
+        def run():
+            model.forget_prefixes()
+            return [texts[0].text for texts in generate_many(model, prompts, GREEDY, **options)]
+
+        return run
 
     def batched(new_processor):
         def run():
@@ -115,7 +120,7 @@ def overheads(models):
             took = statistics.median(per_token(sampler, with_figures) for _ in range(7))
             line(f"{label}, {name}, µs a token", took, "" if with_figures else verdict(took, most=150))
     for kind, name in ((models.dtype, models.name), (models.quantisation, models.path)):
-        fresh = load_model(name)
+        fresh = load_model(name, dtype=kind if kind == models.dtype else None)
         took = seconds(lambda fresh=fresh: constraint.start(fresh), 1)
         line(f"preparing the tokenizer, once, {kind}, s", took, verdict(took, most=2))
 

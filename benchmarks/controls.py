@@ -55,7 +55,7 @@ def with_history(row, history, settings):
 
 
 def controls(rows):
-    model = load_model(gguf_of(data.SMOL))
+    model = load_model(gguf_of(data.SMOL), backend="llama.cpp")
     history = np.minimum(np.random.default_rng(0).zipf(1.2, 32_000), rows.shape[1] - 1)
     heading("Controls, µs", "settings", "history", "ours", "llama.cpp", "transformers", "× the faster", "target")
     for length, settings in [*((4000, s) for s in CONTROLS), *((32_000, s) for s in CONTROLS[1:5])]:

@@ -1,6 +1,7 @@
 """Batches, speculation and `choose`, end to end, beside the peers on the same weights, type and threads.
 
-`python -m benchmarks.engine` runs granite-4.0-350m. Add `2b` for granite-3.3-2b, or name some of the tables.
+`python -m benchmarks.engine` runs granite-4.0-350m. Add `2b` for granite-3.3-2b, `native` to
+leave out PyTorch, or name some of the tables.
 """
 
 import statistics
@@ -36,6 +37,11 @@ class Models:
     def __init__(self, name, dtype, quantisation, rounds):
         self.name, self.dtype, self.quantisation, self.rounds = name, dtype, quantisation, rounds
         self.path = gguf_of(name, quantisation)
+        self.with_pytorch = "native" not in sys.argv
+
+    def engines(self):
+        """Ours, by the type of their weights."""
+        return ({self.dtype: self.pytorch} if self.with_pytorch else {}) | {self.quantisation: self.gguf}
 
     @cached_property
     def pytorch(self):
@@ -43,7 +49,8 @@ class Models:
 
     @cached_property
     def gguf(self):
-        return self._warmed_up(load_model(self.path, device="cpu", threads=THREADS))
+        """On our runtime."""
+        return self._warmed_up(load_model(self.path, backend="native", threads=THREADS))
 
     @cached_property
     def network(self):
@@ -85,6 +92,7 @@ def batches(models):
     prompts = [models.gguf.prompt_tokens(messages, chat=True) for messages in conversations]
 
     def ours(model):
+        model.forget_prefixes()
         ends, model.end_tokens = model.end_tokens, ()  # every contender writes the same number of tokens
         sampler = Sampler(temperature=TEMPERATURE, top_k=TOP_K)
         took = seconds(lambda: generate_many(model, prompts, sampler, seed=0, max_tokens=lengths, progress=False), 1)
@@ -121,15 +129,16 @@ def batches(models):
 
     heading(f"32 prompts, {models.name}, s", "engine", "ours", "peer", "theirs", "ratio", "target")
     # The machine's pace drifts, so with two rounds ours runs before and after its peers.
-    mine, theirs = [ours(models.pytorch)], batched_generate()
-    mine += [ours(models.pytorch) for _ in range(models.rounds - 1)]
-    ratio_line(models.dtype, statistics.mean(mine), "transformers' batched `generate`", theirs, 3)
+    if models.with_pytorch:
+        mine, theirs = [ours(models.pytorch)], batched_generate()
+        mine += [ours(models.pytorch) for _ in range(models.rounds - 1)]
+        ratio_line(models.dtype, statistics.mean(mine), "transformers' batched `generate`", theirs, 3)
     mine, loop = [ours(models.gguf)], llama_loop()
     by_slots = {slots: server(slots) for slots in (SLOTS if models.rounds > 1 else SLOTS[:1])}
     mine += [ours(models.gguf) for _ in range(models.rounds - 1)]
     best = min(by_slots, key=by_slots.get)
-    ratio_line(models.quantisation, statistics.mean(mine), "llama-cpp-python in a loop", loop, 2)
-    ratio_line(models.quantisation, statistics.mean(mine), f"llama-server, {best} slots", by_slots[best], 1.2)
+    ratio_line(models.quantisation, statistics.mean(mine), "llama-cpp-python in a loop", loop, 3.5)
+    ratio_line(models.quantisation, statistics.mean(mine), f"llama-server, {best} slots", by_slots[best], 3.5)
 
 
 class _Stopwatch(transformers.generation.BaseStreamer):
@@ -177,6 +186,13 @@ def _lookup_after_the_prompt(network, prompt, temperature, max_tokens, length):
     return times[-1] - times[0], sum(counts[1:])
 
 
+def _llama_after_the_prompt(llm, prompt, temperature, max_tokens):
+    drawn = llm.generate(prompt, temp=temperature, top_k=TOP_K, top_p=1, min_p=0)
+    next(drawn)
+    count = min(max_tokens, 48)  # its pace is even
+    return seconds(lambda: [next(drawn) for _ in range(count)], 1), count
+
+
 def speculation(models):
     """Contenders take turns on each text. Sampled texts can differ, so the figure is the time for a token."""
     tasks = {
@@ -185,8 +201,8 @@ def speculation(models):
         "free text": (workloads.free_text, 96, {"pytorch": 0.97, "gguf": 0.97}),
     }
     heading(f"Speculation, {models.name}, ms a token", "task", "ours", "beside", "theirs", "ratio", "target")
-    for engine, kind in (("pytorch", models.dtype), ("gguf", models.quantisation)):
-        model = getattr(models, engine)
+    for kind, model in models.engines().items():
+        engine = "gguf" if model.backend == "native" else "pytorch"
         for task, (conversation_for, max_tokens, targets) in tasks.items():
             for temperature in (0, TEMPERATURE):
                 runs = defaultdict(list)
@@ -194,7 +210,9 @@ def speculation(models):
                     job = model.prompt_tokens(conversation_for(text), chat=True), temperature, max_tokens
                     for name, run in _ours_after_the_prompt(model, *job).items():
                         runs[name].append(run)
-                    if engine == "pytorch" and task != "free text":
+                    if engine == "gguf":
+                        runs["llama.cpp"].append(_llama_after_the_prompt(models.llama(), *job))
+                    elif task != "free text":
                         for length in LOOKUP_LENGTHS[: models.rounds]:
                             runs[length].append(_lookup_after_the_prompt(models.network, *job, length))
                 times = {name: 1000 * sum(s for s, _ in run) / sum(n for _, n in run) for name, run in runs.items()}
@@ -202,7 +220,9 @@ def speculation(models):
                 ratio_line(
                     f"{kind}, {task}, T {temperature}", mine, "`speculate=False`", times.pop("off"), targets[engine]
                 )
-                if times:
+                if engine == "gguf":
+                    ratio_line("", mine, "llama-cpp-python", times["llama.cpp"], 4 if task == "definitions" else 1)
+                elif times:
                     best = min(times, key=times.get)
                     ratio_line("", mine, f"`prompt_lookup_num_tokens={best}`", times[best], 1.5)
 
@@ -211,12 +231,14 @@ def choices(models):
     prompt = workloads.many_prompts()[0][0]
     options = ["The tide is a daily rise of the sea.", "Tides are waves.", "I cannot say.", "The Moon pulls the water."]
     heading(f"`choose` among four, {models.name}, s", "engine", "ours", "beside", "theirs", "ratio", "target")
-    for kind, model in ((models.dtype, models.pytorch), (models.quantisation, models.gguf)):
+    for kind, model in models.engines().items():
+
+        def unremembered(function, *arguments, model=model):
+            model.forget_prefixes()
+            return seconds(lambda: function(model, *arguments), 1)
+
         rounds = [
-            (
-                seconds(lambda model=model: choose(model, prompt, options), 1),
-                seconds(lambda model=model: [score(model, option, prompt) for option in options], 1),
-            )
+            (unremembered(choose, prompt, options), sum(unremembered(score, option, prompt) for option in options))
             for _ in range(2 * models.rounds - 1)
         ]
         mine, theirs = map(statistics.median, zip(*rounds, strict=True))
@@ -233,5 +255,5 @@ if __name__ == "__main__":
         else Models(GRANITE, "float32", "Q8_0", rounds=2)
     )
     for table in (batches, speculation, choices):
-        if table.__name__ in asked or not asked - {"2b"}:
+        if table.__name__ in asked or not asked - {"2b", "native"}:
             table(chosen)

@@ -146,7 +146,7 @@ def with_models(given: Input) -> list[Feature]:
     return [
         Feature(
             "generate",
-            partial(cuaderno.generate, model, question, seed=1, max_tokens=tokens, chat=False),
+            partial(read_anew, cuaderno.generate, model, question, seed=1, max_tokens=tokens, chat=False),
             ["generate", *named, "--seed", 1, "--max-tokens", tokens, "--", question],
             partial(given.page, "generate", source="model", prompt=question, seed=1, max_tokens=tokens),
         ),
@@ -165,6 +165,12 @@ def with_models(given: Input) -> list[Feature]:
             partial(judged_anew, given.page, "check", summary=given.claims, all_notes=True),
         ),
     ]
+
+
+def read_anew(function, model, *arguments, **keywords):
+    """The model remembers the prompt of the run before."""
+    model.forget_prefixes()
+    return function(model, *arguments, **keywords)
 
 
 def judged_anew(check, *arguments, **keywords):

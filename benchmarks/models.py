@@ -23,6 +23,7 @@ SHORT_PROMPT = "Había una vez"
 
 
 def ours(model, prompt, n, tokens):
+    model.forget_prefixes()
     model.end_tokens = ()  # every contender writes the same number of tokens
     generate(model, prompt, SAMPLER, n, 0, tokens, chat=False, speculate=False)
 
@@ -41,8 +42,12 @@ def sampler_share(model):
     return 100 * in_sampler / (time.perf_counter() - start)
 
 
-def torch_ours():
-    model = load_model(GRANITE, device="cpu")
+def int8_ours():
+    return torch_ours("native")
+
+
+def torch_ours(backend="transformers"):
+    model = load_model(GRANITE, backend=backend, device="cpu")
     ours(model, "a", 2, 2)
     times = {n: seconds(lambda n=n: ours(model, LONG_PROMPT, n, 32), 1) for n in (5, 1)}
     return times | {"share": sampler_share(model)}
@@ -67,7 +72,7 @@ def torch_theirs():
 
 
 def gguf_ours():
-    model = load_model(gguf_of(GRANITE))
+    model = load_model(gguf_of(GRANITE), backend="native")
     prompt = model.encode(SHORT_PROMPT)
 
     def bare():
@@ -138,8 +143,11 @@ if __name__ == "__main__":
     row("", mine["loop"], "with `logprobs=5`", measured(gguf_logprobs)["own"], least=6)
     row("the same through the adapter", measured(gguf_adapter)["own"], "`create_completion`", theirs["own"])
     line("GGUF, the sampler's share of a step, %", mine["share"], "", "", "", "")
-    row("GGUF, peak MB", mine["MB"], "llama-cpp-python", theirs["MB"], most=1.2)
-    mine, theirs = measured(torch_ours), measured(torch_theirs)
+    row("GGUF, peak MB", mine["MB"], "llama-cpp-python", theirs["MB"], most=round(1 + 200 / theirs["MB"], 2))
+    by_default, mine, theirs = measured(int8_ours), measured(torch_ours), measured(torch_theirs)
+    row("int8, 500 + 5 × 32 tokens, s", by_default["5"], "transformers, float32", theirs["5"], least=2)
+    row("int8, 500 + 32 tokens, s", by_default["1"], "transformers, float32", theirs["1"], least=2)
+    row("int8, peak MB", by_default["MB"], "transformers, float32", theirs["MB"])
     row("float32, 500 + 5 × 32 tokens, s", mine["5"], "transformers", theirs["5"], least=2)
     row("float32, 500 + 32 tokens, s", mine["1"], "transformers", theirs["1"], least=1)
     row("the same through the adapter, s", theirs["adapter"], "transformers", theirs["1"])

@@ -1,13 +1,17 @@
 """Our runtime beside llama.cpp, on the same GGUF file and threads: whole passes, and distance from float32.
 
-    python -m benchmarks.runtime [--only passes long accuracy] [--files 2b:Q4_0 350m:Q8_0 ...]
+    python -m benchmarks.runtime [--only passes long floors start accuracy] [--files 2b:Q4_0 350m:Q8_0 ...]
 
 To time another instruction set, compile both for it. For AVX2, set NUMBA_CPU_NAME=haswell and
 NUMBA_CPU_FEATURES=+avx2,+fma,+f16c,+bmi2, and LLAMA_CPP_LIB_PATH to a llama.cpp built with GGML_NATIVE=OFF.
 """
 
 import argparse
+import os
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,11 +19,13 @@ from pathlib import Path
 import numpy as np
 from scipy.special import log_softmax
 
+from benchmarks.floors import floors
 from benchmarks.gguf_files import gguf_of
 from benchmarks.timing import heading, line, machine, verdict
 from cuaderno import load_model
 from cuaderno.machine import usable_cores
 from cuaderno.models import Extension, LanguageModel
+from cuaderno.runtime.pages import PAGE
 from cuaderno.simd.dot_products import dot_products
 
 MODELS = {"2b": "ibm-granite/granite-3.3-2b-instruct", "350m": "ibm-granite/granite-4.0-350m"}
@@ -91,6 +97,49 @@ def time_passes(files: list[str], context_length: int, widths: tuple[int, ...]) 
             line(file, f"pass of {width}, ms", 1000 * ours, 1000 * theirs, theirs / ours, mark)
 
 
+def compare_with_floors(files: list[str]) -> None:
+    """A prompt's floor is its multiplications, and a lone token's is reading the weights and the keys and values."""
+    rates = floors()
+    heading("This processor", "billions a second of", "at best")
+    for name, rate in rates.items():
+        line(name, rate)
+    heading("Whole passes beside that, ms", "file", "work", "ours", "floor", "share of the peak")
+    for file in files if "8-bit multiply-adds" in rates else []:
+        size, quantisation = file.split(":")
+        model = load_model(gguf_of(MODELS[size], quantisation), backend="native", threads=usable_cores())
+        config, matrices = model._decoder.config, model._decoder.weights.matrices
+        in_layers = model.parameter_count - config.vocabulary_size * config.hidden_size
+        linear = PROMPT * in_layers * (config.layers - 1) / config.layers  # the last layer is mostly skipped
+        attention = PROMPT * PROMPT * config.layers * config.heads * config.head_size
+        read = sum(matrix.panels.nbytes for matrix in matrices.values()) + PROMPT // PAGE * config.page_shape.size
+        for work, context, count, floor in [
+            ("prompt", 0, PROMPT, linear / rates["8-bit multiply-adds"] + attention / rates["float32 multiply-adds"]),
+            ("pass of 1", PROMPT, 1, read / rates["bytes from memory"]),
+        ]:
+            sequence = Context(model, context)
+            took = statistics.median(sequence.seconds_to_read(count, logits=1) for _ in range(3 if count > 1 else 21))
+            line(file, work, 1000 * took, floor / 1e6, f"{floor / 1e9 / took:.0%}")
+
+
+def time_start() -> None:
+    def to_first_token(**environment: str) -> float:
+        command = [sys.executable, "-m", "cuaderno", "generate", "Hola", "--model", "local", "--max-tokens", "8"]
+        options = {"env": os.environ | environment, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        start = time.perf_counter()
+        with subprocess.Popen([*command, "--no-log"], **options) as process:
+            assert process.stdout.read(1)
+            elapsed = time.perf_counter() - start
+            process.stdout.read()
+        return elapsed
+
+    heading("`cuaderno generate --model local`, from process start to its first token", "run", "s", "")
+    with tempfile.TemporaryDirectory() as folder:
+        first = to_first_token(NUMBA_CACHE_DIR=folder, CUADERNO_PACKED=folder)
+        later = statistics.median(to_first_token(NUMBA_CACHE_DIR=folder, CUADERNO_PACKED=folder) for _ in range(5))
+    line("the first ever, download aside", first, verdict(first, most=40))
+    line("a later one", later, verdict(later, most=1.5))
+
+
 def log_probabilities(model: LanguageModel, texts: list[list[int]]) -> np.ndarray:
     rows = [prediction.logits for tokens in texts for prediction in model.predict_each(tokens)]
     return log_softmax(np.stack(rows), axis=1)
@@ -117,7 +166,7 @@ def measure_accuracy(files: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--only", nargs="+", default=["passes", "long", "accuracy"])
+    parser.add_argument("--only", nargs="+", default=["passes", "long", "floors", "start", "accuracy"])
     parser.add_argument("--files", nargs="+", default=FILES)
     arguments = parser.parse_args()
     print(f"{machine()}, {dot_products().name}, {usable_cores()} threads")
@@ -125,6 +174,10 @@ def main() -> None:
         time_passes(arguments.files, 512, WIDTHS)
     if "long" in arguments.only:
         time_passes(arguments.files, 4000, (1, 8))
+    if "floors" in arguments.only:
+        compare_with_floors(arguments.files)
+    if "start" in arguments.only:
+        time_start()
     if "accuracy" in arguments.only:
         measure_accuracy(arguments.files)
 

@@ -102,7 +102,7 @@ def main() -> None:
     arguments = parser.parse_args()
     questions = vault_questions(arguments.questions, arguments.vault)
     if arguments.judge:
-        judge = load_model(arguments.judge, dtype="bfloat16")
+        judge = load_model(arguments.judge)
         heading("With a judge", "judge", *COLUMNS)
         report(arguments.judge, asked(questions, arguments.vault, method="meaning", judge=judge))
         return

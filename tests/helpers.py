@@ -2,6 +2,8 @@ import sys
 
 import numpy as np
 
+from cuaderno.notebook.retrieval import meaning
+
 WORDS = ["cuaderno", "vivo", "idea", "nota", "dibujo"]
 LOGITS = [2.0, 1.0, 0.5, 0.1, -1.0]
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -36,6 +38,8 @@ def tokens_of(generation):
 
 def without_models(monkeypatch, empty_folder):
     """No model is on disk, and the hub cannot be reached: in this process, and in those that it starts."""
+    for loader in meaning._load_embedder, meaning._load_reranker:  # an earlier test may have loaded them
+        monkeypatch.setattr(meaning, loader.__name__, loader.__wrapped__)
     for name, value in ("HF_HUB_CACHE", str(empty_folder)), ("HF_HUB_OFFLINE", "1"):
         monkeypatch.setenv(name, value)
         monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from numbers import Integral
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 _EXTRA_MODULES = {
     "local": ("torch", "transformers"),
     "gguf": ("llama_cpp",),
+    "pandas": ("pandas",),
     "claude": ("anthropic", "genai_prices"),
 }
 
@@ -110,6 +111,11 @@ def has_extra(extra: str) -> bool:
 def require_extra(extra: str, purpose: str) -> None:
     if not has_extra(extra):
         raise MissingExtraError(f"{purpose} needs the [{extra}] extra. Run: {_install_command(extra)}")
+
+
+def import_pandas() -> Any:
+    require_extra("pandas", "to_frame")
+    return importlib.import_module("pandas")
 
 
 def _install_command(extra: str) -> str:

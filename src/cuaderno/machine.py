@@ -4,7 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
+_CONTAINER_TIME = Path("/sys/fs/cgroup/cpu.max")
 
 
 def usable_cores() -> int:
@@ -23,7 +24,11 @@ def default_threads() -> int:
     """One for each core. A core's second hardware thread would only share its multipliers."""
     import psutil
 
-    return requested_threads() or min(usable_cores(), psutil.cpu_count(logical=False) or usable_cores())
+    cores = min(usable_cores(), psutil.cpu_count(logical=False) or usable_cores())
+    with suppress(OSError, ValueError):  # there is no such file, or it says "max"
+        allowed, period = map(int, _CONTAINER_TIME.read_text().split())
+        cores = min(cores, max(1, allowed // period))
+    return requested_threads() or cores
 
 
 def usable_memory() -> int:
@@ -32,5 +37,5 @@ def usable_memory() -> int:
 
     total = int(psutil.virtual_memory().total)
     with suppress(OSError, ValueError):  # there is no such file, or it says "max"
-        total = min(total, int(_CONTAINER_LIMIT.read_text()))
+        total = min(total, int(_CONTAINER_MEMORY.read_text()))
     return total

@@ -88,7 +88,17 @@ def test_a_fetched_model_says_its_size_and_then_runs_with_no_network_and_no_pyto
         return subprocess.run([*COMMAND, *arguments], env=environment, capture_output=True, text=True, check=True)
 
     assert f"Downloading {SMOL} (271 MB)" in run("models", "--fetch", SMOL).stderr
-    reply = run("generate", "The capital of France?", "--model", SMOL, "-t", "0", "--device", "cpu", HF_HUB_OFFLINE="1")
+    reply = run(
+        "generate",
+        "The capital of France?",
+        "--model",
+        SMOL,
+        "--temperature",
+        "0",
+        "--device",
+        "cpu",
+        HF_HUB_OFFLINE="1",
+    )
     assert "Paris" in reply.stdout
     assert not any(word in reply.stderr for word in ("Downloading", "Packing", "| torch", "| transformers"))
 
@@ -102,3 +112,20 @@ def test_the_sizes_that_are_announced_are_those_of_the_files():
         folder = model_folder(model.name, None, check=dict)
         size = sum((folder / file).stat().st_size for file in ("model.safetensors", "tokenizer.json"))
         assert size == pytest.approx(model.download_bytes, abs=1e6)
+
+
+@pytest.mark.parametrize("command", [["ask", "media", "--notes"], ["check", "-"]])
+def test_a_hub_that_refuses_connections_is_asked_once_and_the_notebook_goes_on(cuaderno, note, monkeypatch, command):
+    import httpx2
+
+    asked = []
+
+    def refuse(_, request, **__):
+        asked.append(request.url)
+        raise httpx2.ConnectError("refused")
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(httpx2.Client, "send", refuse)
+    result = cuaderno(*command, note, input="La media es sensible a los valores extremos.")
+    assert (result.exit_code, len(asked), result.stderr.count("cannot be reached")) == (0, 1, 1)
+    assert "La media es" in result.stdout

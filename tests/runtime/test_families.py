@@ -26,7 +26,10 @@ CASES = {
     "qwen2, sliding": ("qwen2", NO_HEAD_DIM | SLIDING),
     "qwen3": ("qwen3", SIZES | {"head_dim": 128}),
     "granite": ("granite", NO_HEAD_DIM | GRANITE),
-    "granite 4": ("granitemoehybrid", NO_HEAD_DIM | GRANITE | ATTENTION_ONLY | {"shared_intermediate_size": 64}),
+    "granite 4": (
+        "granitemoehybrid",
+        NO_HEAD_DIM | GRANITE | ATTENTION_ONLY | {"shared_intermediate_size": 64, "mamba_d_head": 32},
+    ),
 }
 TOKENS = np.random.default_rng(0).integers(3, 300, 150).tolist()
 TEXTS = [
@@ -71,7 +74,8 @@ def assert_tokenizers_agree(ours, theirs):
         assert ours.encode_with_special_tokens(text) == theirs.encode_with_special_tokens(text)
     assert ours.encode_conversation(CHAT) == theirs.encode_conversation(CHAT)
     assert (ours.vocabulary_size, ours.bos_token) == (theirs.vocabulary_size, theirs.bos_token)
-    assert ours.end_tokens == theirs.end_tokens
+    # llama.cpp also ends a text at the marks of code completion.
+    assert {theirs.piece(token) for token in ours.end_tokens ^ theirs.end_tokens} <= {"<reponame>"}
     some = [*range(0, ours.vocabulary_size, 7), ours.vocabulary_size - 1]
     assert list(map(ours.token_bytes, some)) == list(map(theirs.token_bytes, some))
 

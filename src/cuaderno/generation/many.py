@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cuaderno.errors import InputError, suggests_keywords
+from cuaderno.errors import InputError, import_pandas, suggests_keywords
 from cuaderno.generation.constraints import Constraint
 from cuaderno.generation.requests import DEFAULT_MAX_TOKENS, KEYWORD_HINTS, PURE, RequestMaker, check_sampler
 from cuaderno.generation.results import Generation
@@ -44,8 +44,7 @@ class Results(list[list[Generation]]):
 
     def to_frame(self, steps: bool = False) -> Any:
         """A pandas table with a row for each text, or with `steps`, for each token."""
-        import pandas
-
+        pandas = import_pandas()
         rows = []
         for index, (prompt, texts) in enumerate(zip(self.prompts, self, strict=True)):
             for sample, text in enumerate(texts):

@@ -16,7 +16,7 @@ _COST_WHEN_ASKED = 0.05  # of a drafted token, where speculation would not pay a
 class ModelRunner:
     """One that lasts from call to call keeps its latest sequence, so a prompt that starts alike is not read again.
 
-    That is quicker, and alters the logits' last digits. Threads may share it.
+    That is quicker, and on transformers and llama.cpp it alters the logits' last digits. Threads may share it.
     """
 
     def __init__(self, model: LanguageModel, expected_sequences: int = 1, speculate: bool | None = None) -> None:

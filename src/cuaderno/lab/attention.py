@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cuaderno.errors import InputError
+from cuaderno.errors import InputError, import_pandas
 from cuaderno.lab import examples
 from cuaderno.language import say
 from cuaderno.language.display import visible
@@ -67,8 +67,7 @@ class AttentionMap(Tabular):
         return Table([say("lab.query", lang), say("lab.looks_at", lang)], rows, notes=notes, text_columns=2)
 
     def to_frame(self) -> Any:
-        import pandas
-
+        pandas = import_pandas()
         weights = self.weights
         return pandas.DataFrame(weights, index=self.tokens[-len(weights) :], columns=self.tokens)
 
@@ -107,7 +106,7 @@ def _strongest(weights: Floats, labels: list[str]) -> str:
 def attention(
     model: Model, text: str, layer: int | None = None, head: int | None = None, chat: bool = False
 ) -> AttentionMap:
-    """The attention weights of a transformers model over `text`. With no layer or head, their mean."""
+    """The attention weights of an open model over `text`. With no layer or head, their mean."""
     model = as_language_model(model)
     tokens = model.prompt_tokens(text, chat)
     if len(tokens) > MAX_TOKENS:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cuaderno.errors import check_count, suggests_keywords
+from cuaderno.errors import check_count, import_pandas, suggests_keywords
 from cuaderno.lab.candidates import Candidates, Labels
 from cuaderno.lab.strategies import Strategies, named, shown
 from cuaderno.language import say
@@ -106,8 +106,7 @@ class Comparison(Tabular):
         return Table(headings, rows, totals, [say("lab.counts_caption", lang, samples=self.samples)])
 
     def to_frame(self) -> Any:
-        import pandas
-
+        pandas = import_pandas()
         columns = self._shown_or_drawn()
         index = [self.candidates.label(column) for column in columns]
         return pandas.DataFrame({outcome.name: outcome.counts[columns] for outcome in self.strategies}, index=index)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cuaderno.errors import InputError, suggests_keywords
+from cuaderno.errors import InputError, import_pandas, suggests_keywords
 from cuaderno.lab.candidates import Candidates, Labels, last_of
 from cuaderno.language import say
 from cuaderno.language.display import visible
@@ -159,8 +159,7 @@ class Inspection(Tabular):
         return Table([say("lab.token", lang), "id", *self._headings(lang)], rows, totals, self.notes(lang))
 
     def to_frame(self) -> Any:
-        import pandas
-
+        pandas = import_pandas()
         return pandas.DataFrame({name: p[self.shown] for name, p in self.columns.items()}, index=self.labels)
 
     def to_dict(self, lang: str | None = None) -> dict[str, Any]:

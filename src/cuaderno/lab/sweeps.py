@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cuaderno.errors import InputError, check_count, suggests_keywords
+from cuaderno.errors import InputError, check_count, import_pandas, suggests_keywords
 from cuaderno.generation import Constraint, Generation, Results, generate_many
 from cuaderno.generation.many import PromptError, as_prompt_list
 from cuaderno.generation.requests import KEYWORD_HINTS
@@ -174,8 +174,7 @@ class Sweep(Tabular):
 
     def to_frame(self, texts: bool = False) -> Any:
         """A row for each sampler, or with `texts`, for each text."""
-        import pandas
-
+        pandas = import_pandas()
         if texts:
             frames = {point.name: point.results.to_frame() for point in self.points}
             return pandas.concat(frames, names=["sampler"]).reset_index(level=0).reset_index(drop=True)

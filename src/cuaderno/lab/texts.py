@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cuaderno.errors import suggests_keywords
+from cuaderno.errors import import_pandas, suggests_keywords
 from cuaderno.generation import DEFAULT_MAX_TOKENS, Generation, generate
 from cuaderno.generation.results import mean_entropy_of, perplexity_of, surprise_of
 from cuaderno.lab.strategies import Strategies, named, shared_seed, shown
@@ -103,8 +103,7 @@ class TextComparison(Tabular):
         return Table([say(f"lab.{heading}", lang) for heading in headings], rows)
 
     def to_frame(self) -> Any:
-        import pandas
-
+        pandas = import_pandas()
         frame = pandas.DataFrame.from_dict({texts.name: texts.measures() for texts in self.strategies}, orient="index")
         frame["first_text"] = [texts.generations[0].text for texts in self.strategies]
         return frame

@@ -1,5 +1,6 @@
 """A model's folder: the user's own, or the hub's copy on this machine, downloaded if need be."""
 
+import fnmatch
 import json
 import logging
 import os
@@ -15,7 +16,7 @@ from cuaderno.models.revisions import cached_file, revision_to_load
 from cuaderno.runtime.files.safetensors import weight_files
 from cuaderno.runtime.files.tensors import UnsupportedError, damaged
 
-_CONFIGS = ["adapter_config.json", "config.json"]
+_PATIENCE = 10  # seconds
 _SMALL_FILES = [
     "generation_config.json",
     "tokenizer.json",
@@ -24,7 +25,7 @@ _SMALL_FILES = [
     "chat_template.jinja",
     "model.safetensors.index.json",
 ]
-_WEIGHTS = ["model.safetensors", "model-*.safetensors"]
+_TOKENIZER_FILES = ("tokenizer.json", "tokenizer.model", "vocab.json", "vocab.txt", "spm.model")
 _FOR_TRANSFORMERS_ALONE = ("adapter_config.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 
 
@@ -49,7 +50,7 @@ def model_folder(name: str, revision: str | None, check: Callable[[dict[str, Any
     folder = Path(name) if os.path.isdir(name) else _cached_folder(name, revision)
     if folder is not None:
         _check_kind(folder, check)
-    if not os.path.isdir(name) and not (folder and _has_weights(folder)):
+    if not os.path.isdir(name) and not (folder and _is_complete(folder)):
         folder = _download(name, revision_to_load(name, revision), check)
     assert folder is not None
     if not (folder / "tokenizer.json").is_file():
@@ -61,23 +62,20 @@ def read_config(name: str) -> dict[str, Any]:
     """Only config.json is downloaded. Empty for a model that has none, such as an adapter."""
     folder = Path(name) if os.path.isdir(name) else _cached_folder(name, None)
     if folder is None:
-        from huggingface_hub import snapshot_download
-
-        with _asking_the_hub(name):
-            revision = revision_to_load(name, None)
-            folder = Path(snapshot_download(name, revision=revision, allow_patterns=["config.json"]))
+        revision = revision_to_load(name, None)
+        folder = _download_config(name, revision, _files_on_the_hub(name, revision))
     return read_json(folder / "config.json")
 
 
 def is_downloaded(name: str) -> bool:
     folder = _cached_folder(name, None)
-    return folder is not None and _has_weights(folder)
+    return folder is not None and _is_complete(folder)
 
 
 def require_within_reach(name: str) -> None:
     """Raises unless a hub model is on disk or could be downloaded now. It is not downloaded yet."""
     if not is_downloaded(name):
-        _sizes_to_download(name, revision_to_load(name, None))
+        _files_on_the_hub(name, revision_to_load(name, None))
 
 
 def _cached_folder(name: str, revision: str | None) -> Path | None:
@@ -95,10 +93,11 @@ def _check_kind(folder: Path, check: Callable[[dict[str, Any]], object]) -> None
         weight_files(folder)  # raises, unless it has safetensors too
 
 
-def _has_weights(folder: Path) -> bool:
-    """They are downloaded last, so a folder that has them has the rest."""
+def _is_complete(folder: Path) -> bool:
+    """The weights are downloaded last. But another program may have fetched them without the tokenizer."""
+    has_a_tokenizer = any((folder / file).is_file() for file in _TOKENIZER_FILES)
     try:
-        return all(path.is_file() for path in weight_files(folder))
+        return has_a_tokenizer and all(path.is_file() for path in weight_files(folder))
     except UnsupportedError:
         return False
 
@@ -106,39 +105,46 @@ def _has_weights(folder: Path) -> bool:
 def _download(name: str, revision: str | None, check: Callable[[dict[str, Any]], object]) -> Path:
     from huggingface_hub import hf_hub_download
 
-    sizes = _sizes_to_download(name, revision)
-    config = next((file for file in _CONFIGS if file in sizes), None)
-    if config is None:
-        raise InputError(f"{name} has no config.json; for a GGUF file, name its quantisation too, as in {name}:Q4_K_M")
-    with _asking_the_hub(name):
-        folder = Path(hf_hub_download(name, config, revision=revision)).parent
+    offered = _files_on_the_hub(name, revision)
+    folder = _download_config(name, revision, offered)
     _check_kind(folder, check)
-    weights = sorted(file for file in sizes if file.endswith(".safetensors"))
-    if "tokenizer.json" not in sizes or not weights:
+    shards = sorted(fnmatch.filter(offered, "model*.safetensors"))
+    weights = ["model.safetensors"] if "model.safetensors" in shards else shards
+    if "tokenizer.json" not in offered or not weights:
         raise UnsupportedError("it lacks tokenizer.json, or weights in safetensors")
 
-    size = sum(sizes.values())
-    logging.getLogger("cuaderno").info(f"Downloading {name} ({size / 1e6:,.0f} MB). It is kept for next time.")
     commit = folder.name  # the branch may move meanwhile
-    for file in [*(file for file in _SMALL_FILES if file in sizes), *weights]:
+    missing = [file for file in [*_SMALL_FILES, *weights] if file in offered and not (folder / file).is_file()]
+    with _asking_the_hub(name):
+        size = sum(hf_hub_download(name, file, revision=commit, dry_run=True).file_size or 0 for file in missing)
+    logging.getLogger("cuaderno").info(f"Downloading {name} ({size / 1e6:,.0f} MB). It is kept for next time.")
+    for file in missing:
         with _asking_the_hub(name, shows_progress=file in weights):
             hf_hub_download(name, file, revision=commit)
     return folder
 
 
-def _sizes_to_download(name: str, revision: str | None) -> dict[str, int]:
-    """For each file that the runtime would read: its bytes, or 0 if it is on disk."""
-    from huggingface_hub import snapshot_download
+def _files_on_the_hub(name: str, revision: str | None) -> list[str]:
+    """It is asked first, since it gives up at once with no network. A download would try again for half a minute."""
+    from huggingface_hub import model_info
 
     with _asking_the_hub(name):
-        patterns = [*_CONFIGS, *_SMALL_FILES, *_WEIGHTS]
-        files = snapshot_download(name, revision=revision, allow_patterns=patterns, dry_run=True)
-    return {file.filename: (file.file_size or 0) if file.will_download else 0 for file in files}
+        return [file.rfilename for file in model_info(name, revision=revision, timeout=_PATIENCE).siblings or []]
+
+
+def _download_config(name: str, revision: str | None, offered: list[str]) -> Path:
+    """Returns the folder that it is in."""
+    from huggingface_hub import hf_hub_download
+
+    config = next((file for file in ("adapter_config.json", "config.json") if file in offered), None)
+    if config is None:
+        raise InputError(f"{name} has no config.json; for a GGUF file, name its quantisation too, as in {name}:Q4_K_M")
+    with _asking_the_hub(name):
+        return Path(hf_hub_download(name, config, revision=revision)).parent
 
 
 @contextmanager
 def _asking_the_hub(name: str, shows_progress: bool = False) -> Iterator[None]:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     hub: Any = import_module("huggingface_hub.utils")
     level = hub.logging.get_verbosity()
     hub.logging.set_verbosity(logging.CRITICAL)  # no advice, and no line for each retry

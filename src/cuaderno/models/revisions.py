@@ -77,6 +77,7 @@ def _places_and_dates(paths: list[Path]) -> str:
 
 def cached_file(name: str, file: str, revision: str | None) -> Path | None:
     """A hub model's file, if the hub's cache on this machine holds it. Nothing is asked of the hub itself."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # the hub's client reads it as it is imported, first here
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import HFValidationError
 

@@ -10,6 +10,7 @@ import ctypes
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -50,11 +51,12 @@ def share_of(task: Task, count: int) -> range:
 def run_tasks(tasks: Integers, threads: int) -> None:
     # A helper may wake after the work is over. Fresh counters tell it so, even if the next pass has begun.
     counters = np.zeros(2, np.int64)
-    for thread in range(1, threads):
-        _helpers(os.getpid()).submit(_work, tasks, counters, thread, _yield_address())
     try:
+        with suppress(RuntimeError):  # Python is shutting down, or can start no thread: this one does it all
+            for thread in range(1, threads):
+                _helpers(os.getpid()).submit(_work, tasks, counters, thread, _yield_address())
         _work(tasks, counters, 0, _yield_address())
-    except BaseException:  # Ctrl-C came just before the work. The helpers must not go on with it behind our back.
+    except KeyboardInterrupt:  # the helpers must not go on with the pass while its arrays are put to another use
         _work(tasks, counters, 0, _yield_address())
         raise
 

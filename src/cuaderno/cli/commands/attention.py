@@ -14,7 +14,7 @@ from cuaderno.errors import InputError
 
 @click.command()
 @click.argument("text", required=False)
-@click.option("--model", metavar="NAME", help="A transformers model: local, a hub name or a folder.")
+@click.option("--model", metavar="NAME", help="An open model: local, a hub name, a folder or a .gguf.")
 @click.option("--layer", type=int, metavar="N", help="From 0; -1 is the last. [default: their mean]")
 @click.option("--head", type=int, metavar="N", help="From 0. [default: their mean]")
 @options.chat_option

@@ -29,9 +29,9 @@ class NativeTokenizer(DecodingTokenizer):
         self.always_starts_with_bos = parts.always_starts_with_bos
         self._special_tokens = parts.special_tokens
         self._lock = threading.Lock()
-        # Listing the whole vocabulary would be slow. Only added tokens leave gaps in it.
-        last_added = max(self.backend.get_added_tokens_decoder(), default=0)
-        self._size = max(self.backend.get_vocab_size(with_added_tokens=False), last_added + 1)
+        # Listing the whole vocabulary would be slow, so its highest id is looked for from the model's last one down.
+        highest = next((i for i in reversed(range(logits)) if self.backend.id_to_token(i) is not None), 0)
+        self._size = max(highest, self.backend.get_vocab_size(False) - 1, *self.backend.get_added_tokens_decoder()) + 1
         self.vocabulary_size = min(self._size, logits)
         bos = parts.special_tokens.get("bos_token")
         super().__init__(None if bos is None else self.backend.token_to_id(bos))

@@ -106,7 +106,7 @@ class AskJob(Job):
     @cached_property
     def _entailment(self) -> Judge | None:
         """Only what a model wrote is judged."""
-        return open_judge(self.checker)
+        return open_judge(self.checker) if self.client else None
 
     @cached_property
     def reading(self) -> Reading | None:

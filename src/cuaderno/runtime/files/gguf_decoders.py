@@ -36,7 +36,7 @@ class _Settings(msgspec.Struct, forbid_unknown_fields=True):
     attention_causal: bool = True
     rope_dimension_count: Count | None = None
     rope_freq_base: Factor = 10_000.0
-    rope_scaling_type: str = "none"
+    rope_scaling_type: str = "linear"
     rope_scaling_factor: Factor = 1.0
     rope_scaling_finetuned: bool = True  # Granite's way to say that it has rotary positions
     expert_count: int = 0
@@ -106,7 +106,8 @@ def _rope_frequencies(settings: _Settings, head_size: int, stored: StoredTensor 
     """`stored` has a divisor for each pair, which is how Llama 3's scaling is written."""
     if settings.rope_scaling_type not in ("none", "linear"):
         raise UnsupportedError(f"it scales its positions by {settings.rope_scaling_type}")
-    frequencies = np.array(rope.frequencies(settings.rope_freq_base, head_size)) / settings.rope_scaling_factor
+    stretch = settings.rope_scaling_factor if settings.rope_scaling_type == "linear" else 1.0
+    frequencies = np.array(rope.frequencies(settings.rope_freq_base, head_size)) / stretch
     if stored is not None:
         if stored.shape != frequencies.shape or not (stored.vector() > 0).all():
             raise damaged(stored.path, f"{stored.name} does not fit its heads")
