@@ -153,12 +153,12 @@ def test_a_schema_shows_its_bits_by_field(cuaderno, tmp_path, gguf_path):
 
 
 @pytest.mark.full
-def test_chat_remembers_and_forgets(cuaderno, smol):
+def test_chat_remembers_and_forgets(cuaderno, native_model):
     turns = ["My name is Ana.", "What is my name?"]
     messages, replies = [], []
     for turn in turns:
         messages.append({"role": "user", "content": turn})
-        replies.append(generate(smol, messages, Sampler(temperature=0), max_tokens=10)[0].text)
+        replies.append(generate(native_model, messages, Sampler(temperature=0), max_tokens=10)[0].text)
         messages.append({"role": "assistant", "content": replies[-1]})
     typed = "\n".join([turns[0], turns[1], "/undo", turns[1], "/clear", turns[0], "/exit", "unread"])
     result = cuaderno("chat", "--model", SMOL, "-T", 0, "--max-tokens", 10, input=typed)

@@ -97,8 +97,8 @@ def test_on_a_phone_each_result_is_in_sight_of_what_caused_it(visit):
 
 
 def test_two_tabs_write_at_once_and_closing_or_stopping_ends_the_work(visit, library, monkeypatch):
-    model, reads = library.bench("model").model, []
-    monkeypatch.setattr(model, "forward", lambda *given, forward=model.forward: reads.append(1) or forward(*given))
+    decoder, reads = library.bench("model").model._decoder, []
+    monkeypatch.setattr(decoder, "forward", lambda *given, forward=decoder.forward: reads.append(1) or forward(*given))
     tabs = [visit("?view=text&source=model&prompt=1, 2, 3,&temperature=0&max_tokens=2000") for _ in range(2)]
     for tab in tabs:
         tab.click("#write")
@@ -113,6 +113,7 @@ def test_two_tabs_write_at_once_and_closing_or_stopping_ends_the_work(visit, lib
         if len(reads) == before:
             break
     assert len(reads) == before < 1000
+    assert reads
 
 
 def test_a_model_that_fails_says_why(visit, tmp_path):

@@ -89,7 +89,7 @@ def test_a_template_is_left_closed_or_open(tiny, engine, ending, off, on):
 def test_a_real_model_in_the_library_the_adapter_and_the_chat(cuaderno, monkeypatch):
     import torch
 
-    model = load_model(SMOL, device="cpu")
+    model = load_model(SMOL, backend="transformers", device="cpu")
     model.tokenizer.chat_template += "<think>"
     # This model never learned to think, so a bias leads it through a reasoning of one word.
     path = model.prompt_tokens("7 times 6?", True, thinking=True)

@@ -33,7 +33,7 @@ def test_bad_models_are_named(tmp_path, gguf_path):
     (tmp_path / "text.gguf").write_text("hello")
     (tmp_path / "config.json").write_text(json.dumps({"model_type": "bert", "architectures": ["BertForMaskedLM"]}))
     for name, message in [
-        (tmp_path / "cut.gguf", "cut off.*not within the file bounds"),
+        (tmp_path / "cut.gguf", "cut off.*ends before token_embd"),
         (tmp_path / "text.gguf", "not a GGUF file"),
         (tmp_path / "none.gguf", "no such file"),
         (tmp_path, "BertForMaskedLM, which does not predict"),
@@ -41,6 +41,8 @@ def test_bad_models_are_named(tmp_path, gguf_path):
     ]:
         with pytest.raises(ValueError, match=message):
             load_model(name)
+    with pytest.raises(ValueError, match=r"cut off.*not within the file bounds"):
+        load_model(tmp_path / "cut.gguf", backend="llama.cpp")
 
 
 def test_running_out_of_memory_gives_one_line(tiny, cuaderno, monkeypatch):

@@ -63,9 +63,10 @@ def test_thinking_is_turned_off_where_the_template_allows(tiny, engine):
 
 
 @pytest.mark.full
-def test_a_stored_result_is_tied_to_the_models_revision(smol):
+def test_a_stored_result_is_tied_to_the_models_revision_and_back_end(smol, native_model):
     from cuaderno.models.revisions import revision_of
 
-    assert LocalWriter(smol).identity == LocalWriter(smol.name).identity == f"{smol.name} {revision_of(smol.name)}"
+    assert LocalWriter(smol).identity == f"{smol.name} {revision_of(smol.name)}"
+    assert LocalWriter(native_model).identity == LocalWriter(smol.name).identity != LocalWriter(smol).identity
     assert len(revision_of(smol.name)) == 40
     assert LocalWriter(Says("")).identity is None
