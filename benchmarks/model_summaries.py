@@ -13,7 +13,7 @@ from cuaderno import load_model, summarize
 
 
 def main(name: str, paths: list[Path]) -> None:
-    model = load_model(name)
+    model = load_model(name, dtype="bfloat16")
     supported = copied = replaced = 0
     times = []
     for path in paths:

@@ -62,7 +62,7 @@ def outcome(written, stated):
 
 
 if __name__ == "__main__":
-    model = load_model(sys.argv[1] if sys.argv[1:] else GRANITE)
+    model = load_model(sys.argv[1] if sys.argv[1:] else GRANITE, dtype="float32")
     texts, records = zip(*people(), strict=True)
     heading(f"{TEXTS} records of {len(TYPES)} optional keys", "the schema's keys", "design", *OUTCOMES, "flagged")
     for order, keys in (("alphabetical", sorted(TYPES)), ("as in the prompt", list(TYPES))):

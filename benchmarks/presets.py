@@ -15,7 +15,7 @@ SAMPLERS += [Sampler(temperature=2, max_entropy=bits) for bits in (1, 3, 5)] + [
 
 
 def measured(model_name):
-    model = load_model(model_name)
+    model = load_model(model_name, dtype="float32")
     runs = [lab.compare_texts(model, prompt, SAMPLERS, n=8, rng=0, max_tokens=48).strategies for prompt in PROMPTS]
     return [Texts(a.name, a.sampler, a.generations + b.generations) for a, b in zip(*runs, strict=True)]
 

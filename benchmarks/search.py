@@ -98,7 +98,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("vault", "questions", "xquad"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--judge", help="measure only this open model as a judge, in bfloat16")
+    parser.add_argument("--judge", help="measure only this open model as a judge")
     arguments = parser.parse_args()
     questions = vault_questions(arguments.questions, arguments.vault)
     if arguments.judge:

@@ -65,7 +65,7 @@ def test_bfloat16_is_chosen_only_where_float32_would_not_fit(tiny, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"dtype": "int4"}, "dtype must be"),
+        ({"dtype": "int2"}, "dtype must be"),
         ({"device": "abacus"}, "abacus"),
         ({"threads": 0}, "threads"),
         ({"revision": "a"}, "on disk"),

@@ -15,7 +15,7 @@ from cuaderno.runtime.distances import distance_tables
 from cuaderno.runtime.formats import PANEL, Floats
 from cuaderno.runtime.graph import Graph
 from cuaderno.runtime.kernels.attention import NO_BIAS, Heads, attend, store_keys_and_values
-from cuaderno.runtime.kernels.encoder_rows import add_and_layer_norm, gelu, tanh
+from cuaderno.runtime.kernels.encoder_rows import GELU, TANH, activate, add_and_layer_norm
 from cuaderno.runtime.kernels.linear import linear
 from cuaderno.runtime.kernels.quantizing import quantize
 from cuaderno.runtime.kernels.relative_positions import score_distances
@@ -152,7 +152,7 @@ class Encoder:
 
     def _feed_forward(self, layer: int, rows: _Buffers) -> None:
         self._graph.add(linear, rows.quantized_hidden, *self.weights.linear(f"blk.{layer}.ffn_up"), rows.inner)
-        self._graph.add(gelu, rows.inner, rows.activated)
+        self._graph.add(activate, rows.inner, GELU, rows.activated)
         self._graph.add(linear, rows.activated, *self.weights.linear(f"blk.{layer}.ffn_down"), rows.update)
         self._add_and_normalize(f"blk.{layer}.layer_output_norm", rows)
 
@@ -171,6 +171,6 @@ class Encoder:
         """One more layer, and then a logit for each label."""
         logits = self._batch.wanted_rows.floats(-(-self.config.labels // PANEL) * PANEL)
         self._graph.add(linear, rows.quantized_hidden, *self.weights.linear("cls"), rows.update)
-        self._graph.add(gelu if self.config.distance_buckets else tanh, rows.update, rows.quantized_attended)
+        self._graph.add(activate, rows.update, GELU if self.config.distance_buckets else TANH, rows.quantized_attended)
         self._graph.add(linear, rows.quantized_attended, *self.weights.linear("cls.output"), logits)
         return logits

@@ -13,13 +13,12 @@ from cuaderno.models.transformers.devices import best_device, memory_errors
 from cuaderno.models.transformers.hub import pretrained
 from cuaderno.models.transformers.packing import pack_linear_layers
 
-_DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 _SHARE_FOR_WEIGHTS = 0.6  # of the memory; the rest is for loading, the KV cache and other programs
 
 
 def load_network(name: str, config: Any, device: str | None, dtype: Any, revision: str | None) -> Any:
     place = _checked_device(device or best_device())
-    dtype = _default_dtype(name, config, place) if dtype is None else _checked_dtype(dtype)
+    dtype = _default_dtype(name, config, place) if dtype is None else getattr(torch, str(dtype).removeprefix("torch."))
     with memory_errors(name):
         network = pretrained(AutoModelForCausalLM, name, dtype=dtype, revision=revision, output_loading_info=True)
         network = network.to(place)
@@ -64,13 +63,6 @@ def _default_dtype(name: str, config: Any, device: torch.device) -> Any:
         f"{name} would take {size / 1e9:.1f} GB in float32, too much of this machine's memory, so it runs in bfloat16"
     )
     return torch.bfloat16
-
-
-def _checked_dtype(dtype: Any) -> torch.dtype:
-    name = str(dtype).removeprefix("torch.")
-    if name not in _DTYPES:
-        raise InputError(f"dtype must be one of {', '.join(_DTYPES)}; got {dtype!r}")
-    return _DTYPES[name]
 
 
 def _checked_device(device: str) -> torch.device:

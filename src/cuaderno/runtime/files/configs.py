@@ -17,6 +17,17 @@ Shapes = dict[str, tuple[int, ...]]
 Settings = TypeVar("Settings")
 
 
+class HubSizes(msgspec.Struct):
+    """What every config.json has."""
+
+    vocab_size: Size
+    hidden_size: Size
+    intermediate_size: Size
+    num_hidden_layers: Count
+    num_attention_heads: Count
+    max_position_embeddings: Size
+
+
 def as_settings(values: Any, kind: type[Settings]) -> Settings:
     try:
         return msgspec.convert(values, kind)

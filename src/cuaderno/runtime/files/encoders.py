@@ -4,10 +4,8 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-
 from cuaderno.runtime.encoder import EncoderConfig
-from cuaderno.runtime.files.configs import Count, Factor, Shapes, Size, as_settings, check_shapes, check_sizes
+from cuaderno.runtime.files.configs import Factor, HubSizes, Shapes, as_settings, check_shapes, check_sizes
 from cuaderno.runtime.files.safetensors import read_safetensors
 from cuaderno.runtime.files.tensors import StoredTensor, UnsupportedError
 
@@ -53,13 +51,7 @@ class EncoderFiles(NamedTuple):
     tensors: dict[str, StoredTensor]
 
 
-class _Settings(msgspec.Struct):
-    vocab_size: Size
-    hidden_size: Size
-    intermediate_size: Size
-    num_hidden_layers: Count
-    num_attention_heads: Count
-    max_position_embeddings: Size
+class _Settings(HubSizes):
     layer_norm_eps: Factor
     hidden_act: str
     pad_token_id: int

@@ -11,7 +11,7 @@ import numpy as np
 from cuaderno.errors import InputError
 from cuaderno.runtime import rope
 from cuaderno.runtime.decoder import DecoderConfig
-from cuaderno.runtime.files.configs import Count, Factor, Size, as_settings, check_sizes
+from cuaderno.runtime.files.configs import Count, Factor, HubSizes, Size, as_settings, check_sizes
 from cuaderno.runtime.files.decoders import DecoderFiles, checked
 from cuaderno.runtime.files.safetensors import read_safetensors
 from cuaderno.runtime.files.tensors import StoredTensor, UnsupportedError
@@ -45,13 +45,7 @@ _GATE_AND_UP = "shared_mlp.input_linear"  # one above the other
 _TENSOR_NAME = re.compile(r"(?:model\.layers\.(?P<layer>\d+)\.)?(?P<part>.*?)(?P<ending>\.weight|\.bias|)", re.DOTALL)
 
 
-class _Settings(msgspec.Struct):
-    vocab_size: Size
-    hidden_size: Size
-    intermediate_size: Size
-    num_hidden_layers: Count
-    num_attention_heads: Count
-    max_position_embeddings: Size
+class _Settings(HubSizes):
     rms_norm_eps: Factor
     num_key_value_heads: Count | None = None
     head_dim: Count | None = None

@@ -13,6 +13,8 @@ from cuaderno.simd.exact import WIDTH, absolute, filled, fma, load, maximum, sto
 from cuaderno.simd.exponential import exp2_of_product
 from cuaderno.simd.vectors import reduce_sum, where
 
+GELU, TANH = 0, 1
+
 # erfc z ≈ (a₁t + … + a₅t⁵) e^(-z²), where t = 1 / (1 + pz), to 1.5e-7: Abramowitz and Stegun, formula 7.1.26.
 _P = 0.3275911
 _A1, _A2, _A3, _A4, _A5 = 0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429
@@ -43,10 +45,13 @@ def add_and_layer_norm(
 
 
 @called_by_address
-def gelu(task: Task, inputs: Rows, outputs: QuantizedRows) -> None:
+def activate(task: Task, inputs: Rows, function: int, outputs: QuantizedRows) -> None:
     for block in share_of(task, inputs.used[0] * outputs.blocks.shape[1]):
         first_half, second_half = load(inputs.values, block * BLOCK), load(inputs.values, block * BLOCK + WIDTH)
-        store_block(outputs.blocks, block, _gelu(first_half), _gelu(second_half))
+        if function == GELU:
+            store_block(outputs.blocks, block, _gelu(first_half), _gelu(second_half))
+        else:
+            store_block(outputs.blocks, block, _tanh(first_half), _tanh(second_half))
 
 
 @internal_no_alloc
@@ -56,13 +61,6 @@ def _gelu(x: Any) -> Any:
     series = fma(fma(fma(fma(t, _A5, _A4), t, _A3), t, _A2), t, _A1) * t
     twice_the_tail = series * exp2_of_product(x * x, -LOG2_E / 2)
     return fma(absolute(x) * -0.5, twice_the_tail, maximum(x, filled(0.0)))
-
-
-@called_by_address
-def tanh(task: Task, inputs: Rows, outputs: QuantizedRows) -> None:
-    for block in share_of(task, inputs.used[0] * outputs.blocks.shape[1]):
-        first_half, second_half = load(inputs.values, block * BLOCK), load(inputs.values, block * BLOCK + WIDTH)
-        store_block(outputs.blocks, block, _tanh(first_half), _tanh(second_half))
 
 
 @internal_no_alloc
