@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from cuaderno import load_model
-from cuaderno.notebook.retrieval.meaning import EMBEDDER
 from tests.helpers import COMMAND, SMOL
 from tests.made_up_models import save_folder, save_gguf
 
@@ -41,7 +40,7 @@ def test_a_new_machine_lists_what_each_default_is_for_and_would_take(cuaderno):
     assert [entry["short_name"] for entry in entries] == ["embedder", "reranker", "judge", "local"]
     assert all(entry["bytes_to_download"] > 10**8 and not entry["downloaded_bytes"] for entry in entries)
     assert "search by meaning" in cuaderno("models").stdout
-    assert "aún no" in cuaderno("models", "--lang", "es").stdout
+    assert "Aún no" in cuaderno("models", "--lang", "es").stdout
 
 
 def test_removing_takes_one_models_download_and_packed_weights(cuaderno, packed):
@@ -62,7 +61,7 @@ def test_files_of_the_users_own_are_never_removed(cuaderno, tmp_path, packed):
         load_model(path, backend="native")
     (packed / "thesis.packed").write_text("not ours")
     assert {str(path.resolve()) for path in own} < listed(cuaderno).keys()
-    assert cuaderno("models", "--remove", *own).exit_code == 0
+    assert cuaderno("models", "--remove", *own).stderr.count("Removed the packed weights of") == 2
     assert (own[0] / "model.safetensors").exists() and own[1].exists()
     assert [path.name for path in packed.iterdir()] == ["thesis.packed"]
 

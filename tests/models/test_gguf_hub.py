@@ -44,7 +44,7 @@ def test_it_downloads_once_and_then_needs_no_hub(tiny, tmp_path):
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
             paths.append(self.path)
-            listing = [{"type": "file", "path": name, "size": 1, "oid": COMMIT} for name in FILES[:2]]
+            listing = {"id": "owner/repo", "siblings": [{"rfilename": name} for name in FILES[:2]]}
             body = weights if self.path.endswith("m-Q4_K_M.gguf") else json.dumps(listing).encode()
             self.send_response(200 if "owner/repo" in self.path else 404)
             headers = {"Content-Length": len(body), "X-Repo-Commit": COMMIT, "ETag": hashlib.sha256(body).hexdigest()}

@@ -193,3 +193,9 @@ def test_a_chat_template_cannot_reach_python(folder):
     (folder / "chat_template.jinja").write_text("{{ messages.__class__.__mro__[1].__subclasses__() }}")
     with pytest.raises(InputError, match="unsafe"):
         native(folder).prompt_tokens("la", chat=True)
+
+
+def test_a_folder_with_no_weights_is_not_sent_to_another_back_end(folder, no_extras):
+    (folder / "model.safetensors").unlink()
+    with pytest.raises(InputError, match="has no weights"):
+        load_model(folder)

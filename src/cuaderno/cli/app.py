@@ -100,7 +100,7 @@ def _prepare_standard_streams() -> None:
 def _notices_on_stderr() -> Iterator[None]:
     """Shows the library's log messages and warnings as plain lines."""
     logger = logging.getLogger("cuaderno")
-    handler = logging.StreamHandler()
+    handler = _Remarks()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
@@ -110,6 +110,13 @@ def _notices_on_stderr() -> Iterator[None]:
             yield
     finally:
         logger.removeHandler(handler)
+
+
+class _Remarks(logging.Handler):
+    """A `StreamHandler` would keep the stream that it began with, and so write into a progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        remark(record.getMessage())
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:

@@ -18,7 +18,7 @@ def explained(name: str, error: BaseException) -> CuadernoError:
     if statuses & {401, 403, 404} or "HFValidationError" in classes:
         return InputError(f"{name} is not a folder, a .gguf file or a model that the hub offers; check the name")
     if classes & {"LocalEntryNotFoundError", "TransportError", "OfflineModeIsEnabled"}:
-        return CuadernoError(f"{name} is not downloaded and the hub cannot be reached; connect, or give a folder")
+        return CuadernoError(f"{name} is not downloaded and the hub cannot be reached; try again with a network")
     if any(isinstance(cause, OSError) and cause.errno == errno.ENOSPC for cause in causes):
         return CuadernoError(f"{name} cannot be downloaded: the disk is full; HF_HOME can name a folder on another")
     first_line = str(error).strip().partition("\n")[0]

@@ -2,21 +2,17 @@
 
 import fnmatch
 import json
-import logging
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from importlib import import_module
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from cuaderno.errors import InputError
-from cuaderno.models.hub_errors import explained
+from cuaderno.models.downloads import download_files, download_small_file, files_on_the_hub
 from cuaderno.models.revisions import cached_file, revision_to_load
 from cuaderno.runtime.files.safetensors import weight_files
 from cuaderno.runtime.files.tensors import UnsupportedError, damaged
 
-_PATIENCE = 10  # seconds
 _SMALL_FILES = [
     "generation_config.json",
     "tokenizer.json",
@@ -53,6 +49,8 @@ def model_folder(name: str, revision: str | None, check: Callable[[dict[str, Any
     if not os.path.isdir(name) and not (folder and _is_complete(folder)):
         folder = _download(name, revision_to_load(name, revision), check)
     assert folder is not None
+    if not any(folder.glob("*.safetensors")) and not any(folder.glob("*.bin")):
+        raise InputError(f"{folder} has no weights: it lacks model.safetensors")
     if not (folder / "tokenizer.json").is_file():
         raise UnsupportedError("it has no tokenizer.json")
     return folder
@@ -63,7 +61,7 @@ def read_config(name: str) -> dict[str, Any]:
     folder = Path(name) if os.path.isdir(name) else _cached_folder(name, None)
     if folder is None:
         revision = revision_to_load(name, None)
-        folder = _download_config(name, revision, _files_on_the_hub(name, revision))
+        folder = _download_config(name, revision, files_on_the_hub(name, revision))
     return read_json(folder / "config.json")
 
 
@@ -75,7 +73,7 @@ def is_downloaded(name: str) -> bool:
 def require_within_reach(name: str) -> None:
     """Raises unless a hub model is on disk or could be downloaded now. It is not downloaded yet."""
     if not is_downloaded(name):
-        _files_on_the_hub(name, revision_to_load(name, None))
+        files_on_the_hub(name, revision_to_load(name, None))
 
 
 def _cached_folder(name: str, revision: str | None) -> Path | None:
@@ -103,9 +101,7 @@ def _is_complete(folder: Path) -> bool:
 
 
 def _download(name: str, revision: str | None, check: Callable[[dict[str, Any]], object]) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    offered = _files_on_the_hub(name, revision)
+    offered = files_on_the_hub(name, revision)
     folder = _download_config(name, revision, offered)
     _check_kind(folder, check)
     shards = sorted(fnmatch.filter(offered, "model*.safetensors"))
@@ -113,46 +109,14 @@ def _download(name: str, revision: str | None, check: Callable[[dict[str, Any]],
     if "tokenizer.json" not in offered or not weights:
         raise UnsupportedError("it lacks tokenizer.json, or weights in safetensors")
 
-    commit = folder.name  # the branch may move meanwhile
     missing = [file for file in [*_SMALL_FILES, *weights] if file in offered and not (folder / file).is_file()]
-    with _asking_the_hub(name):
-        size = sum(hf_hub_download(name, file, revision=commit, dry_run=True).file_size or 0 for file in missing)
-    logging.getLogger("cuaderno").info(f"Downloading {name} ({size / 1e6:,.0f} MB). It is kept for next time.")
-    for file in missing:
-        with _asking_the_hub(name, shows_progress=file in weights):
-            hf_hub_download(name, file, revision=commit)
+    download_files(name, missing, revision=folder.name)  # that commit, since the branch may move meanwhile
     return folder
-
-
-def _files_on_the_hub(name: str, revision: str | None) -> list[str]:
-    """It is asked first, since it gives up at once with no network. A download would try again for half a minute."""
-    from huggingface_hub import model_info
-
-    with _asking_the_hub(name):
-        return [file.rfilename for file in model_info(name, revision=revision, timeout=_PATIENCE).siblings or []]
 
 
 def _download_config(name: str, revision: str | None, offered: list[str]) -> Path:
     """Returns the folder that it is in."""
-    from huggingface_hub import hf_hub_download
-
     config = next((file for file in ("adapter_config.json", "config.json") if file in offered), None)
     if config is None:
         raise InputError(f"{name} has no config.json; for a GGUF file, name its quantisation too, as in {name}:Q4_K_M")
-    with _asking_the_hub(name):
-        return Path(hf_hub_download(name, config, revision=revision)).parent
-
-
-@contextmanager
-def _asking_the_hub(name: str, shows_progress: bool = False) -> Iterator[None]:
-    hub: Any = import_module("huggingface_hub.utils")
-    level = hub.logging.get_verbosity()
-    hub.logging.set_verbosity(logging.CRITICAL)  # no advice, and no line for each retry
-    hides_bars = not (shows_progress or hub.are_progress_bars_disabled())
-    try:
-        with hub.disable_progress_bars() if hides_bars else nullcontext():
-            yield
-    except Exception as error:  # the hub's errors and its HTTP client's share no base class
-        raise explained(name, error) from error
-    finally:
-        hub.logging.set_verbosity(level)
+    return download_small_file(name, config, revision).parent

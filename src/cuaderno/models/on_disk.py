@@ -49,7 +49,7 @@ def find_stored(name: str) -> StoredModel:
     models = stored_models()
     model = models.get(name) or models.get(os.path.realpath(os.path.expanduser(name)))
     if model is None:
-        raise InputError(f"{name} takes no room on this machine; `cuaderno models` lists those that do")
+        raise InputError(f"{name} takes no room here, so nothing was removed; `cuaderno models` lists what does")
     return model
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from cuaderno.language import say
-from cuaderno.language.tables import Table
 from cuaderno.models.hub_files import is_downloaded
 from cuaderno.models.on_disk import StoredModel, stored_models
 from cuaderno.notebook.default_models import DEFAULT_MODELS
@@ -29,18 +28,17 @@ def _entry(model: StoredModel, short_name: str | None, missing: int) -> dict[str
     }
 
 
-def models_table(entries: list[dict[str, Any]], lang: str | None) -> Table:
-    rows = []
+def models_report(entries: list[dict[str, Any]], lang: str | None) -> str:
+    """Each name has a line to itself, so that it can be copied whole."""
+    lines = []
     for entry in entries:
         use = entry["short_name"] or ("named" if entry["packed_bytes"] else "other")
-        sizes = [megabytes(entry[key]) for key in ("downloaded_bytes", "packed_bytes")]
-        if entry["bytes_to_download"]:
-            sizes[0] = say("models.to_download", lang, size=megabytes(entry["bytes_to_download"]))
-        rows.append([entry["name"], say(f"models.for_{use}", lang), *sizes])
-    headings = [say(f"models.{column}", lang) for column in ("model", "use", "downloaded", "packed")]
-    totals = [megabytes(sum(entry[key] for entry in entries)) for key in ("downloaded_bytes", "packed_bytes")]
-    return Table(headings, rows, totals=[[say("models.total", lang), "", *totals]], text_columns=2)
+        kinds = ["bytes_to_download" if entry["bytes_to_download"] else "downloaded_bytes", "packed_bytes"]
+        sizes = [say(f"models.{kind}", lang, size=megabytes(entry[kind])) for kind in kinds if entry[kind]]
+        lines += [entry["name"], f"  {say(f'models.for_{use}', lang)}. {', '.join(sizes)}"]
+    total = sum(entry["downloaded_bytes"] + entry["packed_bytes"] for entry in entries)
+    return "\n".join([*lines, "", say("models.total", lang, size=megabytes(total))])
 
 
 def megabytes(size: int) -> str:
-    return f"{max(1, round(size / 1e6))} MB" if size else "–"
+    return f"{max(1, round(size / 1e6)) if size else 0} MB"

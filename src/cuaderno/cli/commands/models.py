@@ -3,7 +3,7 @@
 import click
 
 from cuaderno.cli.flags import options
-from cuaderno.cli.output.terminal import remark, show_json, show_table
+from cuaderno.cli.output.terminal import remark, show, show_json
 from cuaderno.errors import InputError
 from cuaderno.language import say
 
@@ -25,7 +25,7 @@ def models(names: tuple[str, ...], fetch: bool, remove: bool, as_json: bool, lan
         raise InputError("name the models to remove, as in: cuaderno models --remove local")
     if names and not (fetch or remove):
         raise InputError(f"say what to do with {names[0]}: add --fetch or --remove")
-    from cuaderno.reports.models import model_entries, models_table
+    from cuaderno.reports.models import model_entries, models_report
 
     if fetch:
         _fetch(names, lang)
@@ -34,7 +34,7 @@ def models(names: tuple[str, ...], fetch: bool, remove: bool, as_json: bool, lan
     if as_json:
         show_json({"models": model_entries()})
     elif not (fetch or remove):
-        show_table(models_table(model_entries(), lang))
+        show(models_report(model_entries(), lang))
         remark(say("models.hint", lang))
 
 
@@ -55,4 +55,11 @@ def _remove(names: tuple[str, ...], lang: str | None) -> None:
     for model in found.values():
         size = model.downloaded_bytes + model.packed_bytes
         remove(model)
-        remark(say("models.removed", lang, name=model.name, size=megabytes(size)))
+        remark(
+            say(
+                "models.removed" if model.download else "models.removed_packed",
+                lang,
+                name=model.name,
+                size=megabytes(size),
+            )
+        )

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cuaderno.errors import InputError
-from cuaderno.models.hub_errors import explained
+from cuaderno.models.downloads import download_files, files_on_the_hub
 
 _NAME = re.compile(r"(?P<repository>[\w.-]+/[\w.-]+):(?P<quantisation>[\w.-]+)")
 _SHARD = re.compile(r"-(?P<number>\d{5})-of-(?P<count>\d{5})(?=\.gguf$)")
@@ -35,22 +35,16 @@ def downloaded_file(name: str, revision: str | None) -> Path | None:
 
 def download(name: str, revision: str | None) -> Path:
     """The file's path, or the first shard's, from which llama.cpp finds the others."""
-    from huggingface_hub import hf_hub_download, list_repo_files
-
     path = downloaded_file(name, revision)
     if path:
         return path
     repository, quantisation = name.split(":")
-    try:
-        files = list_repo_files(repository, revision=revision)
-        paths = [hf_hub_download(repository, shard, revision=revision) for shard in _shards_of(quantisation, files)]
-    except Exception as error:  # the hub's errors and its HTTP client's share no base class
-        raise explained(repository, error) from error
-    if paths:
-        return Path(paths[0])
+    files = files_on_the_hub(repository, revision)
+    if shards := _shards_of(quantisation, files):
+        return download_files(repository, shards, revision)[0]
     offered = sorted({kind.upper() for file in _models(files) for kind in _QUANTISATION.findall(Path(file).name)})
     if not offered:
-        raise InputError(f"{repository} has no GGUF file; leave out :{quantisation} to run it with transformers")
+        raise InputError(f"{repository} has no GGUF file; leave out :{quantisation} to run its safetensors")
     raise InputError(f"{repository} has no {quantisation} file; it has {', '.join(offered)}")
 
 

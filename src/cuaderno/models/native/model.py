@@ -25,9 +25,9 @@ class NativeModel(NeuralModel):
 
     def __init__(self, name: str, files: NativeFiles, dtype: str, threads: int | None) -> None:
         config, tensors = files.decoder
+        super().__init__(NativeTokenizer(name, files.read_tokenizer(), config.vocabulary_size))
         weights = load_weights(name, tensors, _FORMATS[dtype])
         check_decoder_kernels(weights)
-        super().__init__(NativeTokenizer(name, files.read_tokenizer(), config.vocabulary_size))
         self.threads = threads
         self.revision = on_the_runtime(files.revision, dtype)
         self.context_length = config.context_length

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from cuaderno.runtime.encoder import EncoderConfig
 from cuaderno.runtime.files.configs import Factor, HubSizes, Shapes, as_settings, check_shapes, check_sizes
 from cuaderno.runtime.files.safetensors import read_safetensors
@@ -57,8 +59,8 @@ class _Settings(HubSizes):
     pad_token_id: int
     position_embedding_type: str = "absolute"
     is_decoder: bool = False
-    architectures: list[str] = []
-    id2label: dict[str, str] = {}
+    architectures: tuple[str, ...] = ()
+    id2label: dict[str, str] = msgspec.field(default_factory=dict)
     position_buckets: int = 0
     pos_att_type: list[str] | str = ""
 

@@ -79,7 +79,7 @@ class StoredTensor:
 
     def _as_floats(self, rows: Bytes) -> Floats:
         if self.kind == "BF16":  # the upper half of a float32
-            return np.left_shift(rows.view("<u2"), 16, dtype=np.uint32).view(np.float32)
+            return np.asarray(np.left_shift(rows.view("<u2"), 16, dtype=np.uint32)).view(np.float32)
         if self.kind in FLOAT_SIZES:
             return rows.view(f"<f{FLOAT_SIZES[self.kind]}").astype(np.float32)
         import gguf  # slow to import, and only rarer types need it
