@@ -42,3 +42,8 @@ def test_another_numba_is_refused_with_the_requirement_that_the_package_declares
     (requirement,) = (line for line in project["dependencies"] if line.startswith("numba"))
     with pytest.raises(CuadernoError, match=f'pip install "{requirement}"'):
         simd.check_numba_version(version)
+
+
+def test_the_caches_paths_leave_room_under_windows_limit(tmp_path):
+    subprocess.run([sys.executable, "-c", PROGRAM], env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, check=True)
+    assert 0 < max(len(str(path.relative_to(tmp_path))) for path in tmp_path.rglob("*.nb?")) <= 40

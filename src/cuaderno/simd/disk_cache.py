@@ -1,7 +1,9 @@
 """Keeping compiled kernels on disk. A cache that is stale, damaged or unwritable costs a compilation, no more."""
 
+import hashlib
 import pickle
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -9,32 +11,63 @@ from typing import Any
 
 import numba
 from numba.core import serialize
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, UserProvidedCacheLocator
 
 _SIMD = Path(__file__).parent
 
 
 def enable_disk_cache(dispatcher: Any) -> None:
-    # Numba reads the folder from its global settings, once, as the cache is made.
+    """In the first folder that is writable. With none, the kernel is compiled in every process."""
+    package = _SIMD.parent / dispatcher.py_func.__module__.split(".")[1]
     users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_folder_for(dispatcher.py_func.__module__.split(".")[1], users_folder))
     try:
-        with suppress(RuntimeError):  # no folder is writable: compile in every process
-            dispatcher._cache = _Cache(dispatcher.py_func)
+        for folder in _folders_to_try(package, users_folder):
+            # Numba reads the folder from its global settings, once, as the cache is made.
+            numba.config.CACHE_DIR = str(folder / f"kernels-{_checksum_of(package):08x}")
+            with suppress(RuntimeError):
+                dispatcher._cache = _Cache(dispatcher.py_func)
+                return
     finally:
         numba.config.CACHE_DIR = users_folder
 
 
+def _folders_to_try(package: Path, users_folder: str) -> Iterator[Path]:
+    if users_folder:
+        yield Path(users_folder)
+    yield package / "__pycache__"
+    from platformdirs import user_cache_path
+
+    yield user_cache_path("numba", appauthor=False)
+
+
 @cache
-def _folder_for(package_name: str, users_folder: str) -> Path:
+def _checksum_of(package: Path) -> int:
     """Numba notices an edit only in a kernel's own file, so each state of a package's sources gets its own folder."""
-    package = _SIMD.parent / package_name
     sources = [*sorted(package.rglob("*.py")), *sorted(_SIMD.glob("*.py"))]
-    checksum = zlib.crc32(b"".join(path.read_bytes() for path in sources))
-    return Path(users_folder or package / "__pycache__") / f"kernels-{checksum:08x}"
+    return zlib.crc32(b"".join(path.read_bytes() for path in sources))
 
 
-class _ChecksummedCode(CompileResultCacheImpl):  # type: ignore[misc]
+class _NoSubfolder(UserProvidedCacheLocator):  # type: ignore[misc]
+    @classmethod
+    def get_suitable_cache_subpath(cls, source_file: str) -> str:
+        return ""
+
+
+class _ShortPaths(CompileResultCacheImpl):  # type: ignore[misc]
+    """Windows refuses a path of 260 characters, and Numba's own folder and file names would take half of them."""
+
+    _locator_classes = (_NoSubfolder,)
+
+    def __init__(self, function: Any) -> None:
+        self._module = function.__module__
+        super().__init__(function)
+
+    def get_filename_base(self, name: str, abi_flags: str) -> str:
+        long_name = f"{self._module} {super().get_filename_base(name, abi_flags)}"
+        return hashlib.sha256(long_name.encode()).hexdigest()[:12]
+
+
+class _ChecksummedCode(_ShortPaths):
     """Damaged machine code can load without an error, and then crash or draw wrongly."""
 
     def reduce(self, compiled: Any) -> tuple[int, bytes]:
