@@ -1,5 +1,8 @@
 import gc
 import os
+import sys
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,6 +14,26 @@ from tests.vault import write_vault
 
 # Packing a model takes seconds, so all the tests share one folder for it, and so do fixtures that outlast a test.
 PACKED = os.environ["CUADERNO_PACKED"] = str(Path(__file__).parents[1] / ".cache" / "packed-for-tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A test that cannot apply to this system is deselected by its marker."""
+    applies = {
+        "posix": os.name == "posix",
+        "linux": sys.platform == "linux",
+        "windows": sys.platform == "win32",
+        "symlinks": can_make_symlinks(),
+    }
+    left_out = {item for item in items if not all(applies.get(mark.name, True) for mark in item.iter_markers())}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+
+
+def can_make_symlinks():
+    with tempfile.TemporaryDirectory() as folder, suppress(OSError):
+        (link := Path(folder) / "link").symlink_to("nowhere")
+        return link.is_symlink()  # Wine reports success, and makes none
+    return False
 
 
 def pytest_collection_finish():

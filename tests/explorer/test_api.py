@@ -1,13 +1,11 @@
 import json
 import socket
-from pathlib import Path
-from queue import Queue
 
 import pytest
 from starlette.testclient import TestClient
 
 from cuaderno import NGramModel, Sampler, generate
-from cuaderno.explorer import Library, create_app, opened_in_browser
+from cuaderno.explorer import Library, create_app
 from cuaderno.explorer.maths import with_maths
 from cuaderno.lab.branching import Workbench
 from cuaderno.sampling.settings import CONTROLS
@@ -76,6 +74,7 @@ def test_only_the_pages_own_files_are_served(client):
     assert client.get("/%2e%2e/api.py").status_code == 404
 
 
+@pytest.mark.symlinks
 @pytest.mark.filterwarnings("ignore:skipped")  # the n-gram model may meet the link too
 def test_a_note_swapped_for_a_link_is_not_followed(client, note, tmp_path_factory):
     (secret := tmp_path_factory.mktemp("outside") / "secret.md").write_text("Esto es un secreto.")
@@ -163,17 +162,6 @@ def test_without_the_token_every_part_of_the_api_is_refused(client, authorizatio
     headers = {"authorization": authorization.encode()}
     assert {client.post(path, json={}, headers=headers).status_code for path in paths} == {401}
     assert {client.get(path, headers=headers).status_code for path in paths} == {405}
-
-
-def test_the_browser_is_given_a_private_file_and_not_the_token(monkeypatch):
-    opened = Queue()
-    monkeypatch.setattr("webbrowser.open", opened.put)
-    with opened_in_browser("http://127.0.0.1:1/?token=secret"):
-        address = opened.get(timeout=10)
-        file = Path(address.removeprefix("file://"))
-        assert "secret" not in address and "?token=secret" in file.read_text()
-        assert file.parent.stat().st_mode & 0o077 == 0
-    assert not file.exists()
 
 
 def test_several_folders_are_listed_apart_and_all_are_asked(tmp_path, private_home):

@@ -1,13 +1,6 @@
 """Who may use the server: its own page, in a browser that was given the token."""
 
-import html
 import secrets
-import tempfile
-import threading
-import webbrowser
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
@@ -25,17 +18,6 @@ _SECURITY_HEADERS = {
 
 def new_token() -> str:
     return secrets.token_hex(24)
-
-
-@contextmanager
-def opened_in_browser(address: str) -> Iterator[None]:
-    """Other users can read a browser's command line, so it is given a private file that leads to the address."""
-    with tempfile.TemporaryDirectory(prefix="cuaderno-") as folder:
-        page, target = Path(folder) / "open.html", html.escape(address)
-        page.write_text(f'<meta http-equiv="refresh" content="0;url={target}"><a href="{target}">Cuaderno Vivo</a>')
-        # In a thread, since opening waits for a browser that runs in the terminal.
-        threading.Thread(target=webbrowser.open, args=(page.as_uri(),), daemon=True).start()
-        yield
 
 
 class OwnPageOnly:
