@@ -9,8 +9,9 @@ from cuaderno.errors import InputError
 from cuaderno.language.display import encodable
 from cuaderno.language.messages import Message, message_of
 from cuaderno.notes import Note, read_note
-from cuaderno.notes.files import stamp_of, why_it_is_missing
+from cuaderno.notes.files import why_it_is_missing
 from cuaderno.notes.folders import files_at, note_of_parts, read_notes
+from cuaderno.notes.stamps import stamp_of
 from cuaderno.store.results import key_of
 
 
@@ -61,7 +62,7 @@ class Shelf:
     def stamp(self, name: str) -> str | None:
         """It changes when the note does. None if the note is gone."""
         path = self._path_of(name)
-        return stamp_of(path.stat()) if path else None
+        return str(stamp_of(path)) if path else None
 
     def stamp_of_all(self) -> str:
         self.look_again()

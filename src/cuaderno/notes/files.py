@@ -22,7 +22,7 @@ from cuaderno.text.words import language_of
 
 MAX_BYTES = 50_000_000
 _MAX_MEGABYTES = MAX_BYTES // 10**6
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODINGS: tuple[str, ...] = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _CONTROLS = [chr(code) for code in range(32) if chr(code) not in "\t\n\v\f\r\x1b"]
 _INVISIBLE = [*_CONTROLS, "\N{SOFT HYPHEN}", "\N{ZERO WIDTH SPACE}", "\N{BYTE ORDER MARK}", MISSING_WORDS]
@@ -110,10 +110,14 @@ def document_from_text(text: str, path: Path | None = None, *, plain: bool = Fal
     return read_markdown(text)
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, or_else: str | None = None) -> str:
+    """`or_else` is one more encoding that it may be in."""
     import chardet
 
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    encodings = _ENCODINGS
+    if or_else and chardet.registry.lookup_encoding(or_else):  # it refuses a name that it does not know
+        encodings += (or_else,)
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings)["encoding"]
     try:
         return data.decode(encoding or "undefined")  # that codec always raises
     except UnicodeError:
@@ -146,14 +150,6 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(error.strerror) from error
     _check_size(len(data))
     return data
-
-
-def stamp_of(status: os.stat_result) -> str:
-    """Changes whenever the file may. The change time catches an edit that keeps the size and the date.
-
-    The inode catches another file under the same path: renaming a folder changes none of the times of its files.
-    """
-    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _check_size(size: int) -> None:

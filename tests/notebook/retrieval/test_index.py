@@ -5,6 +5,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 
 import pytest
@@ -50,9 +51,9 @@ def test_nothing_is_quoted_stale(notes_folder, request, is_settled):
     assert "4 kilobytes" in texts("kilobytes", notes_folder)[0]
 
     before = note.stat()
-    while note.stat().st_ctime_ns == before.st_ctime_ns:  # the same size and the same date
-        note.write_text(note.read_text().replace("4", "8"))
-        os.utime(note, ns=(before.st_atime_ns, before.st_mtime_ns))
+    time.sleep(0.05)  # past a tick of the file system's clock
+    note.write_bytes(note.read_bytes().replace(b"4", b"8"))  # the same size and the same date
+    os.utime(note, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert "8 kilobytes" in texts("kilobytes", notes_folder)[0]
 
     renamed = note.rename(notes_folder / "Páginas.md")
@@ -63,7 +64,7 @@ def test_nothing_is_quoted_stale(notes_folder, request, is_settled):
     assert b"ocupar 8 kilobytes" not in index_path(notes_folder).read_bytes()
 
 
-def test_the_index_is_private_and_only_a_search_makes_it(notes_folder, private_home, cuaderno):
+def test_only_a_search_makes_the_index(notes_folder, private_home, cuaderno):
     summarize(notes_folder)
     check("Un semáforo es un contador.", notes_folder, "overlap")
     texts("marcos", notes_folder, index=False)
@@ -73,8 +74,14 @@ def test_the_index_is_private_and_only_a_search_makes_it(notes_folder, private_h
 
     before = sorted(notes_folder.rglob("*"))
     texts("marcos", notes_folder)
-    assert index_path(notes_folder).stat().st_mode & 0o077 == 0
+    assert index_path(notes_folder).exists()
     assert sorted(notes_folder.rglob("*")) == before
+
+
+@pytest.mark.posix
+def test_the_index_is_private(notes_folder):
+    texts("marcos", notes_folder)
+    assert index_path(notes_folder).stat().st_mode & 0o077 == 0
 
 
 def test_the_index_of_a_folder_that_is_gone_is_removed(notes_folder, tmp_path):

@@ -12,8 +12,8 @@ from cuaderno.errors import InputError
 from cuaderno.language.progress import Progress, no_progress
 from cuaderno.notebook.retrieval import tables
 from cuaderno.notes import Note, Skipped
-from cuaderno.notes.files import stamp_of
 from cuaderno.notes.folders import no_notes_error, notify_unread, survey_files
+from cuaderno.notes.stamps import stamp_of
 
 _NOTES_AT_ONCE = 100  # in one transaction; Ctrl-C loses no more
 # Some file systems keep times to two seconds, so a file that changed so lately could change again unseen.
@@ -94,12 +94,12 @@ def _by_key(paths: Iterable[Path], source: Path) -> dict[bytes, Path]:
 def _stamp(path: Path, now: int) -> str:
     """Changes whenever the note may: with its file, or with the code that reads it."""
     try:
-        status = path.stat()
+        stamp = stamp_of(path)
     except OSError:
         return _READ_AGAIN
-    if abs(now - max(status.st_mtime_ns, status.st_ctime_ns)) < _CLOCK_TICK_NS:
+    if abs(now - max(stamp.modified_ns, stamp.changed_ns)) < _CLOCK_TICK_NS:
         return _READ_AGAIN
-    return f"{stamp_of(status)} {_reader_version()}"
+    return f"{stamp} {_reader_version()}"
 
 
 @cache
