@@ -70,14 +70,17 @@ def test_a_run_that_the_server_broke_goes_on_with_its_seed_and_asks_for_no_line_
     assert {prompt_of(request["body"]) for request in service.requests} == {".", *PROMPTS[5:]}
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "how",
+    [pytest.param("SIGINT", marks=pytest.mark.posix), "SIGTERM", pytest.param("SIGKILL", marks=pytest.mark.posix)],
+)
 def test_an_interrupted_run_keeps_its_lines_and_a_second_run_at_once_is_refused(cuaderno, service, batch, how):
     service.script = [lambda body: service.hangs()(body) if prompt_of(body) == "prompt 3" else echo(body)]
     with subprocess.Popen([*COMMAND, *map(str, batch)], stderr=subprocess.DEVNULL) as process:
         while process.poll() is None and not (batch[-1].exists() and batch[-1].read_text().count("\n") == 3):
             time.sleep(0.02)
         assert "another run is writing" in cuaderno(*batch).stderr
-        process.send_signal(how)
+        process.send_signal(signal.Signals[how])  # on Windows, SIGTERM kills outright
         process.wait(20)
     service.script = [echo]
     assert "3 of 12 texts were in the file" in cuaderno(*batch).stderr

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -91,12 +92,23 @@ class ResultsFile:
         """Two runs at once would write every text twice. The system frees the lock however a run ends."""
         in_use = InputError(f"another run is writing {self.path}; wait for it, or name another file")
         try:
-            if hasattr(os, "lockf"):
-                os.lockf(descriptor, os.F_TLOCK, 0)
+            _lock_without_waiting(descriptor)
         except (BlockingIOError, PermissionError):
             raise in_use from None
         if os.fstat(descriptor).st_size != self._bytes_read:
             raise in_use
+
+
+def _lock_without_waiting(descriptor: int) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        # Nobody else can read a locked byte there, so it is one far beyond the end.
+        os.lseek(descriptor, 2**40, os.SEEK_SET)
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        os.lseek(descriptor, 0, os.SEEK_END)
+    else:
+        os.lockf(descriptor, os.F_TLOCK, 0)
 
 
 def _parsed(raw: bytes) -> Any:
