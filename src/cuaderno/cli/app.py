@@ -2,12 +2,10 @@
 
 import gc
 import logging
-import os
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NoReturn
 
 import click
@@ -32,6 +30,7 @@ from cuaderno.cli.commands.titles import titles
 from cuaderno.cli.commands.tour import tour
 from cuaderno.cli.exit_status import SUCCESS, report_failure
 from cuaderno.cli.output.terminal import remark
+from cuaderno.cli.streams import prepare_standard_streams
 from cuaderno.errors import Notice
 
 # PyTorch and Numba load a million objects that never become garbage. At Python's 700, they are walked again and again.
@@ -56,7 +55,7 @@ class _App(click.Group):
 
     def main(self, *arguments: Any, **options: Any) -> NoReturn:
         options["standalone_mode"] = False  # errors come to us instead of being printed by Click
-        options["windows_expand_args"] = False  # a "?" in a prompt is not a wildcard
+        options["windows_expand_args"] = False  # flags/wildcards.py does it, for paths alone
         try:
             with _notices_on_stderr():
                 status = super().main(*arguments, **options) or SUCCESS
@@ -82,17 +81,8 @@ def app(context: click.Context) -> None:
 
 def main() -> None:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    _prepare_standard_streams()
+    prepare_standard_streams()
     app(prog_name="cuaderno")
-
-
-def _prepare_standard_streams() -> None:
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # the caller closed it
-            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # a console that lacks a character shows its code instead
-            stream.reconfigure(errors="backslashreplace")
 
 
 @contextmanager

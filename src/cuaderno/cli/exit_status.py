@@ -7,6 +7,7 @@ import click
 
 from cuaderno.cli.interrupts import underlying_error
 from cuaderno.cli.output.terminal import show_error
+from cuaderno.cli.streams import is_closed_pipe
 from cuaderno.errors import CuadernoError, InputError
 
 SUCCESS = 0
@@ -43,10 +44,11 @@ def report_failure(error: BaseException) -> int:
 
 
 def _report_os_error(error: OSError) -> None:
+    reader_has_left = is_closed_pipe(error)
     if not error.filename:
         # Standard output may be what failed. Python would try to flush it again on exit, and print a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    if isinstance(error, BrokenPipeError):  # the reader, such as `head`, has all that it wants
+    if reader_has_left:  # as `head` does, once it has all that it wants
         return
     place = error.filename or "input or output failed"
     show_error(f"{place}: {error.strerror or error}")

@@ -1,7 +1,10 @@
 """From arguments to texts and notes. In place of a text or a note, "-" is standard input."""
 
+import codecs
 import io
+import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,14 +27,30 @@ def stdin_bytes() -> bytes:
 
 def read_stdin() -> str:
     """Standard input, without the line break that ends it."""
+    return _decoded(stdin_bytes()).replace("\r\n", "\n").removesuffix("\n")
+
+
+def stdin_lines() -> Iterator[str]:
+    """Each as soon as it comes, since the program that writes them may wait for a reply."""
+    for line in sys.stdin.buffer:
+        if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # its line break is not one byte
+            yield from io.StringIO(_decoded(line + stdin_bytes()))
+        else:
+            yield _decoded(line)
+
+
+def _decoded(data: bytes) -> str:
+    """In any of a note's encodings, or in the console's, which is what `echo` writes on Windows."""
     from cuaderno.notes.files import decode
 
-    data = stdin_bytes()
     try:
-        text = decode(data)
+        return decode(data, or_else=_console_encoding())
     except InputError as error:
         raise InputError(f"standard input: {error}") from None
-    return text.replace("\r\n", "\n").removesuffix("\n")
+
+
+def _console_encoding() -> str | None:
+    return os.device_encoding(2) or os.device_encoding(1) if os.name == "nt" else None
 
 
 def read_text(path: Path) -> str:
