@@ -10,6 +10,7 @@ import click
 
 from cuaderno.cli.flags import options
 from cuaderno.cli.flags.constraints import thinking_option
+from cuaderno.cli.flags.inputs import stdin_lines
 from cuaderno.cli.flags.model_source import ModelSource, open_model_options
 from cuaderno.cli.flags.run_log import RunLog, log_options
 from cuaderno.cli.flags.sampling import sampler_from, sampling_flags
@@ -98,7 +99,7 @@ def _take_turn(conversation: "Conversation", text: str, terminal: TerminalTexts,
 
 def _lines() -> Iterator[str]:
     if not sys.stdin.isatty():
-        yield from (line.strip() for line in sys.stdin)
+        yield from (line.strip() for line in stdin_lines())
         return
     with suppress(ImportError):  # Windows has none
         import readline  # noqa: F401  (importing it gives `input` its line editing)
