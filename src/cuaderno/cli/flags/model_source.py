@@ -108,7 +108,7 @@ def _as_one_argument(command: Callable[..., Any]) -> Any:
 
 model_options = options.together(
     click.option(
-        "--notes", multiple=True, type=options.PATH, help="A note or folder to learn from. [default: samples]"
+        "--notes", multiple=True, **options.MANY_PATHS, help="A note or folder to learn from. [default: samples]"
     ),
     options.exclude_option,
     click.option(

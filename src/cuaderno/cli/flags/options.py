@@ -6,11 +6,13 @@ from typing import Any
 
 import click
 
+from cuaderno.cli.flags.wildcards import OnePath, expand_each
 from cuaderno.language import LANGUAGES
 
 Decorator = Callable[[Any], Any]
 
-PATH = click.Path(path_type=Path, readable=False)  # the library says better than Click why a file cannot be read
+PATH = OnePath(path_type=Path, readable=False)  # the library says better than Click why a file cannot be read
+MANY_PATHS: dict[str, Any] = {"type": PATH, "callback": expand_each}
 COUNT = click.IntRange(min=1)
 NGRAM_ORDER = click.IntRange(1, 5)
 DEFAULT_NGRAM_ORDER = 2
