@@ -10,7 +10,9 @@ from cuaderno.cli.output.terminal import remark
 
 
 @click.command()
-@click.option("--notes", multiple=True, type=options.PATH, help="A note or folder to study, and to learn n-grams from.")
+@click.option(
+    "--notes", multiple=True, **options.MANY_PATHS, help="A note or folder to study, and to learn n-grams from."
+)
 @options.exclude_option
 @click.option(
     "--ngram",

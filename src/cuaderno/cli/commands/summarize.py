@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=Command, main_flags="--sentences --model -o --json")
-@click.argument("paths", nargs=-1, type=options.PATH, metavar="NOTE...")
+@click.argument("paths", nargs=-1, **options.MANY_PATHS, metavar="NOTE...")
 @options.notes_alias_option
 @options.exclude_option
 @click.option("--sentences", type=options.COUNT, metavar="N", help="How long. [default: by the note's length]")
