@@ -3,7 +3,7 @@ import math
 import pytest
 
 from cuaderno.language import default_language
-from cuaderno.language.display import safe, strict_json, visible
+from cuaderno.language.display import command_line, safe, strict_json, visible
 from cuaderno.language.tables import Table
 
 
@@ -32,3 +32,15 @@ def test_the_first_locale_variable_that_is_set_gives_the_language(monkeypatch):
     assert default_language() == "en"
     monkeypatch.setenv("CUADERNO_LANG", "")
     assert default_language() == "es"
+
+
+@pytest.mark.parametrize(("name", "language"), [("Spanish_Spain.1252", "es"), ("Estonian_Estonia.1257", "en")])
+def test_windows_names_for_locales_are_understood(monkeypatch, name, language):
+    monkeypatch.setenv("CUADERNO_LANG", name)
+    assert default_language() == language
+
+
+@pytest.mark.windows
+def test_a_command_is_quoted_against_windows_shell():
+    words = ["--regex=a|b", "", "dos palabras", r"C:\año\1.md", "R&D\\"]
+    assert command_line(words) == r'cuaderno "--regex=a|b" "" "dos palabras" C:\año\1.md "R&D\\"'

@@ -7,6 +7,7 @@ from cuaderno import InputError, Notice, read_note
 from cuaderno.notes import Note, decode, find_notes, note_from_text, survey_notes
 from cuaderno.notes.report_mark import sealed_report
 from tests.notes.builders import lines, paragraph, row, table, write_docx, write_pdf
+from tests.vault import write_vault
 
 REPORT = sealed_report(["1. No."], labels=[])
 
@@ -41,15 +42,34 @@ def test_a_folder_skips_what_is_not_a_note_and_names_what_is_broken(tmp_path):
     vault = tmp_path / "vault"
     files = {"b.md": "Dos.", "a/x.TXT": "Uno.", ".obsidian/c.md": "No.", "d.excalidraw.md": "No.", "e.png": "No."}
     files |= {"f.md": "---\nexcalidraw-plugin: parsed\n---\nNo.", "g.md": REPORT, "h.pdf": "No."}
-    for name, text in (files | {"../secret.md": "No."}).items():
+    for name, text in files.items():
         (vault / name).parent.mkdir(parents=True, exist_ok=True)
-        (vault / name).write_text(text)
+        (vault / name).write_text(text, encoding="utf-8")
+    with pytest.warns(Notice) as notices:
+        assert [(s.text, s.path.name) for s in read_note(vault)] == [("Uno.", "x.TXT"), ("Dos.", "b.md")]
+    assert ["h.pdf" in str(notice.message) for notice in notices] == [True]
+
+
+@pytest.mark.symlinks
+def test_a_folders_links_are_not_followed_and_one_that_leads_out_is_named(tmp_path):
+    vault = write_vault(tmp_path / "vault", {"a/x.md": "Uno.", "../secret.md": "No."})
     (vault / "a" / "loop").symlink_to(vault)
     (vault / "self.md").symlink_to(vault / "self.md")
     (vault / "out.md").symlink_to(tmp_path / "secret.md")
     with pytest.warns(Notice) as notices:
-        assert [(s.text, s.path.name) for s in read_note(vault)] == [("Uno.", "x.TXT"), ("Dos.", "b.md")]
-    assert ["out.md" in str(notices[0].message), "h.pdf" in str(notices[1].message), len(notices)] == [True, True, 2]
+        assert [sentence.text for sentence in read_note(vault)] == ["Uno."]
+    assert ["out.md" in str(notice.message) for notice in notices] == [True]
+
+
+@pytest.mark.windows
+@pytest.mark.symlinks
+def test_a_junction_is_a_link_too(tmp_path):
+    from _winapi import CreateJunction
+
+    vault = write_vault(tmp_path / "vault", {"x.md": "Uno.", "../outside/secret.md": "No."})
+    CreateJunction(str(tmp_path / "outside"), str(vault / "out"))
+    with pytest.warns(Notice, match="a link out of the folder"):
+        assert [sentence.text for sentence in read_note(vault)] == ["Uno."]
 
 
 @pytest.fixture

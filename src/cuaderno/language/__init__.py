@@ -18,7 +18,8 @@ _LOCALE_VARIABLES = ("CUADERNO_LANG", "LC_ALL", "LC_MESSAGES", "LANG")  # the fi
 
 def default_language() -> str:
     """Spanish where the locale is Spanish, else English."""
-    is_spanish = _locale_name().lower().startswith(("es", "spanish"))  # Windows says "Spanish_Spain"
+    name = _locale_name().lower()  # Windows spells it out, as in "Spanish_Spain"
+    is_spanish = name.startswith(("es", "spanish")) and not name.startswith("estonian")
     return "es" if is_spanish else "en"
 
 

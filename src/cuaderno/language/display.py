@@ -13,6 +13,7 @@ _CONTROLS_BUT_TAB_AND_NEWLINE = "\x00-\x08\x0b-\x1f\x7f-\x9f"
 _DIRECTION_OVERRIDES = "\u202a-\u202e\u2066-\u2069"  # they reorder the rest of the line
 _SURROGATES = "\ud800-\udfff"  # they cannot be encoded
 _UNSAFE = re.compile(f"[{_CONTROLS_BUT_TAB_AND_NEWLINE}{_DIRECTION_OVERRIDES}{_SURROGATES}]")
+_PLAIN_ON_WINDOWS = re.compile(r"[\w.:=+/\\-]+")
 _OUTER_SPACES = re.compile(r"^ +| +$")
 
 
@@ -41,8 +42,15 @@ def command_line(arguments: Sequence[str]) -> str:
     """`cuaderno` with these arguments, quoted for this system's shell."""
     words = ["cuaderno", *arguments]
     if os.name == "nt":
-        return subprocess.list2cmdline(words)
+        return " ".join(map(_quoted_for_windows, words))
     return shlex.join(words)
+
+
+def _quoted_for_windows(word: str) -> str:
+    """`list2cmdline` quotes only a word that has a space, but the shell would also act on a bare | or &."""
+    if _PLAIN_ON_WINDOWS.fullmatch(word):
+        return word
+    return '"' + subprocess.list2cmdline([f" {word}"]).removeprefix('" ')
 
 
 def strict_json(value: Any, indent: int | None = None) -> str:

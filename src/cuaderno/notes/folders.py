@@ -1,7 +1,8 @@
 """Reading files and folders of notes, and telling the user what was left out."""
 
 import os
-import shlex
+import stat
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cuaderno.errors import InputError, notify
+from cuaderno.language.display import command_line
 from cuaderno.language.messages import Message, message_of
 from cuaderno.notes.exclusions import Exclude, Exclusions, patterns_in, portable_name
 from cuaderno.notes.files import (
@@ -232,15 +234,23 @@ def _list_folder(root: Path, exclusions: Exclusions) -> list[Path | Skipped]:
             continue
         for entry in entries:
             path, name = folder / entry.name, prefix + portable_name(entry.name)
-            if entry.is_dir(follow_symlinks=False):
+            is_link = _is_link(entry)
+            if entry.is_dir(follow_symlinks=False) and not is_link:
                 pending.append((path, name + "/"))
             elif entry.name.lower().endswith(UNSUPPORTED_SUFFIXES):
                 found.append((name, Skipped(path, "unsupported", UNSUPPORTED_MESSAGE)))
             elif entry.is_file(follow_symlinks=False):
                 found.append((name, path))
-            elif entry.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(root.resolve()):
+            elif is_link and not Path(os.path.realpath(path)).is_relative_to(root.resolve()):
                 found.append((name, Skipped(path, "link", "it is a link out of the folder; name it to have it read")))
     return [_unless_excluded(name, entry, exclusions) for name, entry in sorted(found, key=itemgetter(0))]
+
+
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    """Windows has a second kind, the junction, which Python takes for a plain folder."""
+    if sys.platform == "win32" and entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+        return True
+    return entry.is_symlink()
 
 
 def _unless_excluded(name: str, entry: Path | Skipped, exclusions: Exclusions) -> Path | Skipped:
@@ -277,6 +287,5 @@ def _unread_pages_notice(path: Path | None, unread_pages: Sequence[int]) -> str:
 
 
 def _how_to_list(folder: Path) -> str:
-    return (
-        f"To list them: cuaderno notes {shlex.quote(str(folder))} --skipped, or cuaderno.notes.survey_notes in Python"
-    )
+    command = command_line(["notes", str(folder), "--skipped"])
+    return f"To list them: {command}, or cuaderno.notes.survey_notes in Python"
