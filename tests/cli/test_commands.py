@@ -176,25 +176,26 @@ def test_a_closed_pipe_ends_quietly():
         assert b"Error" not in process.stderr.read()
 
 
-if os.name == "posix":
+@pytest.mark.posix
+def test_ctrl_c_keeps_what_was_written():
+    with endless() as process:
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate()
+    assert (process.returncode, b"interrupted" in errors, b"Traceback" in errors) == (130, True, False)
 
-    def test_ctrl_c_keeps_what_was_written():
-        with endless() as process:
-            process.send_signal(signal.SIGINT)
-            _, errors = process.communicate()
-        assert (process.returncode, b"interrupted" in errors, b"Traceback" in errors) == (130, True, False)
 
-    @pytest.mark.parametrize("unbuffered", ["", "1"])
-    def test_ctrl_c_in_the_middle_of_a_write_leaves_valid_json(monkeypatch, unbuffered):
-        monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
-        # One text is larger than a pipe holds, so the command is still writing it when its first byte arrives.
-        with started("generate", "-T", "0", "-n", "40", "--max-tokens", "300", "--json") as process:
-            first_byte = process.stdout.read(1)
-            process.send_signal(signal.SIGINT)
-            rest, _ = process.communicate()
-        document = json.loads(first_byte + rest)
-        assert (process.returncode, document["interrupted"]) == (130, True)
-        assert len(document["generations"][0]["steps"]) == 300
+@pytest.mark.posix
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_ctrl_c_in_the_middle_of_a_write_leaves_valid_json(monkeypatch, unbuffered):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    # One text is larger than a pipe holds, so the command is still writing it when its first byte arrives.
+    with started("generate", "-T", "0", "-n", "40", "--max-tokens", "300", "--json") as process:
+        first_byte = process.stdout.read(1)
+        process.send_signal(signal.SIGINT)
+        rest, _ = process.communicate()
+    document = json.loads(first_byte + rest)
+    assert (process.returncode, document["interrupted"]) == (130, True)
+    assert len(document["generations"][0]["steps"]) == 300
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Prompts files, constraints, `chat`, `choose` and `sweep` on the command line."""
 
 import json
-import os
 import signal
 import subprocess
 
@@ -77,29 +76,28 @@ def test_a_bad_line_is_named(cuaderno, tmp_path, name, content, cause):
     assert cause in result.stderr
 
 
-if os.name == "posix":
-
-    @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-    def test_an_interrupted_batch_keeps_every_finished_text(tmp_path, number):
-        # Greedy never ends after "la", so the texts behind that one finish while they wait for their turn.
-        (tmp_path / "notes.txt").write_text("La la la. Fin.")
-        (tmp_path / "prompts.txt").write_text("fin\nla\n" + "fin\n" * 3)
-        arguments = [
-            "--notes",
-            tmp_path / "notes.txt",
-            "--prompts",
-            tmp_path / "prompts.txt",
-            "--max-tokens",
-            "99999999",
-        ]
-        with started("generate", "-T", "0", *arguments) as process:
-            first = process.stdout.readline()
-            with pytest.raises(subprocess.TimeoutExpired):
-                process.wait(0.3)
-            process.send_signal(number)
-            rest, errors = process.communicate()
-        assert [line["prompt_index"] for line in lines_of(first + rest)] == [0, 2, 3, 4]
-        assert (process.returncode, b"4 of 5 texts" in errors) == (130, True)
+@pytest.mark.posix
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_batch_keeps_every_finished_text(tmp_path, number):
+    # Greedy never ends after "la", so the texts behind that one finish while they wait for their turn.
+    (tmp_path / "notes.txt").write_text("La la la. Fin.")
+    (tmp_path / "prompts.txt").write_text("fin\nla\n" + "fin\n" * 3)
+    arguments = [
+        "--notes",
+        tmp_path / "notes.txt",
+        "--prompts",
+        tmp_path / "prompts.txt",
+        "--max-tokens",
+        "99999999",
+    ]
+    with started("generate", "-T", "0", *arguments) as process:
+        first = process.stdout.readline()
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.3)
+        process.send_signal(number)
+        rest, errors = process.communicate()
+    assert [line["prompt_index"] for line in lines_of(first + rest)] == [0, 2, 3, 4]
+    assert (process.returncode, b"4 of 5 texts" in errors) == (130, True)
 
 
 def test_greedy_shows_the_models_entropy(cuaderno):

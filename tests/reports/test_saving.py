@@ -107,23 +107,25 @@ def test_a_partial_report_replaces_nothing(report):
     assert report.with_name("resumen.partial.md").read_text(encoding="utf-8") == MINE
 
 
-if os.name == "posix":
+@pytest.mark.parametrize("link", [pytest.param(Path.symlink_to, marks=pytest.mark.symlinks), Path.hardlink_to])
+def test_a_link_to_a_note_is_refused(note, link):
+    link(note.with_name("link.md"), note)
+    assert_refused(note.with_name("link.md"))
 
-    @pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
-    def test_a_link_to_a_note_is_refused(note, link):
-        link(note.with_name("link.md"), note)
-        assert_refused(note.with_name("link.md"))
 
-    def test_a_link_to_a_report_stays_a_link_and_the_report_keeps_its_mode(report):
-        link = report.with_name("link.md")
-        link.symlink_to(report)
-        report.chmod(0o600)
-        save_report(link, OTHER_LINES)
-        assert (link.is_symlink(), report.stat().st_mode & 0o777) == (True, 0o600)
-        assert "Otra cosa." in report.read_text(encoding="utf-8")
+@pytest.mark.posix
+def test_a_link_to_a_report_stays_a_link_and_the_report_keeps_its_mode(report):
+    link = report.with_name("link.md")
+    link.symlink_to(report)
+    report.chmod(0o600)
+    save_report(link, OTHER_LINES)
+    assert (link.is_symlink(), report.stat().st_mode & 0o777) == (True, 0o600)
+    assert "Otra cosa." in report.read_text(encoding="utf-8")
 
-    @pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to("nowhere.md")])
-    def test_a_pipe_or_a_broken_link_is_refused(tmp_path, make):
-        make(tmp_path / "r.md")
-        with pytest.raises(InputError, match="not written over"):
-            save_report(tmp_path / "r.md", LINES)
+
+@pytest.mark.posix
+@pytest.mark.parametrize("make", [lambda path: os.mkfifo(path), lambda path: path.symlink_to("nowhere.md")])
+def test_a_pipe_or_a_broken_link_is_refused(tmp_path, make):
+    make(tmp_path / "r.md")
+    with pytest.raises(InputError, match="not written over"):
+        save_report(tmp_path / "r.md", LINES)
