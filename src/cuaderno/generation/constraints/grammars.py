@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cuaderno.errors import InputError
+from cuaderno.generation.constraints.stack import on_a_large_stack
 from cuaderno.generation.constraints.vocabulary import llguidance_tokenizer_of
 from cuaderno.language.messages import Message
 from cuaderno.sampling.masks import unpack
@@ -101,7 +102,7 @@ def compile_error(lark: str) -> str | None:
     """llguidance's message. A warning counts, since it means that something would be ignored."""
     from llguidance import LLMatcher
 
-    _, messages = LLMatcher.validate_grammar_with_warnings(lark)
+    _, messages = on_a_large_stack(LLMatcher.validate_grammar_with_warnings, lark)
     return next((message for message in messages if not message.startswith("no tokenizer")), None)
 
 
@@ -113,7 +114,7 @@ def problem_with(lark: str) -> str | None:
 def matches(lark: str, text: str) -> bool:
     from llguidance import LLMatcher
 
-    matcher = LLMatcher(_byte_tokenizer(), lark, log_level=0)
+    matcher = on_a_large_stack(LLMatcher, _byte_tokenizer(), lark, log_level=0)
     data = list(text.encode())
     return matcher.try_consume_tokens(data) == len(data) and matcher.is_accepting()
 
@@ -149,7 +150,8 @@ def _why_nothing_matches(lark: str) -> str | None:
     """Tries bytes in turn, for a little while. It finds a grammar whose every path is a dead end, or has no end."""
     from llguidance import LLMatcher, LLParserLimits
 
-    start = LLMatcher(_byte_tokenizer(), lark, log_level=0, limits=LLParserLimits(max_items_in_row=MOST_PARSES))
+    limits = LLParserLimits(max_items_in_row=MOST_PARSES)
+    start = on_a_large_stack(LLMatcher, _byte_tokenizer(), lark, log_level=0, limits=limits)
     if start.is_error():  # it names special tokens, which only a real tokenizer has
         return None
     paths: list[tuple[Any, bytes]] = [(start, b"")]

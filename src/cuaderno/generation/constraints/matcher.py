@@ -10,6 +10,7 @@ from cuaderno.generation.constraints.base import BaseConstraint
 from cuaderno.generation.constraints.grammars import MOST_PARSES, in_one_line, is_dead_end
 from cuaderno.generation.constraints.json_text import Place
 from cuaderno.generation.constraints.sets import SetReader, without_repeats
+from cuaderno.generation.constraints.stack import on_a_large_stack
 from cuaderno.generation.constraints.vocabulary import Vocabulary
 from cuaderno.sampling.inputs import Bitmask
 from cuaderno.sampling.masks import pack, unpack
@@ -134,7 +135,7 @@ class Matcher:
         if self._kind in ("quote", "choice"):  # their size is bounded, and their cost follows it
             limits = LLParserLimits(initial_lexer_fuel=_LEXER_FUEL, step_lexer_fuel=_LEXER_FUEL)
         lark += "" if self.is_canonical else _EVERY_SPELLING
-        parser = LLMatcher(self._vocabulary.for_llguidance, lark, log_level=0, limits=limits)
+        parser = on_a_large_stack(LLMatcher, self._vocabulary.for_llguidance, lark, log_level=0, limits=limits)
         if parser.is_error():
             raise InputError(f"the constraint cannot be used with this model: {in_one_line(parser.get_error())}")
         return parser
