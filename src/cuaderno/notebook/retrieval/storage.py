@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sqlite3
+import traceback
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -42,7 +43,7 @@ def with_index_file(source: Path, work: Callable[[sqlite3.Connection], Result]) 
         except sqlite3.DatabaseError as error:
             if not _is_damage(error):
                 raise
-            _remove(path)
+            _remove_damaged(path, error)
             return _with_file(path, source, work)
     except (sqlite3.DatabaseError, _NoFileError) as error:
         notify(f"the index {path} cannot be used ({error}), so this search keeps one in memory")
@@ -73,7 +74,7 @@ def with_overlapping_indexes(source: Path, work: Callable[[sqlite3.Connection, P
                     work(connection, other)
             except sqlite3.DatabaseError as error:
                 if _is_damage(error):
-                    _remove(path)
+                    _remove_damaged(path, error)
 
 
 class _NoFileError(Exception):
@@ -145,6 +146,12 @@ def _source_of(path: Path) -> Path | None:
         if isinstance(source := tables.fact(connection, "source"), bytes):
             return Path(os.fsdecode(source))
     return None
+
+
+def _remove_damaged(path: Path, error: sqlite3.DatabaseError) -> None:
+    # The error still holds the query that failed, which keeps the file open, and Windows removes no open file.
+    traceback.clear_frames(error.__traceback__)
+    _remove(path)
 
 
 def _remove(path: Path) -> None:
