@@ -1,5 +1,6 @@
 """Opening one note, and saying clearly why it cannot be used."""
 
+import errno
 import io
 import os
 import re
@@ -147,7 +148,10 @@ def read_bytes(path: Path) -> bytes:
     except FileNotFoundError:
         raise InputError(why_it_is_missing(path)) from None
     except OSError as error:
-        raise InputError(error.strerror) from error
+        if error.errno == errno.EINVAL and not os.path.lexists(path):  # on Windows, a name with "?" or "*"
+            raise InputError(why_it_is_missing(path)) from None
+        # Windows would say of a folder that permission is denied.
+        raise InputError(os.strerror(errno.EISDIR) if os.path.isdir(path) else error.strerror) from error
     _check_size(len(data))
     return data
 
