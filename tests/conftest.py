@@ -14,6 +14,7 @@ from tests.vault import write_vault
 
 # Packing a model takes seconds, so all the tests share one folder for it, and so do fixtures that outlast a test.
 PACKED = os.environ["CUADERNO_PACKED"] = str(Path(__file__).parents[1] / ".cache" / "packed-for-tests")
+os.environ["MPLBACKEND"] = "agg"  # on a desktop, each plot would get a window
 
 
 def pytest_collection_modifyitems(config, items):

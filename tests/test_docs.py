@@ -1,6 +1,7 @@
 """The manual's examples, run as written."""
 
 import doctest
+import os
 import re
 import shlex
 import shutil
@@ -40,7 +41,8 @@ def test_examples_give_what_the_page_shows(page, cuaderno, service, in_examples)
     for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
         command, _, shown = example.partition("\n")
         result = cuaderno(*shlex.split(command)[1:])
-        assert doctest.OutputChecker().check_output(shown, result.stdout, LOOSELY), f"{command}\n{result.output}"
+        shown, written = (text.replace(os.sep, "/") for text in (shown, result.stdout))
+        assert doctest.OutputChecker().check_output(shown, written, LOOSELY), f"{command}\n{result.output}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

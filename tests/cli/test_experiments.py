@@ -1,12 +1,14 @@
 """Prompts files, constraints, `chat`, `choose` and `sweep` on the command line."""
 
 import json
+import os
 import signal
 import subprocess
 
 import pytest
 
 from cuaderno import NGramModel, Sampler, generate, generate_many
+from cuaderno.language.display import command_line
 from tests.cli.test_commands import started
 from tests.helpers import SMOL
 
@@ -112,7 +114,7 @@ def test_a_biased_sequence_is_a_flag_and_is_logged(cuaderno):
     }
     assert "--logit-bias 3+4=-2.0" in cuaderno("log", 1).stdout
     assert cuaderno("sweep", "--max-tokens", 3, "--logit-bias", "3+4=-2,5=1").exit_code == 0
-    assert "--logit-bias 3+4=-2.0,5=1.0" in cuaderno("log", 2).stdout
+    assert command_line(["--logit-bias", "3+4=-2.0,5=1.0"]).removeprefix("cuaderno") in cuaderno("log", 2).stdout
 
 
 def test_the_log_leaves_out_a_constraints_text(cuaderno):
@@ -190,9 +192,10 @@ def test_a_sweep_under_a_constraint_shows_how_many_finish_and_agree(cuaderno):
         ("generate s.json", "use --prompts"),
         ("check apuntes s.json", "the summary comes first"),
         ("ask que es un socket apuntes", "--notes apuntes"),
-        ("summarize Apuntes", "did you mean apuntes?"),
+        pytest.param("summarize Apuntes", "did you mean apuntes?", marks=pytest.mark.linux),  # elsewhere, it is found
         ("ask socket --notes apunte", "did you mean apuntes?"),
-        ("summarize apuntes/Capa de Red", '"apuntes/Capa de Red"'),
+        ("summarize apuntes/Capa de Red", f'"apuntes{os.sep}Capa de Red"'),
+        ("generate --prompts apuntes", "Is a directory"),
     ],
 )
 def test_a_hurried_persons_slip_gets_its_mend(cuaderno, tmp_path, monkeypatch, words, hint):

@@ -46,4 +46,4 @@ def test_a_tilde_is_the_home_folder(cuaderno, monkeypatch, tmp_path):
 
 
 def test_a_prompt_is_not_a_pattern(cuaderno):
-    assert json.loads(cuaderno("generate", "perros.m?", "--json").stdout)["prompt"] == "perros.m?"
+    assert cuaderno("search", "perros.m?", "--notes", ".", "--json").stdout.count('"perros.m?"') == 1

@@ -1,4 +1,5 @@
 import json
+import shlex
 import socket
 
 import pytest
@@ -193,7 +194,7 @@ def test_a_formula_loses_nothing_to_a_percent_sign_and_gains_no_number():
 
 def test_half_an_emoji_and_an_empty_box_are_no_errors(client):
     body = json.dumps({"source": "ngram", "prompt": "la \ud83d", "seed": None})
-    assert client.post("/api/recipe", content=body).json()["command"].endswith("'la ?'")
+    assert shlex.split(client.post("/api/recipe", content=body).json()["command"])[-1] == "la ?"
 
 
 def test_a_port_in_use_and_a_paid_model_are_refused_at_the_start(cuaderno):

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 
 import pytest
@@ -87,7 +88,8 @@ def test_many_skipped_files_give_one_counted_notice(untidy_vault):
         assert read_note(untidy_vault).text == "Es una nota."
     (notice,) = notices
     assert f"skipped 36 files in {untidy_vault} (30 empty, 5 with no prose, 1 unreadable)" in str(notice.message)
-    assert f"cuaderno notes '{untidy_vault}' --skipped" in str(notice.message)
+    quote = '"' if os.name == "nt" else "'"
+    assert f"cuaderno notes {quote}{untidy_vault}{quote} --skipped" in str(notice.message)
 
 
 def test_a_survey_lists_each_file_with_its_reason(untidy_vault):

@@ -14,10 +14,11 @@ from cuaderno.errors import Notice
 from cuaderno.store import database, ledger, results, runs
 
 WRITER = """
+import os
 from cuaderno.store import runs
 for _ in range({}):
     runs.record(runs.LoggedRun("generate", "m", {{}}, 1, 0.5, 0.1, [], False))
-    print(flush=True)
+    os.write(1, b".")
 """
 
 
@@ -31,7 +32,7 @@ def test_processes_write_at_once_and_a_killed_one_loses_no_finished_run():
     )
     finished = len(doomed.stdout.read(20))
     doomed.kill()
-    finished += doomed.communicate()[0].count(b"\n") + steady.communicate()[0].count(b"\n")
+    finished += len(doomed.communicate()[0]) + len(steady.communicate()[0])
     assert len(runs.latest(10**7)) in (finished, finished + 1)
     assert finished >= 60
 

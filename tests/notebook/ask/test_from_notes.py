@@ -37,7 +37,7 @@ def test_the_command_names_the_place_and_marks_what_is_no_answer(cuaderno, notes
     flags = "--notes", notes_folder, "--method", "words"
     shown = cuaderno("ask", WHO, *flags, "-o", tmp_path / "answer.md").stdout
     assert f"[[Semáforo]] {notes_folder / 'Procesos/Semáforo.md'}, línea 1" in shown
-    assert "[[Semáforo]]" in (tmp_path / "answer.md").read_text()
+    assert "[[Semáforo]]" in (tmp_path / "answer.md").read_text(encoding="utf-8")
     assert check(tmp_path / "answer.md", notes_folder, "overlap").passed
 
     shown = cuaderno("ask", "What is a hipervisor?", *flags).stdout

@@ -1,5 +1,7 @@
 """Which sentences a claim is judged on, and how they are shown."""
 
+import os
+
 import pytest
 
 from cuaderno import check, search
@@ -22,7 +24,7 @@ def folder(tmp_path):
 def test_evidence_from_a_folder_names_its_file(cuaderno, folder):
     summary = f"{BOILING} El cobre conduce el calor."
     shown = cuaderno("check", "-", folder, "--checker", "overlap", "--lang", "en", input=summary).stdout
-    assert f"quoted\n      física/Agua.md, line 3: {BOILING}" in shown
+    assert f"quoted\n      física{os.sep}Agua.md, line 3: {BOILING}" in shown
     assert "Cobre.md, line 1: Es un metal" in shown
 
 

@@ -95,4 +95,5 @@ def test_time_grows_in_step_with_size(page):
         return time.process_time() - start
 
     seconds(10)
-    assert seconds(8000) < 40 * seconds(500)  # 16 times if linear, and up to 256 if quadratic
+    # Once if linear, and up to 16 times if quadratic. A single small one is too quick for Windows' clock.
+    assert seconds(8000) < 2.5 * sum(seconds(500) for _ in range(16))

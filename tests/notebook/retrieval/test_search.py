@@ -135,6 +135,7 @@ def test_notes_with_one_name_get_links_that_tell_them_apart(tmp_path):
     assert first("gatos", tmp_path / "v").link == "[[a/Resumen#Uno dos]]"
 
 
+@pytest.mark.linux
 def test_a_file_name_that_is_not_text(tmp_path):
     path = write_vault(tmp_path / "v", {os.fsdecode(b"caf\xe9.md"): "Los gatos duermen mucho."})
     assert first("gatos", path).path.read_text() == "Los gatos duermen mucho."
@@ -158,8 +159,9 @@ def test_the_command(cuaderno, notes_folder):
     assert all(result["link"] in shown and result["path"] in shown for result in data["results"])
 
 
-def test_a_notes_text_cannot_drive_the_terminal(cuaderno, tmp_path):
-    write_vault(tmp_path / "v", {"a\x1b[2J.md": "Los gatos \x1b]0;x\x1b\\ duermen.\n\n```\n\x1b[2J\n```"})
+@pytest.mark.parametrize("name", ["a.md", pytest.param("a\x1b[2J.md", marks=pytest.mark.posix)])
+def test_a_notes_text_cannot_drive_the_terminal(cuaderno, tmp_path, name):
+    write_vault(tmp_path / "v", {name: "Los gatos \x1b]0;x\x1b\\ duermen.\n\n```\n\x1b[2J\n```"})
     assert "\x1b" not in cuaderno("search", "gatos", "--notes", tmp_path / "v", "--method", "words").stdout
 
 
