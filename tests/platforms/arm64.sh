@@ -13,6 +13,10 @@ their_python() {
     "$QEMU_EXECVE" "$HERE/python/bin/python3.11" "$@"
 }
 
+their_path() {
+    echo "$1"
+}
+
 # Plain code gives the same results, so only this shows that the other was tested.
 require_kernels() {
     their_python -c "from cuaderno.simd.dot_products import dot_products as d; assert d().name == '$1', d().name"

@@ -1,4 +1,4 @@
-# What windows.sh and arm64.sh share. Each sets PLATFORM, and defines `their_python`.
+# What windows.sh and arm64.sh share. Each sets PLATFORM, and defines `their_python`, `their_path` and `commands`.
 # shellcheck shell=bash
 
 HERE="$PWD/.cache/$PLATFORM"
@@ -30,7 +30,7 @@ install_wheels() {
 
 # The settings are those of `make test`.
 quick_tests() {
-    NUMBA_OPT=1 NUMBA_LOOP_VECTORIZE=0 NUMBA_CACHE_DIR="$HERE/numba-quick" \
+    NUMBA_OPT=1 NUMBA_LOOP_VECTORIZE=0 NUMBA_CACHE_DIR="$(their_path "$HERE/numba-quick")" \
         their_python -m pytest -m "not full" -p no:cacheprovider --numprocesses "${JOBS:-auto}" --maxschedchunk 8 "$@"
 }
 
@@ -40,8 +40,8 @@ same_results_as_here() {
     local models
     "$OUR_PYTHON" tests/platforms/as_a_user.py "$HERE/expected.txt" "${@:2}"
     models=$("$OUR_PYTHON" -c "from huggingface_hub import constants; print(constants.HF_HUB_CACHE)")
-    HF_HUB_CACHE="$models" HF_HUB_OFFLINE=1 NUMBA_CACHE_DIR="$HERE/numba-$1" \
-        their_python tests/platforms/as_a_user.py "$HERE/$1.txt" "${@:2}"
+    HF_HUB_CACHE="$(their_path "$models")" HF_HUB_OFFLINE=1 NUMBA_CACHE_DIR="$(their_path "$HERE/numba-$1")" \
+        their_python tests/platforms/as_a_user.py "$(their_path "$HERE/$1.txt")" "${@:2}"
     diff -u "$HERE/expected.txt" "$HERE/$1.txt"
     echo "$1: the same results as on this machine"
 }

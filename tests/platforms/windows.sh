@@ -20,6 +20,10 @@ their_python() {
     true | wine "$HERE/python/python.exe" "$@" 2>&1 | cat
 }
 
+their_path() {
+    echo "Z:$1"
+}
+
 commands() {
     same_results_as_here windows "$@"
 }
