@@ -36,8 +36,7 @@ jobs:
         if: runner.os == 'Windows'
         shell: bash # PowerShell would go on after a line that fails
         run: |
-          python -m pip install -e .
+          python -m pip install -e . "pip>=25.1"
           python -m cuaderno tour
-          python -m pip install "pip>=25.1"
           python -m pip install --group test
           python -m pytest -m "not full" -n auto
