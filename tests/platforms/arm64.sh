@@ -8,6 +8,8 @@ source tests/platforms/common.sh
 export QEMU_EXECVE="$HERE/qemu/bin/qemu-execve-aarch64"  # this build also emulates the processes that a test starts
 export QEMU_LD_PREFIX="$HERE/python/aarch64-conda-linux-gnu/sysroot"
 export QEMU_CPU=neoverse-n1  # as in a Graviton 2
+# QEMU itself aborts in a worker that this test forks, and the test then waits for ever.
+export PYTEST_ADDOPTS="--deselect tests/sampling/test_sharing.py::test_workers_repeat_a_seed_and_share_no_unseeded_stream[fork]"
 
 their_python() {
     "$QEMU_EXECVE" "$HERE/python/bin/python3.11" "$@"
