@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from cuaderno.runtime.encoder import EncoderConfig
-from cuaderno.runtime.files.configs import Count, Factor, Shapes, Size, as_settings, check_shapes, check_sizes
+from cuaderno.runtime.files.configs import Factor, HubSizes, Shapes, as_settings, check_shapes, check_sizes
 from cuaderno.runtime.files.safetensors import read_safetensors
 from cuaderno.runtime.files.tensors import StoredTensor, UnsupportedError
 
@@ -53,20 +53,14 @@ class EncoderFiles(NamedTuple):
     tensors: dict[str, StoredTensor]
 
 
-class _Settings(msgspec.Struct):
-    vocab_size: Size
-    hidden_size: Size
-    intermediate_size: Size
-    num_hidden_layers: Count
-    num_attention_heads: Count
-    max_position_embeddings: Size
+class _Settings(HubSizes):
     layer_norm_eps: Factor
     hidden_act: str
     pad_token_id: int
     position_embedding_type: str = "absolute"
     is_decoder: bool = False
-    architectures: list[str] = []
-    id2label: dict[str, str] = {}
+    architectures: tuple[str, ...] = ()
+    id2label: dict[str, str] = msgspec.field(default_factory=dict)
     position_buckets: int = 0
     pos_att_type: list[str] | str = ""
 
