@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from cuaderno import NGramModel, Sampler, generate, generate_many
+from cuaderno.language.display import command_line
 from tests.cli.test_commands import started
 from tests.helpers import SMOL
 
@@ -77,29 +78,28 @@ def test_a_bad_line_is_named(cuaderno, tmp_path, name, content, cause):
     assert cause in result.stderr
 
 
-if os.name == "posix":
-
-    @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-    def test_an_interrupted_batch_keeps_every_finished_text(tmp_path, number):
-        # Greedy never ends after "la", so the texts behind that one finish while they wait for their turn.
-        (tmp_path / "notes.txt").write_text("La la la. Fin.")
-        (tmp_path / "prompts.txt").write_text("fin\nla\n" + "fin\n" * 3)
-        arguments = [
-            "--notes",
-            tmp_path / "notes.txt",
-            "--prompts",
-            tmp_path / "prompts.txt",
-            "--max-tokens",
-            "99999999",
-        ]
-        with started("generate", "-T", "0", *arguments) as process:
-            first = process.stdout.readline()
-            with pytest.raises(subprocess.TimeoutExpired):
-                process.wait(0.3)
-            process.send_signal(number)
-            rest, errors = process.communicate()
-        assert [line["prompt_index"] for line in lines_of(first + rest)] == [0, 2, 3, 4]
-        assert (process.returncode, b"4 of 5 texts" in errors) == (130, True)
+@pytest.mark.posix
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_batch_keeps_every_finished_text(tmp_path, number):
+    # Greedy never ends after "la", so the texts behind that one finish while they wait for their turn.
+    (tmp_path / "notes.txt").write_text("La la la. Fin.")
+    (tmp_path / "prompts.txt").write_text("fin\nla\n" + "fin\n" * 3)
+    arguments = [
+        "--notes",
+        tmp_path / "notes.txt",
+        "--prompts",
+        tmp_path / "prompts.txt",
+        "--max-tokens",
+        "99999999",
+    ]
+    with started("generate", "-T", "0", *arguments) as process:
+        first = process.stdout.readline()
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.3)
+        process.send_signal(number)
+        rest, errors = process.communicate()
+    assert [line["prompt_index"] for line in lines_of(first + rest)] == [0, 2, 3, 4]
+    assert (process.returncode, b"4 of 5 texts" in errors) == (130, True)
 
 
 def test_greedy_shows_the_models_entropy(cuaderno):
@@ -114,7 +114,7 @@ def test_a_biased_sequence_is_a_flag_and_is_logged(cuaderno):
     }
     assert "--logit-bias 3+4=-2.0" in cuaderno("log", 1).stdout
     assert cuaderno("sweep", "--max-tokens", 3, "--logit-bias", "3+4=-2,5=1").exit_code == 0
-    assert "--logit-bias 3+4=-2.0,5=1.0" in cuaderno("log", 2).stdout
+    assert command_line(["--logit-bias", "3+4=-2.0,5=1.0"]).removeprefix("cuaderno") in cuaderno("log", 2).stdout
 
 
 def test_the_log_leaves_out_a_constraints_text(cuaderno):
@@ -192,9 +192,10 @@ def test_a_sweep_under_a_constraint_shows_how_many_finish_and_agree(cuaderno):
         ("generate s.json", "use --prompts"),
         ("check apuntes s.json", "the summary comes first"),
         ("ask que es un socket apuntes", "--notes apuntes"),
-        ("summarize Apuntes", "did you mean apuntes?"),
+        pytest.param("summarize Apuntes", "did you mean apuntes?", marks=pytest.mark.linux),  # elsewhere, it is found
         ("ask socket --notes apunte", "did you mean apuntes?"),
-        ("summarize apuntes/Capa de Red", '"apuntes/Capa de Red"'),
+        ("summarize apuntes/Capa de Red", f'"apuntes{os.sep}Capa de Red"'),
+        ("generate --prompts apuntes", "Is a directory"),
     ],
 )
 def test_a_hurried_persons_slip_gets_its_mend(cuaderno, tmp_path, monkeypatch, words, hint):
