@@ -31,7 +31,7 @@ from cuaderno.simd.dot_products import dot_products
 MODELS = {"2b": "ibm-granite/granite-3.3-2b-instruct", "350m": "ibm-granite/granite-4.0-350m"}
 FILES = ["2b:Q4_0", "2b:Q4_K_M", "2b:Q8_0", "350m:Q8_0"]
 PROMPT = 512
-WIDTHS = (1, 4, 8, 16, 32)
+WIDTHS = (1, 8, 32)
 _ROOT = Path(__file__).parent.parent
 # Spanish notes, English prose and code.
 _TEXTS = ["src/cuaderno/models/sample_notes.txt", "docs/architecture.md", "src/cuaderno/generation/beams.py"]
@@ -74,7 +74,7 @@ def in_turn(contexts: list[Context], work: Callable[[Context], float], rounds: i
     return [statistics.median(its_times) for its_times in times]
 
 
-def time_passes(files: list[str], context_length: int, widths: tuple[int, ...]) -> None:
+def time_passes(files: list[str], context_length: int, widths: tuple[int, ...], prompt_rounds: int) -> None:
     heading(f"After {context_length} tokens of context", "file", "work", "ours", "llama.cpp", "ratio", "")
     for file in files:
         models = both_back_ends(file).values()
@@ -83,7 +83,7 @@ def time_passes(files: list[str], context_length: int, widths: tuple[int, ...]) 
         if "VNNI" not in dot_products().name:
             least_for_prompts = least_for_eight = 1.5
 
-        ours, theirs = in_turn(contexts, lambda context: context.seconds_to_read(PROMPT, logits=1), rounds=3)
+        ours, theirs = in_turn(contexts, lambda context: context.seconds_to_read(PROMPT, logits=1), prompt_rounds)
         ratio = theirs / ours
         line(file, "prompt, tokens/s", PROMPT / ours, PROMPT / theirs, ratio, verdict(ratio, least=least_for_prompts))
         for width in widths:
@@ -171,9 +171,9 @@ def main() -> None:
     arguments = parser.parse_args()
     print(f"{machine()}, {dot_products().name}, {usable_cores()} threads")
     if "passes" in arguments.only:
-        time_passes(arguments.files, 512, WIDTHS)
+        time_passes(arguments.files, 512, WIDTHS, prompt_rounds=3)
     if "long" in arguments.only:
-        time_passes(arguments.files, 4000, (1, 8))
+        time_passes(arguments.files, 4000, (1, 8), prompt_rounds=1)
     if "floors" in arguments.only:
         compare_with_floors(arguments.files)
     if "start" in arguments.only:

@@ -106,7 +106,7 @@ class Avx2(DotProducts):
     """Its instruction adds pairs of products into 16 bits. Those are added up for as long as they cannot overflow."""
 
     name = "AVX2"
-    tiles: ClassVar = {1: 2, 2: 2, 4: 1, 5: 1}
+    tiles: ClassVar = {1: 2, 2: 2, 3: 1}
     tokens_for_each_bit = 0.5
     _BYTES = ir.VectorType(ir.IntType(8), 32)
     _WORDS = ir.VectorType(ir.IntType(16), 16)
