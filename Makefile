@@ -57,12 +57,13 @@ $(VLLM)/.installed: pyproject.toml
 	$(VLLM)/bin/python -m pip install --quiet --no-deps --upgrade --target $(VLLM_OFFICIAL) vllm==0.36.0 triton
 	touch $@
 
-# The wheel, with no extras, runs outside the checkout.
+# The wheel, with no extras and so with the newest dependencies that it allows, runs outside the checkout.
 wheel: $(VENV)/.base
 	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && $(PYTHON) -m venv "$$folder" && \
 		"$$folder/bin/pip" install --quiet . && cp docs/examples/agua.md "$$folder" && cd "$$folder" && \
 		export CUADERNO_HOME="$$folder" && bin/cuaderno tour && bin/cuaderno generate --seed 1 && \
-		bin/cuaderno summarize agua.md && bin/cuaderno ask nubes --notes agua.md
+		bin/cuaderno summarize agua.md && bin/cuaderno ask nubes --notes agua.md --method meaning && \
+		echo Hello | bin/cuaderno chat --model HuggingFaceTB/SmolLM2-135M-Instruct --max-tokens 8
 
 lint: $(VENV)/.all
 	$(BIN)/ruff check $(SOURCES)

@@ -85,7 +85,7 @@ def checker(text):
             claim = "Según el texto, " + " ".join(sentence.text.split()[:CLAIM_WORDS])
             times.append(seconds(partial(note_checker.check, claim), 1))
         mean = sum(times) / len(times)
-        line(f"{size / 1e6:g} MB", indexing, mean, max(times), verdict(mean, most=0.5))
+        line(f"{size / 1e6:g} MB", indexing, mean, max(times), verdict(mean, most=0.1))
 
 
 def paid_calls():
