@@ -1,6 +1,6 @@
 """Our runtime beside llama.cpp, on the same GGUF file and threads: whole passes, and distance from float32.
 
-    python -m benchmarks.runtime [--only passes long floors start accuracy] [--files 2b:Q4_0 350m:Q8_0 ...]
+    python -m benchmarks.runtime [--only passes long floors start memory accuracy] [--files 2b:Q4_0 350m:Q8_0 ...]
 
 To time another instruction set, compile both for it. For AVX2, set NUMBA_CPU_NAME=haswell and
 NUMBA_CPU_FEATURES=+avx2,+fma,+f16c,+bmi2, and LLAMA_CPP_LIB_PATH to a llama.cpp built with GGML_NATIVE=OFF.
@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import log_softmax
 
+from benchmarks.commands import PEAK
 from benchmarks.floors import floors
 from benchmarks.gguf_files import gguf_of
 from benchmarks.timing import heading, line, machine, verdict
@@ -140,6 +141,25 @@ def time_start() -> None:
     line("a later one", later, verdict(later, most=1.5))
 
 
+def measure_memory(files: list[str]) -> None:
+    """Each in a process of its own, on Linux."""
+    programs = [
+        "from cuaderno import *; generate(load_model({path!r}), {prompt}, max_tokens=16, seed=0)",
+        "from llama_cpp import Llama; Llama({path!r}, n_ctx=768, verbose=False, flash_attn=True, n_threads={threads})"
+        ".create_completion({prompt}, max_tokens=16)",
+    ]
+    heading("Peak MB, reading 500 tokens and writing 16", "file", "ours", "llama-cpp-python", "")
+    for file in files:
+        size, quantisation = file.split(":")
+        path = str(gguf_of(MODELS[size], quantisation))
+        load_model(path, backend="native")  # so that it is packed
+        filled = (each.format(path=path, prompt="list(range(1000, 1500))", threads=usable_cores()) for each in programs)
+        ours, theirs = (
+            int(subprocess.check_output([sys.executable, "-c", f"{PEAK}\n{each}"])) / 1000 for each in filled
+        )
+        line(file, ours, theirs, verdict(ours - theirs, most=200))
+
+
 def log_probabilities(model: LanguageModel, texts: list[list[int]]) -> np.ndarray:
     rows = [prediction.logits for tokens in texts for prediction in model.predict_each(tokens)]
     return log_softmax(np.stack(rows), axis=1)
@@ -166,7 +186,7 @@ def measure_accuracy(files: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--only", nargs="+", default=["passes", "long", "floors", "start", "accuracy"])
+    parser.add_argument("--only", nargs="+", default=["passes", "long", "floors", "start", "memory", "accuracy"])
     parser.add_argument("--files", nargs="+", default=FILES)
     arguments = parser.parse_args()
     print(f"{machine()}, {dot_products().name}, {usable_cores()} threads")
@@ -178,6 +198,8 @@ def main() -> None:
         compare_with_floors(arguments.files)
     if "start" in arguments.only:
         time_start()
+    if "memory" in arguments.only:
+        measure_memory(arguments.files)
     if "accuracy" in arguments.only:
         measure_accuracy(arguments.files)
 

@@ -12,7 +12,7 @@ import numba
 from cuaderno.errors import CuadernoError
 
 # The kernels reach into Numba's private API, which may change with any release. pyproject.toml has the same bounds.
-OLDEST_NUMBA = (0, 61)
+OLDEST_NUMBA = (0, 62)
 FIRST_UNTESTED_NUMBA = (0, 69)
 
 
