@@ -36,6 +36,19 @@ def test_a_damaged_cache_is_rebuilt(tmp_path):
     assert run() == "[0.0, 5.0] from the cache"
 
 
+def test_code_that_another_process_filed_under_the_same_name_is_not_run(tmp_path):
+    def run(dtype):
+        program = PROGRAM.replace("numpy.zeros(2)", f"numpy.zeros(2, '{dtype}')")
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", program], env=environment, text=True).strip()
+
+    run("float64")
+    run("float32")
+    first, second = sorted(tmp_path.rglob("*.nbc"))
+    first.write_bytes(second.read_bytes())
+    assert run("float64") == "[0.0, 5.0] compiled"
+
+
 @pytest.mark.parametrize("version", [(0, 60), simd.FIRST_UNTESTED_NUMBA, (1, 0)])
 def test_another_numba_is_refused_with_the_requirement_that_the_package_declares(version):
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]

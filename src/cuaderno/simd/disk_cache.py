@@ -86,7 +86,11 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(signature, target_context)
+            compiled = super().load_overload(signature, target_context)
+            # Two processes that compile a kernel for different types at once can give their code the same file.
+            if compiled is not None and compiled.signature.args != tuple(signature):
+                raise ValueError("the compiled code is for other types")
+            return compiled
         except Exception:  # unpickling a damaged file can raise anything
             with suppress(OSError):
                 self.flush()  # empties this kernel's index, so that the new code replaces the damaged
