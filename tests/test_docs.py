@@ -59,9 +59,8 @@ def test_the_tutorial_runs(in_examples, monkeypatch):
     from nbclient import NotebookClient
 
     monkeypatch.setenv("CUADERNO_LANG", "es")
-    tutorial = NotebookClient(nbformat.read(DOCS / "tutorial.ipynb", 4), timeout=600).execute()
+    # A timer flushes a cell's output, and can cut a line in two.
+    tutorial = NotebookClient(nbformat.read(DOCS / "tutorial.ipynb", 4), timeout=600, coalesce_streams=True).execute()
     outputs = str([cell.get("outputs") for cell in tutorial.cells])
-    assert all(
-        shown in outputs
-        for shown in ("744 (731)", "0.468", "image/png", "la energía de la energía", "línea 2", "(forzado)")
-    )
+    expected = "744 (731)", "0.468", "image/png", "la energía de la energía", "línea 2", "(forzado)"
+    assert [shown for shown in expected if shown not in outputs] == []

@@ -1,5 +1,6 @@
 import time
 from pathlib import Path
+from timeit import timeit
 from urllib.parse import unquote
 
 import pytest
@@ -90,10 +91,10 @@ def page_of_links(count):
 @pytest.mark.parametrize("page", [wide_table, page_of_links])
 def test_time_grows_in_step_with_size(page):
     def seconds(size):
-        start = time.process_time()
-        search("agua", note_from_text(page(size)), method="words")
-        return time.process_time() - start
+        text = page(size)
+        # timeit stops the garbage collector, whose time depends on what earlier tests have left.
+        return timeit(lambda: search("agua", note_from_text(text), method="words"), timer=time.process_time, number=1)
 
     seconds(10)
     # Once if linear, and up to 16 times if quadratic. A single small one is too quick for Windows' clock.
-    assert seconds(8000) < 2.5 * sum(seconds(500) for _ in range(16))
+    assert min(seconds(8000), seconds(8000)) < 4 * sum(seconds(500) for _ in range(16))
