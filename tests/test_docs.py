@@ -59,8 +59,8 @@ def test_the_tutorial_runs(in_examples, monkeypatch):
     from nbclient import NotebookClient
 
     monkeypatch.setenv("CUADERNO_LANG", "es")
-    # A timer flushes a cell's output, and can cut a line in two.
-    tutorial = NotebookClient(nbformat.read(DOCS / "tutorial.ipynb", 4), timeout=600, coalesce_streams=True).execute()
+    monkeypatch.delenv("MPLBACKEND")  # so that the kernel draws its plots inline
+    tutorial = NotebookClient(nbformat.read(DOCS / "tutorial.ipynb", 4), timeout=600).execute()
     outputs = str([cell.get("outputs") for cell in tutorial.cells])
     expected = "744 (731)", "0.468", "image/png", "la energía de la energía", "línea 2", "(forzado)"
     assert [shown for shown in expected if shown not in outputs] == []
