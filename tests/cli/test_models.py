@@ -120,7 +120,8 @@ def test_a_hub_that_refuses_connections_is_asked_once_and_the_notebook_goes_on(c
     asked = []
 
     def refuse(_, request, **__):
-        asked.append(request.url)
+        if "/models/" in request.url.path:  # the hub's client has a request of its own, once in a process
+            asked.append(request.url)
         raise httpx2.ConnectError("refused")
 
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
