@@ -80,11 +80,9 @@ class Batch:
 
         rows, places = len(tokens), self.places
         assert rows <= self.all_rows.most
-        places.positions[:rows], places.key_counts[:rows], places.page_tables[:rows] = (
-            positions,
-            key_counts,
-            page_tables,
-        )
+        places.positions[:rows] = positions
+        places.key_counts[:rows] = key_counts
+        places.page_tables[:rows] = page_tables
         places.tile_starts[: len(tile_starts) + 1] = *tile_starts, rows
         places.tile_count[0] = len(tile_starts)
         places.kept_weights[:] = 0

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from cuaderno.simd.exact import ExactVector, build_fma
+from cuaderno.simd.exact import ExactVector, build_fma, constant
 from cuaderno.simd.vectors import Vector, as_vector, concatenate, shuffle
 
 # For each width of float, the degree of the Taylor series that brings the error down to that type's rounding.
@@ -43,23 +43,23 @@ def _exp2(builder: Any, x: Any, factor: Any, vector_type: Vector) -> Any:
     multiply_add = partial(_multiply_add, builder, vector_type)
     limits = np.finfo(f"float{width}")
     # Adding so large a number rounds the product to a whole number, which ends up in the float's lowest bits.
-    rounder = _constant(x.type, 1.5 * 2.0**limits.nmant)
+    rounder = constant(x.type, 1.5 * 2.0**limits.nmant)
     rounded = multiply_add(x, factor, rounder)
     minus_whole = builder.fsub(rounder, rounded)
     fraction = multiply_add(x, factor, minus_whole)
     power_of_fraction = _taylor_series(builder, multiply_add, fraction, _DEGREE[width])
 
     bits_type = ir.VectorType(ir.IntType(width), _SLICE)
-    whole_as_exponent = builder.shl(builder.bitcast(rounded, bits_type), _constant(bits_type, limits.nmant))
+    whole_as_exponent = builder.shl(builder.bitcast(rounded, bits_type), constant(bits_type, limits.nmant))
     power = builder.add(builder.bitcast(power_of_fraction, bits_type), whole_as_exponent)
 
-    representable = builder.fcmp_ordered("<", minus_whole, _constant(x.type, -float(limits.minexp)))
-    return builder.select(representable, builder.bitcast(power, x.type), _constant(x.type, 0.0))
+    representable = builder.fcmp_ordered("<", minus_whole, constant(x.type, -float(limits.minexp)))
+    return builder.select(representable, builder.bitcast(power, x.type), constant(x.type, 0.0))
 
 
 def _taylor_series(builder: Any, multiply_add: Callable[[Any, Any, Any], Any], f: Any, degree: int) -> Any:
     """2^f = Σ (f ln 2)^k / k!. Terms are paired first, since the processor can work on all the pairs at once."""
-    one, *coefficients = [_constant(f.type, math.log(2) ** k / math.factorial(k)) for k in range(degree + 1)]
+    one, *coefficients = [constant(f.type, math.log(2) ** k / math.factorial(k)) for k in range(degree + 1)]
     f_squared = builder.fmul(f, f)
     pairs = [multiply_add(b, f, a) for a, b in zip(coefficients[::2], coefficients[1::2], strict=True)]
     series = pairs.pop()
@@ -72,7 +72,3 @@ def _multiply_add(builder: Any, vector_type: Vector, a: Any, b: Any, c: Any) -> 
     if isinstance(vector_type, ExactVector):
         return build_fma(builder, a, b, c)
     return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
-
-
-def _constant(vector_type: Any, value: float) -> Any:
-    return ir.Constant(vector_type, [value] * _SLICE)
